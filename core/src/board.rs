@@ -1,0 +1,222 @@
+//! A board that exists is valid: it has a legal size, one start and one goal.
+
+use std::fmt;
+
+/// A place on a board, counted from 0 at the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Square {
+    /// The row, from the top.
+    pub row: usize,
+    /// The column, from the left.
+    pub column: usize,
+}
+
+/// The direction of a throw. It displays as its letter in `URDL`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// Toward the first row.
+    Up,
+    /// Toward the last column.
+    Right,
+    /// Toward the last row.
+    Down,
+    /// Toward the first column.
+    Left,
+}
+
+impl Direction {
+    /// The four directions, clockwise from up.
+    pub const ALL: [Self; 4] = [Self::Up, Self::Right, Self::Down, Self::Left];
+
+    pub(crate) const fn opposite(self) -> Self {
+        Self::ALL[(self as usize + 2) % 4]
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["U", "R", "D", "L"][*self as usize])
+    }
+}
+
+/// Why some cells are not a board. Messages count rows and columns from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BoardError {
+    /// A side is 0 or longer than [`Board::MAX_SIDE`].
+    #[error("width and height must be 1 to {}, not {width}x{height}", Board::MAX_SIDE)]
+    Size {
+        /// The width given.
+        width: usize,
+        /// The height given.
+        height: usize,
+    },
+    /// The cells do not fill the board exactly.
+    #[error("the size calls for {expected} cells, but there are {found}")]
+    CellCount {
+        /// Width times height.
+        expected: usize,
+        /// The number of cells given.
+        found: usize,
+    },
+    /// A cell is not one of the digits `0123`.
+    #[error("{} holds {found:?}, but a cell is one of 0, 1, 2 and 3", place(.at))]
+    Cell {
+        /// Where the cell is.
+        at: Square,
+        /// What it holds.
+        found: char,
+    },
+    /// No cell is a `2`.
+    #[error("the board has no start (2)")]
+    NoStart,
+    /// No cell is a `3`.
+    #[error("the board has no goal (3)")]
+    NoGoal,
+    /// A second cell is a `2`.
+    #[error("the board has a second start (2) at {}", place(.0))]
+    SecondStart(Square),
+    /// A second cell is a `3`.
+    #[error("the board has a second goal (3) at {}", place(.0))]
+    SecondGoal(Square),
+}
+
+fn place(square: &Square) -> String {
+    format!("row {}, column {}", square.row + 1, square.column + 1)
+}
+
+/// A rectangle of ice and blocks, with one start and one goal.
+///
+/// It displays as it stands in a judge file: `width height`, then a line a row.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Board {
+    cells: String,
+    width: u16,
+    height: u16,
+    start: u16,
+    goal: u16,
+}
+
+impl Board {
+    /// The greatest width and height.
+    pub const MAX_SIDE: usize = 64;
+
+    /// Checks `cells`: row after row, `0` for ice, `1` a block, `2` the start and `3` the goal.
+    pub fn new(width: usize, height: usize, cells: impl Into<String>) -> Result<Self, BoardError> {
+        let cells = cells.into();
+        Self::check_size(width, height)?;
+        let expected = width * height;
+        if cells.len() != expected {
+            // Any other mismatch is a character of several bytes, which is named below.
+            let found = cells.chars().count();
+            if found != expected {
+                return Err(BoardError::CellCount { expected, found });
+            }
+        }
+        let (start, goal) = find_start_and_goal(&cells, width)?;
+        let [width, height, start, goal] = [width, height, start, goal].map(|small| small as u16);
+        Ok(Self { cells, width, height, start, goal })
+    }
+
+    pub(crate) fn check_size(width: usize, height: usize) -> Result<(), BoardError> {
+        let sides = 1..=Self::MAX_SIDE;
+        if sides.contains(&width) && sides.contains(&height) {
+            Ok(())
+        } else {
+            Err(BoardError::Size { width, height })
+        }
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.width.into()
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> usize {
+        self.height.into()
+    }
+
+    /// The cells, as [`Board::new`] takes them.
+    pub fn cells(&self) -> &str {
+        &self.cells
+    }
+
+    /// Where the stone stands before the first throw.
+    pub fn start(&self) -> Square {
+        square_at(self.start.into(), self.width())
+    }
+
+    /// Where the stone must get to.
+    pub fn goal(&self) -> Square {
+        square_at(self.goal.into(), self.width())
+    }
+
+    /// Whether a block stands on `square` before the first throw.
+    pub fn has_block(&self, square: Square) -> bool {
+        square.row < self.height()
+            && square.column < self.width()
+            && self.cells.as_bytes()[square.row * self.width() + square.column] == b'1'
+    }
+
+    /// The square next to `square`, unless that is off the board.
+    pub(crate) fn neighbour(&self, square: Square, direction: Direction) -> Option<Square> {
+        let Square { mut row, mut column } = square;
+        match direction {
+            Direction::Up => row = row.checked_sub(1)?,
+            Direction::Right => column += 1,
+            Direction::Down => row += 1,
+            Direction::Left => column = column.checked_sub(1)?,
+        }
+        (row < self.height() && column < self.width()).then_some(Square { row, column })
+    }
+}
+
+impl fmt::Display for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = String::with_capacity(2 * self.cells.len());
+        for row in self.cells.as_bytes().chunks(self.width()) {
+            rows.extend(row.iter().flat_map(|&cell| [char::from(cell), ' ']));
+            rows.pop();
+            rows.push('\n');
+        }
+        write!(f, "{} {}\n{rows}", self.width, self.height)
+    }
+}
+
+fn square_at(index: usize, width: usize) -> Square {
+    Square { row: index / width, column: index % width }
+}
+
+/// Checks every cell, and gives the indices of the start and the goal.
+fn find_start_and_goal(cells: &str, width: usize) -> Result<(usize, usize), BoardError> {
+    let (mut start, mut goal) = (None, None);
+    let mut from = 0;
+    while let Some(index) = next_marked(cells.as_bytes(), from) {
+        let at = || square_at(index, width);
+        match cells[index..].chars().next().unwrap_or_default() {
+            '2' if start.is_none() => start = Some(index),
+            '3' if goal.is_none() => goal = Some(index),
+            '2' => return Err(BoardError::SecondStart(at())),
+            '3' => return Err(BoardError::SecondGoal(at())),
+            found => return Err(BoardError::Cell { at: at(), found }),
+        }
+        from = index + 1;
+    }
+    Ok((start.ok_or(BoardError::NoStart)?, goal.ok_or(BoardError::NoGoal)?))
+}
+
+/// The index of the next cell that is neither ice nor a block, found sixteen cells at a time.
+fn next_marked(cells: &[u8], from: usize) -> Option<usize> {
+    const ICE: u128 = u128::from_ne_bytes([b'0'; 16]);
+    const BLOCK_BIT: u128 = u128::from_ne_bytes([1; 16]);
+    let (words, rest) = cells[from..].as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let marks = (u128::from_le_bytes(word) & !BLOCK_BIT) ^ ICE;
+        if marks != 0 {
+            return Some(from + 16 * index + marks.trailing_zeros() as usize / 8);
+        }
+    }
+    let offset = rest.iter().position(|cell| !matches!(cell, b'0' | b'1'))?;
+    Some(cells.len() - rest.len() + offset)
+}

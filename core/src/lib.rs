@@ -1,0 +1,23 @@
+//! The Curling 2.0 puzzle: boards, rules and an exact solver.
+//!
+//! ```
+//! use curling_core::{Board, Direction, Outcome, ThrowLimit, solve};
+//!
+//! let board = Board::new(3, 2, concat!("201", "030"))?;
+//! let solution = solve(&board, ThrowLimit::default());
+//! assert_eq!(solution.outcome, Outcome::Solved(vec![Direction::Right, Direction::Down]));
+//! # Ok::<(), curling_core::BoardError>(())
+//! ```
+
+mod board;
+mod generator;
+pub mod reference;
+mod rules;
+mod search;
+mod solution;
+
+pub use board::{Board, BoardError, Direction, Square};
+pub use generator::Generator;
+pub use rules::{LimitError, Replay, Step, ThrowLimit, Verdict, replay};
+pub use search::{solve, solve_until};
+pub use solution::{Outcome, Solution};

@@ -1,0 +1,93 @@
+//! Two plain solvers, as an oracle for tests and a baseline for benchmarks.
+//!
+//! They share no code with the real search, and their time grows exponentially with the limit.
+//! Each gives the fewest throws, or `None` with no route within the limit.
+
+use crate::{Board, ThrowLimit};
+
+/// Tries every route, giving one up only when it can no longer beat the best so far.
+pub fn backtracking(board: &Board, limit: ThrowLimit) -> Option<u32> {
+    fn fewest(rink: &mut Rink, stone: Place, mut allowed: u32) -> Option<u32> {
+        let mut best = None;
+        for heading in HEADINGS {
+            if allowed == 0 {
+                break;
+            }
+            match rink.throw(stone, heading) {
+                Throw::Wins => return Some(1),
+                Throw::Fails => {}
+                Throw::Hits { stop, block } => {
+                    rink.cells[block] = b'0';
+                    if let Some(rest) = fewest(rink, stop, allowed - 1) {
+                        (best, allowed) = (Some(rest + 1), rest);
+                    }
+                    rink.cells[block] = b'1';
+                }
+            }
+        }
+        best
+    }
+    let (mut rink, start) = Rink::new(board);
+    fewest(&mut rink, start, limit.get())
+}
+
+/// Looks for a route of one throw, then of two, and so on.
+pub fn deepening(board: &Board, limit: ThrowLimit) -> Option<u32> {
+    fn wins(rink: &mut Rink, stone: Place, allowed: u32) -> bool {
+        allowed > 0
+            && HEADINGS.into_iter().any(|heading| match rink.throw(stone, heading) {
+                Throw::Wins => true,
+                Throw::Fails => false,
+                Throw::Hits { stop, block } => {
+                    rink.cells[block] = b'0';
+                    let won = wins(rink, stop, allowed - 1);
+                    rink.cells[block] = b'1';
+                    won
+                }
+            })
+    }
+    let (mut rink, start) = Rink::new(board);
+    (1..=limit.get()).find(|&allowed| wins(&mut rink, start, allowed))
+}
+
+/// A row and a column.
+type Place = (isize, isize);
+
+const HEADINGS: [Place; 4] = [(-1, 0), (0, 1), (1, 0), (0, -1)];
+
+enum Throw {
+    Wins,
+    Fails,
+    Hits { stop: Place, block: usize },
+}
+
+struct Rink {
+    width: isize,
+    height: isize,
+    cells: Vec<u8>,
+}
+
+impl Rink {
+    fn new(board: &Board) -> (Self, Place) {
+        let (width, height) = (board.width() as isize, board.height() as isize);
+        let start = (board.start().row as isize, board.start().column as isize);
+        (Self { width, height, cells: board.cells().into() }, start)
+    }
+
+    fn throw(&self, from: Place, (down, right): Place) -> Throw {
+        let mut stop = from;
+        loop {
+            let (row, column) = (stop.0 + down, stop.1 + right);
+            if !(0..self.height).contains(&row) || !(0..self.width).contains(&column) {
+                return Throw::Fails;
+            }
+            let index = (row * self.width + column) as usize;
+            match self.cells[index] {
+                b'3' => return Throw::Wins,
+                b'1' if stop == from => return Throw::Fails,
+                b'1' => return Throw::Hits { stop, block: index },
+                _ => stop = (row, column),
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The rules of the game, applied square by square to a given route.
+
+use std::{fmt, str::FromStr};
+
+use crate::{Board, Direction, Square};
+
+/// The most throws that a route may take: 1 to 64, and 10 by default, as in the contest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ThrowLimit(u32);
+
+/// A limit that is not a number from 1 to 64.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a limit must be 1 to {} throws", ThrowLimit::MAX)]
+#[non_exhaustive]
+pub struct LimitError;
+
+impl ThrowLimit {
+    /// The highest limit.
+    pub const MAX: Self = Self(64);
+
+    /// Checks that `throws` is 1 to 64.
+    pub fn new(throws: u32) -> Result<Self, LimitError> {
+        if (1..=Self::MAX.0).contains(&throws) { Ok(Self(throws)) } else { Err(LimitError) }
+    }
+
+    /// The number of throws.
+    pub fn get(self) -> u32 {
+        self.0
+    }
+}
+
+impl Default for ThrowLimit {
+    fn default() -> Self {
+        Self(10)
+    }
+}
+
+impl fmt::Display for ThrowLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for ThrowLimit {
+    type Err = LimitError;
+
+    fn from_str(text: &str) -> Result<Self, LimitError> {
+        Self::new(text.parse().map_err(|_| LimitError)?)
+    }
+}
+
+/// What one legal throw did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// Where the stone came to rest.
+    pub stop: Square,
+    /// The block that it broke. The winning throw breaks none.
+    pub broken: Option<Square>,
+}
+
+/// How a route ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The last throw reaches the goal.
+    Wins,
+    /// A throw goes into a block that touches the stone.
+    Blocked,
+    /// A throw sends the stone off the board.
+    OffBoard,
+    /// The route goes on after the last throw that the limit allows.
+    OverLimit,
+    /// Every throw is legal, but the stone is not on the goal.
+    EndsShort,
+    /// The route goes on after reaching the goal.
+    ThrowsAfterGoal,
+}
+
+/// A route played out on a board.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Replay {
+    /// How the route ends.
+    pub verdict: Verdict,
+    /// One step for each legal throw before the verdict.
+    pub steps: Vec<Step>,
+}
+
+/// Plays `route` on `board`, up to its first fault.
+pub fn replay(board: &Board, route: &[Direction], limit: ThrowLimit) -> Replay {
+    let mut steps: Vec<Step> = Vec::new();
+    let mut route = route.iter();
+    let verdict = loop {
+        let stone = steps.last().map_or(board.start(), |step| step.stop);
+        match (route.next(), stone == board.goal()) {
+            (None, true) => break Verdict::Wins,
+            (None, false) => break Verdict::EndsShort,
+            (Some(_), true) => break Verdict::ThrowsAfterGoal,
+            (Some(_), false) if steps.len() == limit.get() as usize => break Verdict::OverLimit,
+            (Some(&direction), false) => match throw(board, &steps, stone, direction) {
+                Ok(step) => steps.push(step),
+                Err(fault) => break fault,
+            },
+        }
+    };
+    Replay { verdict, steps }
+}
+
+fn throw(board: &Board, earlier: &[Step], from: Square, direction: Direction) -> Result<Step, Verdict> {
+    let mut stop = from;
+    while stop != board.goal() {
+        let next = board.neighbour(stop, direction).ok_or(Verdict::OffBoard)?;
+        if board.has_block(next) && earlier.iter().all(|step| step.broken != Some(next)) {
+            return if stop == from { Err(Verdict::Blocked) } else { Ok(Step { stop, broken: Some(next) }) };
+        }
+        stop = next;
+    }
+    Ok(Step { stop, broken: None })
+}

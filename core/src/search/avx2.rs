@@ -1,0 +1,147 @@
+//! The vector kernel: [`Lanes`] in AVX2 registers.
+//!
+//! Every `unsafe` block that calls an intrinsic rests on one fact: [`Vector`] is private to this
+//! file, and only [`solve`] names it, after checking that the processor has the instructions.
+
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::ops::{BitAnd, BitOr, BitXor};
+
+use super::{deepen::deepen, lanes::Lanes, meter::Meter};
+use crate::{Board, Solution, ThrowLimit};
+
+/// Solves with the fewest vectors that hold the board, or gives `None` without AVX2.
+pub(super) fn solve(board: &Board, limit: ThrowLimit, meter: &mut Meter) -> Option<Solution> {
+    let supported = is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt");
+    supported.then(|| match (board.width(), board.height()) {
+        (..=32, ..=8) => deepen::<Vector<32>, 1>(board, limit, meter),
+        (..=32, ..=16) => deepen::<Vector<32>, 2>(board, limit, meter),
+        (..=32, ..=24) => deepen::<Vector<32>, 3>(board, limit, meter),
+        (..=32, ..=32) => deepen::<Vector<32>, 4>(board, limit, meter),
+        (_, ..=32) => deepen::<Vector<64>, 8>(board, limit, meter),
+        _ => deepen::<Vector<64>, 16>(board, limit, meter),
+    })
+}
+
+/// 256 bits in lanes of `BITS` each, which is 32 or 64.
+#[derive(Clone, Copy)]
+struct Vector<const BITS: usize>(__m256i);
+
+macro_rules! operator {
+    ($operator:ident, $method:ident, $intrinsic:ident) => {
+        impl<const BITS: usize> $operator for Vector<BITS> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                // SAFETY: `solve` found AVX2.
+                Self(unsafe { $intrinsic(self.0, other.0) })
+            }
+        }
+    };
+}
+
+operator!(BitAnd, bitand, _mm256_and_si256);
+operator!(BitOr, bitor, _mm256_or_si256);
+operator!(BitXor, bitxor, _mm256_xor_si256);
+
+impl<const BITS: usize> Lanes for Vector<BITS> {
+    const COUNT: usize = 256 / BITS;
+    const COLUMNS: usize = BITS;
+
+    #[inline(always)]
+    fn enabled<T>(work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
+        fn run<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `solve` found these four features.
+        unsafe { run(work) }
+    }
+
+    #[inline(always)]
+    fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self {
+        Self(match BITS {
+            32 => bytemuck::cast::<[u32; 8], _>(std::array::from_fn(|lane| row_in_lane(lane) as u32)),
+            _ => bytemuck::cast::<[u64; 4], _>(std::array::from_fn(row_in_lane)),
+        })
+    }
+
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> u64 {
+        match BITS {
+            32 => bytemuck::cast_ref::<_, [u32; 8]>(&self.0)[lane % 8].into(),
+            _ => bytemuck::cast_ref::<_, [u64; 4]>(&self.0)[lane % 4],
+        }
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        // SAFETY: `solve` found AVX2.
+        unsafe { _mm256_testz_si256(self.0, self.0) == 1 }
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        // SAFETY: `solve` found AVX2.
+        Self(unsafe {
+            match BITS {
+                32 => _mm256_add_epi32(self.0, other.0),
+                _ => _mm256_add_epi64(self.0, other.0),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn columns_on(self, columns: usize) -> Self {
+        // SAFETY: `solve` found AVX2.
+        Self(unsafe {
+            match BITS {
+                32 => _mm256_sll_epi32(self.0, _mm_cvtsi32_si128(columns as i32)),
+                _ => _mm256_sll_epi64(self.0, _mm_cvtsi32_si128(columns as i32)),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn columns_back(self, columns: usize) -> Self {
+        // SAFETY: `solve` found AVX2.
+        Self(unsafe {
+            match BITS {
+                32 => _mm256_srl_epi32(self.0, _mm_cvtsi32_si128(columns as i32)),
+                _ => _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(columns as i32)),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn lanes_on(self, lanes: usize) -> Self {
+        // SAFETY: `solve` found AVX2.
+        Self(unsafe {
+            // AVX2 shifts each half by itself, so what crosses the middle comes from a copy.
+            let by_half = _mm256_permute2x128_si256::<0x08>(self.0, self.0);
+            match lanes * BITS {
+                32 => _mm256_alignr_epi8::<12>(self.0, by_half),
+                64 => _mm256_alignr_epi8::<8>(self.0, by_half),
+                _ => by_half,
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn lanes_back(self, lanes: usize) -> Self {
+        // SAFETY: `solve` found AVX2.
+        Self(unsafe {
+            let by_half = _mm256_permute2x128_si256::<0x81>(self.0, self.0);
+            match lanes * BITS {
+                32 => _mm256_alignr_epi8::<4>(by_half, self.0),
+                64 => _mm256_alignr_epi8::<8>(by_half, self.0),
+                _ => by_half,
+            }
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! Depth-first search with backtracking, deepened one throw at a time, so that the first route
+//! found is a shortest one.
+
+use super::blocks::Blocks;
+use super::diagram::{Diagram, Progress};
+use super::lanes::Lanes;
+use super::layers::{Layers, Prospect, each_direction};
+use super::meter::{Meter, Stopped};
+use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
+
+/// With no more throws left than this, trying them all is cheaper than narrowing the layers.
+const NARROW_ABOVE: usize = 5;
+
+/// The work of visiting one position, in the meter's units.
+const NODE_WORK: usize = 4;
+
+/// The work for each square and throw that a depth may take before a diagram joins in.
+const HEAD_START: u64 = 8;
+
+pub(super) fn deepen<L: Lanes, const N: usize>(
+    board: &Board,
+    limit: ThrowLimit,
+    meter: &mut Meter,
+) -> Solution {
+    L::enabled(
+        #[inline(always)]
+        || {
+            let blocks = Blocks::new(board);
+            let mut search = Search::<L, N> {
+                board,
+                goal: board.goal(),
+                layers: Layers::new(board, &blocks),
+                blocks,
+                layer_work: board.height().div_ceil(8) * board.width().div_ceil(32) * 2,
+                meter,
+                nodes: 0,
+                depth: 0,
+                diagram: None,
+                diagram_due: 0,
+            };
+            let outcome = search.run(limit.get());
+            Solution::new(outcome, search.nodes)
+        },
+    )
+}
+
+/// Why the search of one depth ended before it had tried everything.
+enum Exit {
+    /// The search found a route, which grows from its last throw back as the stack unwinds.
+    Won(Vec<Direction>),
+    /// The diagram found a route, or showed that this depth has none.
+    Settled(Option<Vec<Direction>>),
+    Stopped,
+}
+
+impl From<Stopped> for Exit {
+    fn from(_: Stopped) -> Self {
+        Self::Stopped
+    }
+}
+
+struct Search<'a, 'stop, L, const N: usize> {
+    board: &'a Board,
+    goal: Square,
+    blocks: Blocks,
+    layers: Layers<L, N>,
+    /// The work of one layer of one pass.
+    layer_work: usize,
+    meter: &'a mut Meter<'stop>,
+    nodes: u64,
+    depth: usize,
+    diagram: Option<Diagram>,
+    /// The meter's reading at which the diagram has its next turn.
+    diagram_due: u64,
+}
+
+impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
+    #[inline(always)]
+    fn run(&mut self, limit: u32) -> Outcome {
+        let no_route = |proven_unreachable| Outcome::NoRoute { lower_bound: limit + 1, proven_unreachable };
+        for depth in 1..=limit {
+            let first_layer = match self.layers.deepen() {
+                Prospect::Possible(layer) => layer,
+                Prospect::NotYet => continue,
+                Prospect::Never => return no_route(true),
+            };
+            self.depth = depth as usize;
+            self.diagram = None;
+            self.diagram_due =
+                self.meter.spent() + HEAD_START * (self.board.cells().len() * self.depth) as u64;
+            match self.visit(self.board.start(), self.depth, first_layer) {
+                Ok(()) | Err(Exit::Settled(None)) => {}
+                Err(Exit::Won(mut route)) => {
+                    route.reverse();
+                    return Outcome::Solved(route);
+                }
+                Err(Exit::Settled(Some(route))) => return Outcome::Solved(route),
+                Err(Exit::Stopped) => return Outcome::Undecided { lower_bound: depth },
+            }
+        }
+        no_route(false)
+    }
+
+    /// Tries every way to win in exactly `throws` more throws, the next of which has `layer`.
+    ///
+    /// Only the last throw looks for the goal: an earlier win would be a shorter route, and every
+    /// smaller depth has been searched.
+    fn visit(&mut self, stone: Square, throws: usize, mut layer: usize) -> Result<(), Exit> {
+        L::enabled(
+            #[inline(always)]
+            || {
+                self.nodes += 1;
+                self.meter.spend(NODE_WORK)?;
+                if throws == 1 {
+                    let last = self.blocks.winning_throw(stone, self.goal);
+                    return last.map_or(Ok(()), |last| Err(Exit::Won(route_ending_in(last, self.depth))));
+                }
+                if self.meter.spent() >= self.diagram_due {
+                    self.refine_diagram()?;
+                }
+
+                let choices = each_direction!(|to| {
+                    self.blocks.throw(stone, to).filter(|&(stop, _)| self.layers.allows(layer, to, stop))
+                });
+                let outer_layers = self.layers.len();
+                let layers_are_stale = throws < self.depth;
+                if throws > NARROW_ABOVE && layers_are_stale && choices.iter().flatten().count() > 1 {
+                    let narrowed = self.layers.narrow(&self.blocks, stone, throws, layer);
+                    self.meter.spend(2 * self.layer_work * (self.layers.len() - outer_layers))?;
+                    let Some(narrowed) = narrowed else {
+                        self.layers.truncate(outer_layers);
+                        return Ok(());
+                    };
+                    layer = narrowed;
+                }
+
+                for (direction, choice) in Direction::ALL.into_iter().zip(choices) {
+                    if let Some((stop, block)) = choice
+                        && self.layers.allows(layer, direction, stop)
+                    {
+                        self.blocks.toggle(block);
+                        let mut searched = self.visit(stop, throws - 1, layer + 1);
+                        self.blocks.toggle(block);
+                        if let Err(Exit::Won(route)) = &mut searched {
+                            route.push(direction);
+                        }
+                        searched?;
+                    }
+                }
+                self.layers.truncate(outer_layers);
+                Ok(())
+            },
+        )
+    }
+
+    /// Gives the diagram a turn, and the search as much work again before the next one. Whichever
+    /// of the two suits the board ends the depth, at twice the cost of knowing that beforehand.
+    #[cold]
+    #[inline(never)]
+    fn refine_diagram(&mut self) -> Result<(), Exit> {
+        let before = self.meter.spent();
+        let diagram = self.diagram.get_or_insert_default();
+        let progress = if diagram.is_blank() {
+            diagram.fill(self.board, &self.layers, self.depth, self.meter)?
+        } else {
+            diagram.refine(self.board, self.meter)?
+        };
+        match progress {
+            Progress::Settled(route) => return Err(Exit::Settled(route)),
+            Progress::Open => self.diagram_due = 2 * self.meter.spent() - before,
+            Progress::TooLarge => (self.diagram, self.diagram_due) = (None, u64::MAX),
+        }
+        Ok(())
+    }
+}
+
+fn route_ending_in(last: Direction, throws: usize) -> Vec<Direction> {
+    let mut route = Vec::with_capacity(throws);
+    route.push(last);
+    route
+}

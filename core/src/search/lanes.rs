@@ -1,0 +1,80 @@
+//! The machine word that the layer passes work on: one row of a board in each lane.
+
+use std::ops::{BitAnd, BitOr, BitXor};
+
+/// Some rows of a board, side by side. Bit `c` of a lane is column `c`.
+pub(super) trait Lanes:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+{
+    /// The number of lanes: 1, 4 or 8.
+    const COUNT: usize;
+    /// The columns in a lane: 32 or 64.
+    const COLUMNS: usize;
+
+    /// Runs `work` with this type's instructions enabled, in all the code that is inlined into it.
+    fn enabled<T>(work: impl FnOnce() -> T) -> T;
+
+    fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self;
+    fn lane(&self, lane: usize) -> u64;
+    fn is_zero(self) -> bool;
+
+    /// Adds lane to lane, wrapping.
+    fn plus(self, other: Self) -> Self;
+    /// Moves every bit toward the higher columns.
+    fn columns_on(self, columns: usize) -> Self;
+    /// Moves every bit toward column 0.
+    fn columns_back(self, columns: usize) -> Self;
+    /// Moves every lane toward the higher lanes, by a power of two.
+    fn lanes_on(self, lanes: usize) -> Self;
+    /// Moves every lane toward lane 0, by a power of two.
+    fn lanes_back(self, lanes: usize) -> Self;
+}
+
+/// The portable path: an integer is a vector of one lane.
+macro_rules! single_lane {
+    ($word:ty) => {
+        impl Lanes for $word {
+            const COUNT: usize = 1;
+            const COLUMNS: usize = Self::BITS as usize;
+
+            fn enabled<T>(work: impl FnOnce() -> T) -> T {
+                work()
+            }
+
+            fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self {
+                row_in_lane(0) as Self
+            }
+
+            fn lane(&self, _: usize) -> u64 {
+                (*self).into()
+            }
+
+            fn is_zero(self) -> bool {
+                self == 0
+            }
+
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            fn columns_on(self, columns: usize) -> Self {
+                self << columns
+            }
+
+            fn columns_back(self, columns: usize) -> Self {
+                self >> columns
+            }
+
+            fn lanes_on(self, _: usize) -> Self {
+                0
+            }
+
+            fn lanes_back(self, _: usize) -> Self {
+                0
+            }
+        }
+    };
+}
+
+single_lane!(u32);
+single_lane!(u64);

@@ -1,0 +1,243 @@
+//! Layers: for each throw of a route, the squares on which it may stop.
+//!
+//! They come from an easier game, in which a block that *could* have been broken by now is there
+//! or gone, whichever helps. Every real route is a route of that game too, so a stop outside the
+//! layers is on no real route, and cutting it never cuts a shortest one.
+//!
+//! ```text
+//! S . . # . #     Throw 1 may stop on `a`, and break the block beside it.
+//! . . . . G .     Throw 2 may cross that block and stop on `b`, and throw 3 wins from there.
+//!
+//! S . a # b #     Going forward finds every such stop.
+//! . . . . G .     Going backward from the goal keeps those that finish in the throws left.
+//! ```
+//!
+//! The easier game still knows that a throw breaks only the block beside its stop. Say that throw
+//! `t` hits a block as it moves along a row:
+//!
+//! - throw `t + 1` crosses it only by going straight on;
+//! - throw `t + 2` crosses it only along that row, as the stone needs two throws to turn twice and
+//!   stand above or below it;
+//! - later throws cross it in any direction.
+
+use super::{blocks::Blocks, lanes::Lanes, squares::Squares};
+use crate::{Board, Direction, Square};
+
+/// Evaluates `$body` for each direction, unrolled so that each copy knows its own.
+macro_rules! each_direction {
+    (|$direction:ident| $body:expr) => {
+        each_direction!($direction, $body, Up, Right, Down, Left)
+    };
+    ($direction:ident, $body:expr, $($variant:ident),*) => {
+        [$({
+            let $direction = Direction::$variant;
+            $body
+        }),*]
+    };
+}
+pub(super) use each_direction;
+
+/// A set of squares for each direction of a throw.
+type PerDirection<L, const N: usize> = [Squares<L, N>; 4];
+
+/// What a throw may cross: as it moves in a column, and in a row.
+type Open<L, const N: usize> = [Squares<L, N>; 2];
+
+fn axis(direction: Direction) -> usize {
+    direction as usize % 2
+}
+
+/// What the easier game says of the next depth.
+pub(super) enum Prospect {
+    /// A route of this many throws may exist. Its first throw has the layer given.
+    Possible(usize),
+    /// No route has this many throws.
+    NotYet,
+    /// No route has this many throws or more.
+    Never,
+}
+
+pub(super) struct Layers<L, const N: usize> {
+    area: Squares<L, N>,
+    goal: Squares<L, N>,
+    /// The forward pass from the start, which all depths share.
+    from_start: Forward<L, N>,
+    /// A stack: that pass's layers, the present depth's, then those of each narrowing under way.
+    stops: Vec<PerDirection<L, N>>,
+    /// A stack: that pass's open squares for each throw, then those of the narrowing under way.
+    open: Vec<Open<L, N>>,
+}
+
+impl<L: Lanes, const N: usize> Layers<L, N> {
+    #[inline(always)]
+    pub(super) fn new(board: &Board, blocks: &Blocks) -> Self {
+        let full_row = u64::MAX >> (64 - board.width());
+        let area = Squares::from_rows(|row| if row < board.height() { full_row } else { 0 });
+        Self {
+            area,
+            goal: Squares::only(board.goal()),
+            from_start: Forward::new(board.start(), area, blocks),
+            stops: Vec::with_capacity(32),
+            open: Vec::with_capacity(20),
+        }
+    }
+
+    /// Moves on to routes one throw longer than at the last call.
+    #[inline(always)]
+    pub(super) fn deepen(&mut self) -> Prospect {
+        let before = self.open.len();
+        self.stops.truncate(before);
+        self.open.push(self.from_start.open);
+        let crossed = self.from_start.crossed();
+        let stops = each_direction!(|to| crossed[to as usize] & self.from_start.backed(to));
+        self.from_start.advance(&stops);
+        self.stops.push(stops);
+        if !(union(&crossed) & self.goal).is_empty() {
+            self.stops.extend_from_within(..before);
+            self.backward(before + 1, 0);
+            Prospect::Possible(before + 1)
+        } else if self.from_start.resting.is_empty() || self.goes_in_circles() {
+            Prospect::Never
+        } else {
+            Prospect::NotYet
+        }
+    }
+
+    /// Whether the forward pass can do no more than two throws ago, without meeting the goal.
+    #[inline(always)]
+    fn goes_in_circles(&self) -> bool {
+        let ([.., earlier, _, latest], [.., open_then, _]) = (&self.stops[..], &self.open[..]) else {
+            return false;
+        };
+        let open = &self.from_start.open;
+        ((open[0] ^ open_then[0]) | (open[1] ^ open_then[1])).is_empty()
+            && union(&each_direction!(
+                |to| (latest[to as usize] | earlier[to as usize]) ^ earlier[to as usize]
+            ))
+            .is_empty()
+            && (union(&self.from_start.crossed()) & self.goal).is_empty()
+    }
+
+    /// Works out the last `throws` throws afresh from the real position, within the layers from
+    /// `outer` on. Gives the first of the new layers, unless they show that no route is left.
+    #[inline(always)]
+    pub(super) fn narrow(
+        &mut self,
+        blocks: &Blocks,
+        stone: Square,
+        throws: usize,
+        outer: usize,
+    ) -> Option<usize> {
+        let (first_stops, first_open) = (self.stops.len(), self.open.len());
+        let mut forward = Forward::new(stone, self.area, blocks);
+        let mut layer = outer;
+        let wins = loop {
+            self.open.push(forward.open);
+            let crossed = forward.crossed();
+            if layer == outer + throws - 1 {
+                break !(union(&crossed) & self.goal).is_empty();
+            }
+            let allowed = &self.stops[layer];
+            let stops =
+                each_direction!(|to| crossed[to as usize] & forward.backed(to) & allowed[to as usize]);
+            forward.advance(&stops);
+            if forward.resting.is_empty() {
+                break false;
+            }
+            self.stops.push(stops);
+            layer += 1;
+        };
+        if wins {
+            self.backward(first_stops, first_open);
+        }
+        self.open.truncate(first_open);
+        wins.then_some(first_stops)
+    }
+
+    /// Keeps only stops that lead to the goal, in the layers from these places to the stacks' tops.
+    #[inline(always)]
+    fn backward(&mut self, first_stops: usize, first_open: usize) {
+        let mut ends = [self.goal; 4];
+        for (stops, open) in self.stops[first_stops..].iter_mut().zip(&self.open[first_open + 1..]).rev() {
+            let origins = each_direction!(|to| {
+                let open = open[axis(to)];
+                (ends[to as usize] & open).slide(to.opposite(), open).step(to.opposite())
+            });
+            let any_origin = union(&origins);
+            ends = each_direction!(|to| {
+                let straight_on = (ends[to as usize] | origins[to as usize]).step(to.opposite());
+                stops[to as usize] & (any_origin | straight_on)
+            });
+            *stops = ends;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn allows(&self, layer: usize, direction: Direction, stop: Square) -> bool {
+        self.stops[layer][direction as usize].contains(stop)
+    }
+
+    /// Whether the route's throw number `throw`, from 0, may cross `square` after its first step.
+    pub(super) fn is_open(&self, throw: usize, direction: Direction, square: Square) -> bool {
+        self.open[throw][axis(direction)].contains(square)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.stops.len()
+    }
+
+    /// Forgets the narrowings made since the stack was `len` high.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.stops.truncate(len);
+    }
+}
+
+/// The easier game between two throws.
+struct Forward<L, const N: usize> {
+    blocks: Squares<L, N>,
+    resting: Squares<L, N>,
+    just_hit: PerDirection<L, N>,
+    open: Open<L, N>,
+}
+
+impl<L: Lanes, const N: usize> Forward<L, N> {
+    #[inline(always)]
+    fn new(stone: Square, area: Squares<L, N>, blocks: &Blocks) -> Self {
+        let blocks = Squares::from_rows(|row| blocks.row(row));
+        Self {
+            blocks,
+            resting: Squares::only(stone),
+            just_hit: [Squares::none(); 4],
+            open: [area ^ blocks; 2],
+        }
+    }
+
+    /// The squares that the next throw may enter.
+    #[inline(always)]
+    fn crossed(&self) -> PerDirection<L, N> {
+        each_direction!(|to| {
+            let open = self.open[axis(to)];
+            (self.resting.step(to) & open | self.just_hit[to as usize]).slide(to, open)
+        })
+    }
+
+    /// The squares with a block next in `direction`.
+    #[inline(always)]
+    fn backed(&self, direction: Direction) -> Squares<L, N> {
+        self.blocks.step(direction.opposite())
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, stops: &PerDirection<L, N>) {
+        let [up, right, down, left] = self.just_hit;
+        let open_both_ways = self.open[0] | self.open[1];
+        self.open = [open_both_ways | up | down, open_both_ways | right | left];
+        self.just_hit = each_direction!(|to| stops[to as usize].step(to));
+        self.resting = union(stops);
+    }
+}
+
+#[inline(always)]
+fn union<L: Lanes, const N: usize>(sets: &PerDirection<L, N>) -> Squares<L, N> {
+    sets[0] | sets[1] | sets[2] | sets[3]
+}

@@ -1,0 +1,50 @@
+use curling_core::{Board, BoardError, Generator, Square, ThrowLimit};
+
+#[test]
+fn each_fault_of_a_board_has_its_own_error() {
+    let at = |row, column| Square { row, column };
+    let cases = [
+        (0, 1, "", BoardError::Size { width: 0, height: 1 }),
+        (1, 65, "", BoardError::Size { width: 1, height: 65 }),
+        (usize::MAX, 2, "23", BoardError::Size { width: usize::MAX, height: 2 }),
+        (2, 2, "230", BoardError::CellCount { expected: 4, found: 3 }),
+        (2, 2, "2304", BoardError::Cell { at: at(1, 1), found: '4' }),
+        (2, 2, "23é0", BoardError::Cell { at: at(1, 0), found: 'é' }),
+        (2, 2, "23é", BoardError::Cell { at: at(1, 0), found: 'é' }),
+        (2, 1, "03", BoardError::NoStart),
+        (2, 1, "21", BoardError::NoGoal),
+        (10, 2, "20000000030000000020", BoardError::SecondStart(at(1, 8))),
+        (3, 1, "323", BoardError::SecondGoal(at(0, 2))),
+    ];
+    for (width, height, cells, error) in cases {
+        assert_eq!(Board::new(width, height, cells), Err(error));
+    }
+}
+
+#[test]
+fn an_error_names_the_place_and_escapes_what_it_quotes() {
+    let error = Board::new(3, 1, "2\x1b3").unwrap_err();
+    assert_eq!(error.to_string(), r"row 1, column 2 holds '\u{1b}', but a cell is one of 0, 1, 2 and 3");
+}
+
+#[test]
+fn a_board_displays_as_in_a_judge_file() {
+    assert_eq!(Board::new(3, 2, "201030").unwrap().to_string(), "3 2\n2 0 1\n0 3 0\n");
+}
+
+#[test]
+fn a_limit_is_1_to_64() {
+    let accepted = ["0", "1", "64", "65", "-1", "ten"].map(|text| text.parse::<ThrowLimit>().is_ok());
+    assert_eq!(accepted, [false, true, true, false, false, false]);
+}
+
+#[test]
+fn a_seed_gives_the_same_board_in_every_release() {
+    assert_eq!(Generator::new(7).board(6, 3, 0.4).unwrap().cells(), "000101123010000001");
+}
+
+#[test]
+fn the_generator_refuses_sizes_that_hold_no_board() {
+    assert_eq!(Generator::new(1).board(1, 1, 0.5), Err(BoardError::NoGoal));
+    assert_eq!(Generator::new(1).board(0, 9, 0.5), Err(BoardError::Size { width: 0, height: 9 }));
+}
