@@ -142,6 +142,11 @@ impl Board {
         &self.cells
     }
 
+    /// The cells, without a copy.
+    pub fn into_cells(self) -> String {
+        self.cells
+    }
+
     /// Where the stone stands before the first throw.
     pub fn start(&self) -> Square {
         square_at(self.start.into(), self.width())

@@ -91,9 +91,9 @@ impl TryFrom<v1::Board> for Board {
     }
 }
 
-impl From<&Board> for v1::Board {
-    fn from(board: &Board) -> Self {
-        Self { width: board.width() as u32, height: board.height() as u32, cells: board.cells().to_owned() }
+impl From<Board> for v1::Board {
+    fn from(board: Board) -> Self {
+        Self { width: board.width() as u32, height: board.height() as u32, cells: board.into_cells() }
     }
 }
 

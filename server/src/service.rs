@@ -56,7 +56,7 @@ impl SolverService for Service {
         let caller = self.caller(&request)?;
         let v1::SolveRequest { board, options } = request.into_inner();
         let board = valid(board)?;
-        let solution = caller.submit(vec![(&board).into()], options)?.await?.pop();
+        let solution = caller.submit(vec![board.into()], options)?.await?.pop();
         Ok(Response::new(v1::SolveResponse { solution }))
     }
 

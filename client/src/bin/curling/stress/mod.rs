@@ -1,0 +1,111 @@
+//! `curling stress`: finds a small input on which a contestant's program fails.
+
+mod cases;
+mod program;
+mod report;
+mod shrink;
+mod trial;
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+use std::{ffi::OsString, fs, path::PathBuf};
+
+use curling_core::Generator;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use self::program::{Program, interrupted};
+use self::trial::{Trial, judge_file};
+use crate::exit::{Exit, Failure};
+use crate::{count, positive_duration};
+
+const EXAMPLES: &str = "\
+The program reads a judge file on standard input and prints one answer a line.
+
+Examples:
+  curling stress -- ./my-solution
+  curling stress --save failing.txt --timeout 30s -- python3 solution.py";
+
+/// The most boards that a judge puts in a file.
+const FILE_BOARDS: usize = 100;
+
+/// Run a program on generated judge files, and shrink the first that it gets wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Another seed gives other boards
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// The number of boards to try, in files of up to 100
+    #[arg(long, value_name = "N", default_value_t = 3000, value_parser = clap::value_parser!(u64).range(1..))]
+    count: u64,
+    /// The time allowed for one file [default: 4s, and 100ms for each board]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    timeout: Option<Duration>,
+    /// Write the failing input to this file
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// The program and its arguments, run without a shell
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
+    let interrupted = interrupted().map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
+    // Dropping the hunt ends the program that it is running.
+    tokio::select! {
+        exit = hunt(&args) => exit,
+        () = interrupted => Ok(Exit::Interrupted),
+    }
+}
+
+async fn hunt(args: &Args) -> Result<Exit, Failure> {
+    let program = Program::new(args.command.clone(), args.timeout);
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos} boards, {per_sec:0}, {eta} left {msg}");
+    let bar = ProgressBar::new(args.count)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear);
+    let mut generator = Generator::new(args.seed);
+    let (mut tried, mut files, mut slowest) = (0, 0u64, Duration::ZERO);
+    // Files start small, so that a program which fails on everything is quick to show.
+    let mut file_boards = 1;
+    while tried < args.count {
+        let numbers = tried..args.count.min(tried + file_boards as u64);
+        let boards: Vec<_> = numbers.map(|number| cases::board(number, &mut generator)).collect();
+        (tried, files) = (tried + boards.len() as u64, files + 1);
+        let began = Instant::now();
+        if let Some(failed) = Trial::fails(&program, boards, None).await? {
+            bar.set_message("(shrinking a failure)");
+            let (failed, is_minimal) = shrink::shrink(&program, failed, slowest).await?;
+            bar.finish_and_clear();
+            let found = format!("Found within {} (seed {})", count(tried, "board"), args.seed);
+            return conclude(args, &failed, &found, is_minimal);
+        }
+        slowest = slowest.max(began.elapsed());
+        file_boards = FILE_BOARDS.min(2 * file_boards);
+        bar.set_position(tried);
+    }
+    bar.finish_and_clear();
+    let (boards, files) = (count(tried, "board"), count(files, "file"));
+    writeln!(io::stdout(), "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
+    Ok(Exit::Answered)
+}
+
+fn conclude(args: &Args, failed: &Trial, found: &str, is_minimal: bool) -> Result<Exit, Failure> {
+    let saved = args.save.as_ref().map(|path| (path.display(), fs::write(path, judge_file(&failed.boards))));
+    let mut out = anstream::stdout().lock();
+    report::write(&mut out, failed)?;
+    let shrunk = if is_minimal {
+        "shrunk until no board, row, column or block could go"
+    } else {
+        "shrunk as far as time allowed"
+    };
+    writeln!(out, "\n{found}, and {shrunk}.")?;
+    match saved {
+        Some((path, Ok(()))) => {
+            writeln!(out, "Saved to {}.", curling_client::judge::printable(&path.to_string()))?
+        }
+        Some((path, Err(error))) => return Err(Failure::bad_input(format!("cannot write {path}: {error}"))),
+        None => {}
+    }
+    Ok(Exit::Difference)
+}

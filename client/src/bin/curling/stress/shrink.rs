@@ -1,0 +1,150 @@
+//! Takes boards, rows, columns and blocks out of a failing input for as long as it still fails.
+
+use std::mem::discriminant;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use curling_core::Board;
+
+use super::trial::{Fault, Trial};
+use super::{cases::LEAST_WIDTH, program::Program};
+use crate::exit::Failure;
+
+const TIME_ALLOWED: Duration = Duration::from_secs(60);
+
+/// Gives the smallest failure found, and whether nothing more can be taken out of it.
+/// `slowest` is the longest that the program has taken over a file that it got right.
+pub(super) async fn shrink(
+    program: &Program,
+    failed: Trial,
+    slowest: Duration,
+) -> Result<(Trial, bool), Failure> {
+    let mut shrinker = Shrinker { program, failed, hurry: None, began: Instant::now() };
+    // Every step toward a smaller hang costs a whole timeout, so a short one is tried first.
+    if let Fault::Hang(timeout) = shrinker.failed.fault {
+        let original = Trial { boards: shrinker.failed.boards.clone(), fault: Fault::Hang(timeout) };
+        shrinker.hurry = Some((4 * slowest).max(Duration::from_millis(200)));
+        let is_minimal = shrinker.run().await?;
+        let hurried = std::mem::replace(&mut shrinker.failed, original);
+        shrinker.hurry = None;
+        if hurried.boards == shrinker.failed.boards || shrinker.keep_if_failing(hurried.boards).await? {
+            return Ok((shrinker.failed, is_minimal));
+        }
+    }
+    let is_minimal = shrinker.run().await?;
+    Ok((shrinker.failed, is_minimal))
+}
+
+/// What can be taken out: whole boards, or parts of the board with this index.
+#[derive(Clone, Copy)]
+enum Part {
+    Boards,
+    Rows(usize),
+    Columns(usize),
+    Blocks(usize),
+}
+
+struct Shrinker<'a> {
+    program: &'a Program,
+    failed: Trial,
+    hurry: Option<Duration>,
+    began: Instant,
+}
+
+impl Shrinker<'_> {
+    /// Gives `false` if time ran out first.
+    async fn run(&mut self) -> Result<bool, Failure> {
+        loop {
+            let before = self.failed.boards.clone();
+            self.thin(Part::Boards).await?;
+            for index in 0..self.failed.boards.len() {
+                for part in [Part::Rows, Part::Columns, Part::Blocks] {
+                    self.thin(part(index)).await?;
+                }
+            }
+            if self.is_late() || self.failed.boards == before {
+                return Ok(!self.is_late());
+            }
+        }
+    }
+
+    /// Tries to take out long runs of a part, then ever shorter ones.
+    async fn thin(&mut self, part: Part) -> Result<(), Failure> {
+        let mut length = part.count(&self.failed.boards);
+        while length > 0 {
+            let mut end = part.count(&self.failed.boards);
+            while end > 0 && !self.is_late() {
+                let run = end.saturating_sub(length)..end;
+                end = run.start;
+                if let Some(smaller) = part.remove(&self.failed.boards, run) {
+                    self.keep_if_failing(smaller).await?;
+                }
+            }
+            length /= 2;
+        }
+        Ok(())
+    }
+
+    /// Only the same kind of fault counts, so that the report is about the bug first seen.
+    async fn keep_if_failing(&mut self, boards: Vec<Board>) -> Result<bool, Failure> {
+        let failed = Trial::fails(self.program, boards, self.hurry).await?;
+        let alike = failed.filter(|failed| discriminant(&failed.fault) == discriminant(&self.failed.fault));
+        Ok(alike.map(|failed| self.failed = failed).is_some())
+    }
+
+    fn is_late(&self) -> bool {
+        self.began.elapsed() > TIME_ALLOWED
+    }
+}
+
+impl Part {
+    fn count(self, boards: &[Board]) -> usize {
+        match self {
+            Self::Boards => boards.len(),
+            Self::Rows(index) => boards[index].height(),
+            Self::Columns(index) => boards[index].width(),
+            Self::Blocks(index) => boards[index].cells().matches('1').count(),
+        }
+    }
+
+    /// The input without a `run` of this part, if a judge could still give that.
+    fn remove(self, boards: &[Board], run: Range<usize>) -> Option<Vec<Board>> {
+        let mut boards = boards.to_vec();
+        match self {
+            Self::Boards => drop(boards.drain(run)),
+            Self::Rows(index) => boards[index] = crop(&boards[index], run, 0..0)?,
+            Self::Columns(index) => boards[index] = crop(&boards[index], 0..0, run)?,
+            Self::Blocks(index) => boards[index] = melt(&boards[index], run)?,
+        }
+        (!boards.is_empty()).then_some(boards)
+    }
+}
+
+/// Cuts out some rows and columns. A start or goal among them moves to the nearest that stays.
+fn crop(board: &Board, rows: Range<usize>, columns: Range<usize>) -> Option<Board> {
+    let (width, height) = (board.width() - columns.len(), board.height() - rows.len());
+    if width < LEAST_WIDTH || height == 0 {
+        return None;
+    }
+    let stays = |index: usize| {
+        !rows.contains(&(index / board.width())) && !columns.contains(&(index % board.width()))
+    };
+    let kept = board.cells().chars().enumerate().filter(|&(index, _)| stays(index));
+    let mut cells: Vec<char> = kept.map(|(_, cell)| cell).collect();
+    let moved = |at: usize, cut: &Range<usize>, size: usize| {
+        (at - at.saturating_sub(cut.start).min(cut.len())).min(size - 1)
+    };
+    for (square, cell) in [(board.start(), '2'), (board.goal(), '3')] {
+        cells[moved(square.row, &rows, height) * width + moved(square.column, &columns, width)] = cell;
+    }
+    Board::new(width, height, String::from_iter(cells)).ok()
+}
+
+/// Turns some of the blocks, counted in reading order, into ice.
+fn melt(board: &Board, blocks: Range<usize>) -> Option<Board> {
+    let mut cells = board.cells().to_owned();
+    for (index, _) in board.cells().match_indices('1').skip(blocks.start).take(blocks.len()) {
+        cells.replace_range(index..=index, "0");
+    }
+    Board::new(board.width(), board.height(), cells).ok()
+}

@@ -1,0 +1,39 @@
+//! What is wrong with a file, and how to mend it.
+
+use std::io;
+
+/// A fault in a file. Its texts are safe to print.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// The line, from 1, unless the fault is the whole file's.
+    pub line: Option<u64>,
+    /// What is wrong.
+    pub cause: String,
+    /// The line's text, or the part around the fault.
+    pub quote: Option<String>,
+    /// How to mend it.
+    pub help: Option<String>,
+}
+
+impl From<io::Error> for Box<Problem> {
+    fn from(error: io::Error) -> Self {
+        Self::new(Problem { line: None, cause: format!("cannot read: {error}"), quote: None, help: None })
+    }
+}
+
+/// Escapes all that could steer a terminal, break a line or hide itself.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        // After a letter, `escape_debug` lets combining accents through.
+        let is_plain = matches!(character, '\\' | '\'' | '"' | '\t' | '\u{a0}' | '\u{3000}')
+            || character.is_ascii_graphic()
+            || format!("a{character}").escape_debug().count() == 2;
+        if is_plain {
+            safe.push(character);
+        } else {
+            safe.extend(character.escape_debug());
+        }
+    }
+    safe
+}
