@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use curling_core::{Board, Solution};
 use curling_proto::v1;
-use futures_util::{FutureExt, Stream, StreamExt};
+use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
 use tokio::{sync::mpsc, task::JoinSet};
 
 use crate::{Client, Error, Options, resend::Sender};
@@ -21,7 +21,7 @@ pub(crate) fn solve(
     boards: impl Stream<Item = Board> + Send + 'static,
     options: Options,
 ) -> impl Stream<Item = Result<Solution, Error>> {
-    async_stream::try_stream! {
+    let batches = async_stream::stream! {
         // Dropping the set aborts the tasks, and with them the calls.
         let mut tasks = JoinSet::new();
         let (mut inboxes, mut outboxes) = (Vec::new(), Vec::new());
@@ -36,8 +36,10 @@ pub(crate) fn solve(
 
         let mut turn = 0;
         while let Some(solutions) = outboxes[turn].recv().await {
-            for solution in solutions? {
-                yield solution;
+            let failed = solutions.is_err();
+            yield solutions.map(|solutions| stream::iter(solutions).map(Ok));
+            if failed {
+                return;
             }
             turn = (turn + 1) % outboxes.len();
         }
@@ -47,7 +49,8 @@ pub(crate) fn solve(
                 std::panic::resume_unwind(panic);
             }
         }
-    }
+    };
+    batches.try_flatten()
 }
 
 async fn deal(boards: impl Stream<Item = Board>, inboxes: Vec<mpsc::Sender<Vec<v1::Board>>>) {

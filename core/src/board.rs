@@ -113,7 +113,7 @@ impl Board {
                 return Err(BoardError::CellCount { expected, found });
             }
         }
-        let (start, goal) = find_start_and_goal(&cells, width)?;
+        let (start, goal) = find_start_and_goal(cells.as_bytes()).ok_or_else(|| fault(&cells, width))?;
         let [width, height, start, goal] = [width, height, start, goal].map(|small| small as u16);
         Ok(Self { cells, width, height, start, goal })
     }
@@ -193,35 +193,41 @@ fn square_at(index: usize, width: usize) -> Square {
     Square { row: index / width, column: index % width }
 }
 
-/// Checks every cell, and gives the indices of the start and the goal.
-fn find_start_and_goal(cells: &str, width: usize) -> Result<(usize, usize), BoardError> {
-    let (mut start, mut goal) = (None, None);
-    let mut from = 0;
-    while let Some(index) = next_marked(cells.as_bytes(), from) {
-        let at = || square_at(index, width);
-        match cells[index..].chars().next().unwrap_or_default() {
-            '2' if start.is_none() => start = Some(index),
-            '3' if goal.is_none() => goal = Some(index),
-            '2' => return Err(BoardError::SecondStart(at())),
-            '3' => return Err(BoardError::SecondGoal(at())),
-            found => return Err(BoardError::Cell { at: at(), found }),
+/// The indices of the start and the goal, if the cells are valid.
+///
+/// The loop has no branch, so the compiler turns it into vector code on every processor.
+fn find_start_and_goal(cells: &[u8]) -> Option<(usize, usize)> {
+    const LANES: usize = 32;
+    let (whole, rest) = cells.as_chunks::<LANES>();
+    let mut padded = [b'0'; LANES];
+    padded[..rest.len()].copy_from_slice(rest);
+    // A lane sees at most 128 cells, so a byte holds its count.
+    let (mut strays, mut marks) = ([0; LANES], [0; LANES]);
+    for chunk in whole.iter().chain([&padded]) {
+        for lane in 0..LANES {
+            strays[lane] |= chunk[lane] ^ b'0';
+            marks[lane] = u8::wrapping_add(marks[lane], u8::from(chunk[lane] & 2 == 2));
         }
-        from = index + 1;
     }
-    Ok((start.ok_or(BoardError::NoStart)?, goal.ok_or(BoardError::NoGoal)?))
+    let all_digits = strays.into_iter().fold(0, |all, lane| all | lane) <= 3;
+    let two_marks = marks.into_iter().map(u16::from).sum::<u16>() == 2;
+    memchr::memchr(b'2', cells).zip(memchr::memchr(b'3', cells)).filter(|_| all_digits && two_marks)
 }
 
-/// The index of the next cell that is neither ice nor a block, found sixteen cells at a time.
-fn next_marked(cells: &[u8], from: usize) -> Option<usize> {
-    const ICE: u128 = u128::from_ne_bytes([b'0'; 16]);
-    const BLOCK_BIT: u128 = u128::from_ne_bytes([1; 16]);
-    let (words, rest) = cells[from..].as_chunks();
-    for (index, &word) in words.iter().enumerate() {
-        let marks = (u128::from_le_bytes(word) & !BLOCK_BIT) ^ ICE;
-        if marks != 0 {
-            return Some(from + 16 * index + marks.trailing_zeros() as usize / 8);
+/// The first fault of cells that are not valid.
+#[cold]
+fn fault(cells: &str, width: usize) -> BoardError {
+    let (mut has_start, mut has_goal) = (false, false);
+    for (index, cell) in cells.chars().enumerate() {
+        let at = square_at(index, width);
+        match cell {
+            '0' | '1' => {}
+            '2' if has_start => return BoardError::SecondStart(at),
+            '3' if has_goal => return BoardError::SecondGoal(at),
+            '2' => has_start = true,
+            '3' => has_goal = true,
+            found => return BoardError::Cell { at, found },
         }
     }
-    let offset = rest.iter().position(|cell| !matches!(cell, b'0' | b'1'))?;
-    Some(cells.len() - rest.len() + offset)
+    if has_start { BoardError::NoGoal } else { BoardError::NoStart }
 }

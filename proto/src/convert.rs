@@ -54,22 +54,16 @@ impl v1::SolveOptions {
 impl v1::CheckRouteRequest {
     /// The route, refusing unknown directions where the generated getter would skip them.
     pub fn directions(&self) -> Result<Vec<Direction>, WireError> {
-        directions(&self.route)
+        self.route.iter().copied().enumerate().map(direction).collect()
     }
 }
 
-fn directions(route: &[i32]) -> Result<Vec<Direction>, WireError> {
-    let mut directions = Vec::with_capacity(route.len());
-    for (index, &value) in route.iter().enumerate() {
-        directions.push(match v1::Direction::try_from(value) {
-            Ok(v1::Direction::Up) => Direction::Up,
-            Ok(v1::Direction::Right) => Direction::Right,
-            Ok(v1::Direction::Down) => Direction::Down,
-            Ok(v1::Direction::Left) => Direction::Left,
-            Ok(v1::Direction::Unspecified) | Err(_) => return Err(WireError::Direction { index, value }),
-        });
-    }
-    Ok(directions)
+fn direction((index, value): (usize, i32)) -> Result<Direction, WireError> {
+    let clockwise_from_up =
+        usize::try_from(value).ok().and_then(|value| value.checked_sub(v1::Direction::Up as usize));
+    clockwise_from_up
+        .and_then(|turns| Direction::ALL.get(turns).copied())
+        .ok_or(WireError::Direction { index, value })
 }
 
 impl From<Direction> for v1::Direction {
@@ -99,20 +93,24 @@ impl From<Board> for v1::Board {
 
 impl From<Solution> for v1::Solution {
     fn from(solution: Solution) -> Self {
-        let (outcome, detail) = match solution.outcome {
-            Outcome::Solved(_) => (v1::Outcome::Solved, ""),
-            Outcome::NoRoute { .. } => (v1::Outcome::NoRoute, ""),
-            Outcome::Undecided { .. } => (v1::Outcome::Undecided, "the time limit ran out"),
+        let (throws, lower_bound, proven_unreachable) =
+            (solution.throws(), solution.lower_bound(), solution.proven_unreachable());
+        let (outcome, route, detail) = match solution.outcome {
+            Outcome::Solved(route) => (v1::Outcome::Solved, route, String::new()),
+            Outcome::NoRoute { .. } => (v1::Outcome::NoRoute, Vec::new(), String::new()),
+            Outcome::Undecided { .. } => {
+                (v1::Outcome::Undecided, Vec::new(), "the time limit ran out".to_owned())
+            }
         };
-        let route = solution.route().unwrap_or_default();
+        let route = route.into_iter().map(|direction| v1::Direction::from(direction) as u8).collect();
         Self {
             outcome: outcome.into(),
-            throws: solution.throws(),
-            route: route.iter().map(|&direction| v1::Direction::from(direction).into()).collect(),
-            lower_bound: solution.lower_bound(),
-            proven_unreachable: solution.proven_unreachable(),
+            throws,
+            route,
+            lower_bound,
+            proven_unreachable,
             nodes: solution.nodes,
-            detail: detail.to_owned(),
+            detail,
         }
     }
 }
@@ -129,7 +127,10 @@ impl TryFrom<v1::Solution> for Solution {
     fn try_from(solution: v1::Solution) -> Result<Self, WireError> {
         let v1::Solution { lower_bound, proven_unreachable, .. } = solution;
         let outcome = match solution.outcome() {
-            v1::Outcome::Solved => Outcome::Solved(directions(&solution.route)?),
+            v1::Outcome::Solved => {
+                let route = solution.route.into_iter().map(i32::from).enumerate().map(direction);
+                Outcome::Solved(route.collect::<Result<_, _>>()?)
+            }
             v1::Outcome::NoRoute => Outcome::NoRoute { lower_bound, proven_unreachable },
             v1::Outcome::Undecided => Outcome::Undecided { lower_bound },
             v1::Outcome::InvalidBoard | v1::Outcome::Unspecified => {

@@ -64,6 +64,13 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
     }
 
     #[inline(always)]
+    fn bit_of_each(bytes: &[u8; 32], bit: usize) -> u32 {
+        let on_top = Self(bytemuck::cast(*bytes)).columns_on(7 - bit);
+        // SAFETY: `solve` found AVX2.
+        unsafe { _mm256_movemask_epi8(on_top.0) as u32 }
+    }
+
+    #[inline(always)]
     fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self {
         Self(match BITS {
             32 => bytemuck::cast::<[u32; 8], _>(std::array::from_fn(|lane| row_in_lane(lane) as u32)),

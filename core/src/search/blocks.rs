@@ -1,6 +1,10 @@
 //! The blocks that stand now, as one word for each row and each column.
 
+use super::lanes::Lanes;
 use crate::{Board, Direction, Square};
+
+/// Digits become bits in tiles of this many rows and columns.
+const TILE: usize = 32;
 
 pub(super) struct Blocks {
     rows: [u64; Board::MAX_SIDE],
@@ -9,23 +13,39 @@ pub(super) struct Blocks {
 
 impl Blocks {
     #[inline(always)]
-    pub(super) fn new(board: &Board) -> Self {
-        let (width, cells) = (board.width(), board.cells().as_bytes());
+    pub(super) fn new<L: Lanes>(board: &Board) -> Self {
+        let (width, height) = (board.width(), board.height());
         let mut blocks = Self { rows: [0; _], columns: [0; _] };
-        // Eight rows by eight columns at a time. The low bit of a digit marks a block or the goal.
-        for top in (0..board.height()).step_by(8) {
-            for left in (0..width).step_by(8) {
-                let on_board = LOW_BITS >> (8 * (left + 8).saturating_sub(width));
-                let mut byte_per_column = 0;
-                for row in top..board.height().min(top + 8) {
-                    let marks = eight_cells(cells, row * width + left) & on_board;
-                    blocks.rows[row % 64] |= (marks.wrapping_mul(GATHER) >> 56) << left;
-                    byte_per_column |= marks << (row - top);
+        let mut padded = [0; TILE];
+        let cells = match board.cells().as_bytes() {
+            few if few.len() < TILE => {
+                padded[..few.len()].copy_from_slice(few);
+                &padded
+            }
+            cells => cells,
+        };
+        for top in (0..height).step_by(TILE) {
+            for left in (0..width).step_by(TILE) {
+                // The tile again, a byte for each eight columns of each row.
+                let mut strips = [[0; TILE]; TILE / 8];
+                let columns = TILE.min(width - left);
+                for row in top..height.min(top + TILE) {
+                    // The low bit of a digit marks a block or the goal.
+                    let (first, overhang) =
+                        (row * width + left, (row * width + left + TILE).saturating_sub(cells.len()));
+                    let Some(digits) = cells[first - overhang..].first_chunk() else { continue };
+                    let marks = L::bit_of_each(digits, 0) >> overhang & u32::MAX >> (TILE - columns);
+                    blocks.rows[row % 64] |= u64::from(marks) << left;
+                    for (strip, byte) in strips.iter_mut().zip(marks.to_le_bytes()) {
+                        strip[row % TILE] = byte;
+                    }
                 }
-                for (column, byte) in
-                    blocks.columns[left..left + 8].iter_mut().zip(byte_per_column.to_le_bytes())
+                for (strip, eight) in
+                    strips.iter().zip(blocks.columns[left..].as_chunks_mut::<8>().0).take(columns.div_ceil(8))
                 {
-                    *column |= u64::from(byte) << top;
+                    for (bit, column) in eight.iter_mut().enumerate() {
+                        *column |= u64::from(L::bit_of_each(strip, bit)) << top;
+                    }
                 }
             }
         }
@@ -81,19 +101,5 @@ impl Blocks {
             Direction::Down => (self.columns[column % 64] >> row).trailing_zeros(),
             Direction::Left => (self.rows[row % 64] << (63 - column)).leading_zeros(),
         }) as usize
-    }
-}
-
-const LOW_BITS: u64 = u64::from_le_bytes([1; 8]);
-
-/// Multiplying by this gathers the low bits of eight bytes in the top byte.
-const GATHER: u64 = 0x0102_0408_1020_4080;
-
-/// The cells from `index` on, a byte each, with zeros past the end.
-#[inline(always)]
-fn eight_cells(cells: &[u8], index: usize) -> u64 {
-    match cells[index..].first_chunk() {
-        Some(&eight) => u64::from_le_bytes(eight),
-        None => cells[index..].iter().rev().fold(0, |word, &cell| word << 8 | u64::from(cell)),
     }
 }

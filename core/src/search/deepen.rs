@@ -4,7 +4,7 @@
 use super::blocks::Blocks;
 use super::diagram::{Diagram, Progress};
 use super::lanes::Lanes;
-use super::layers::{Layers, Prospect, each_direction};
+use super::layers::{Layers, Prospect, Stack, each_direction};
 use super::meter::{Meter, Stopped};
 use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
 
@@ -25,12 +25,14 @@ pub(super) fn deepen<L: Lanes, const N: usize>(
     L::enabled(
         #[inline(always)]
         || {
-            let blocks = Blocks::new(board);
+            let mut stops = Stack::new();
+            let mut open = Stack::new();
+            let mut blocks = Blocks::new::<L>(board);
             let mut search = Search::<L, N> {
                 board,
                 goal: board.goal(),
-                layers: Layers::new(board, &blocks),
-                blocks,
+                layers: Layers::new(board, &blocks, &mut stops, &mut open),
+                blocks: &mut blocks,
                 layer_work: board.height().div_ceil(8) * board.width().div_ceil(32) * 2,
                 meter,
                 nodes: 0,
@@ -62,8 +64,8 @@ impl From<Stopped> for Exit {
 struct Search<'a, 'stop, L, const N: usize> {
     board: &'a Board,
     goal: Square,
-    blocks: Blocks,
-    layers: Layers<L, N>,
+    blocks: &'a mut Blocks,
+    layers: Layers<'a, L, N>,
     /// The work of one layer of one pass.
     layer_work: usize,
     meter: &'a mut Meter<'stop>,
@@ -125,7 +127,7 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
                 let outer_layers = self.layers.len();
                 let layers_are_stale = throws < self.depth;
                 if throws > NARROW_ABOVE && layers_are_stale && choices.iter().flatten().count() > 1 {
-                    let narrowed = self.layers.narrow(&self.blocks, stone, throws, layer);
+                    let narrowed = self.layers.narrow(self.blocks, stone, throws, layer);
                     self.meter.spend(2 * self.layer_work * (self.layers.len() - outer_layers))?;
                     let Some(narrowed) = narrowed else {
                         self.layers.truncate(outer_layers);

@@ -14,6 +14,15 @@ pub(super) trait Lanes:
     /// Runs `work` with this type's instructions enabled, in all the code that is inlined into it.
     fn enabled<T>(work: impl FnOnce() -> T) -> T;
 
+    /// Gathers one bit from each of 32 bytes.
+    fn bit_of_each(bytes: &[u8; 32], bit: usize) -> u32 {
+        u32::from_le_bytes(std::array::from_fn(|eight| {
+            let bits = u64::from_le_bytes(bytes.as_chunks().0[eight]) >> bit & 0x0101_0101_0101_0101;
+            // The multiplication moves all eight into the top byte.
+            (bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+        }))
+    }
+
     fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self;
     fn lane(&self, lane: usize) -> u64;
     fn is_zero(self) -> bool;

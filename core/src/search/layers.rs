@@ -20,6 +20,8 @@
 //!   stand above or below it;
 //! - later throws cross it in any direction.
 
+use smallvec::SmallVec;
+
 use super::{blocks::Blocks, lanes::Lanes, squares::Squares};
 use crate::{Board, Direction, Square};
 
@@ -57,28 +59,37 @@ pub(super) enum Prospect {
     Never,
 }
 
-pub(super) struct Layers<L, const N: usize> {
+/// Layers stay off the heap for routes of ordinary length. That makes a stack too large to move, so
+/// [`Layers`] borrows its own.
+pub(super) type Stack<T> = SmallVec<[T; 32]>;
+
+pub(super) struct Layers<'a, L, const N: usize> {
     area: Squares<L, N>,
     goal: Squares<L, N>,
     /// The forward pass from the start, which all depths share.
     from_start: Forward<L, N>,
     /// A stack: that pass's layers, the present depth's, then those of each narrowing under way.
-    stops: Vec<PerDirection<L, N>>,
+    stops: &'a mut Stack<PerDirection<L, N>>,
     /// A stack: that pass's open squares for each throw, then those of the narrowing under way.
-    open: Vec<Open<L, N>>,
+    open: &'a mut Stack<Open<L, N>>,
 }
 
-impl<L: Lanes, const N: usize> Layers<L, N> {
+impl<'a, L: Lanes, const N: usize> Layers<'a, L, N> {
     #[inline(always)]
-    pub(super) fn new(board: &Board, blocks: &Blocks) -> Self {
+    pub(super) fn new(
+        board: &Board,
+        blocks: &Blocks,
+        stops: &'a mut Stack<PerDirection<L, N>>,
+        open: &'a mut Stack<Open<L, N>>,
+    ) -> Self {
         let full_row = u64::MAX >> (64 - board.width());
         let area = Squares::from_rows(|row| if row < board.height() { full_row } else { 0 });
         Self {
             area,
             goal: Squares::only(board.goal()),
             from_start: Forward::new(board.start(), area, blocks),
-            stops: Vec::with_capacity(32),
-            open: Vec::with_capacity(20),
+            stops,
+            open,
         }
     }
 
@@ -93,7 +104,10 @@ impl<L: Lanes, const N: usize> Layers<L, N> {
         self.from_start.advance(&stops);
         self.stops.push(stops);
         if !(union(&crossed) & self.goal).is_empty() {
-            self.stops.extend_from_within(..before);
+            for layer in 0..before {
+                let stops = self.stops[layer];
+                self.stops.push(stops);
+            }
             self.backward(before + 1, 0);
             Prospect::Possible(before + 1)
         } else if self.from_start.resting.is_empty() || self.goes_in_circles() {

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::blocks::Blocks;
 use super::diagram::{Diagram, Progress};
-use super::layers::{Layers, Prospect};
+use super::layers::{Layers, Prospect, Stack};
 use super::*;
 use crate::{Direction, Generator, Step, Verdict, reference, replay};
 
@@ -60,7 +60,8 @@ proptest! {
 
     #[test]
     fn layers_and_every_narrowing_keep_every_winning_route(board in boards(9)) {
-        let mut layers = Layers::<u32, 12>::new(&board, &Blocks::new(&board));
+        let (mut stops, mut open) = (Stack::new(), Stack::new());
+        let mut layers = Layers::<u32, 12>::new(&board, &Blocks::new::<u32>(&board), &mut stops, &mut open);
         for depth in 1..=8 {
             let routes = winning_routes(&board, &[], depth);
             let Prospect::Possible(first) = layers.deepen() else {
@@ -69,7 +70,7 @@ proptest! {
             };
             let height = layers.len();
             for route in routes {
-                let (mut blocks, mut layer) = (Blocks::new(&board), first);
+                let (mut blocks, mut layer) = (Blocks::new::<u32>(&board), first);
                 for (thrown, step) in steps(&board, &route)[..depth - 1].iter().enumerate() {
                     prop_assert!(layers.allows(layer, route[thrown], step.stop));
                     blocks.toggle(step.broken.unwrap());
@@ -82,7 +83,8 @@ proptest! {
 
     #[test]
     fn the_diagram_alone_agrees_with_the_reference(board in boards(11)) {
-        let mut layers = Layers::<u32, 12>::new(&board, &Blocks::new(&board));
+        let (mut stops, mut open) = (Stack::new(), Stack::new());
+        let mut layers = Layers::<u32, 12>::new(&board, &Blocks::new::<u32>(&board), &mut stops, &mut open);
         let route = (1..=14).find_map(|depth| match layers.deepen() {
             Prospect::Possible(_) => by_diagram(&board, &layers, depth),
             Prospect::NotYet | Prospect::Never => None,
