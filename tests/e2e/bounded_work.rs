@@ -1,0 +1,154 @@
+//! No search outlives its use, and none holds up an ordinary board.
+
+use std::time::Duration;
+
+use curling_proto::v1::{self, Outcome};
+use curling_tests::grpc::{self, OpenStream, batch, single};
+use curling_tests::local::{LocalServer, STALLED_BOUND, panicking_board, stalling_board};
+use curling_tests::{patiently, random_boards, reference_answer};
+use tokio::net::{TcpListener, TcpStream};
+use tonic::Code;
+
+use crate::easy_board;
+
+fn time_limit(limit: Duration) -> Option<v1::SolveOptions> {
+    Some(v1::SolveOptions { max_throws: None, time_limit: Some(curling_proto::duration(limit)) })
+}
+
+#[tokio::test]
+async fn a_board_out_of_time_is_undecided_and_its_neighbours_are_answered() {
+    let short = Duration::from_millis(20);
+    // The caller's limit, then the server's as the default, and as a cut.
+    for (server_limit, options) in
+        [(Duration::MAX, time_limit(short)), (short, None), (short, time_limit(Duration::MAX))]
+    {
+        let server = LocalServer::start(|config| config.time_limit = server_limit).await;
+        let mut stream = OpenStream::open(&grpc::solver(&server.address).await).await.unwrap();
+        stream.send(v1::SolveBatchesRequest {
+            options,
+            ..batch(1, &[easy_board(), stalling_board(), easy_board()])
+        });
+        let solutions = stream.next().await.unwrap().unwrap().solutions;
+        let answers: Vec<_> =
+            solutions.iter().map(|solution| (solution.outcome(), solution.lower_bound)).collect();
+        assert_eq!(
+            answers,
+            [(Outcome::Solved, 2), (Outcome::Undecided, STALLED_BOUND), (Outcome::Solved, 2)]
+        );
+    }
+}
+
+#[tokio::test]
+async fn one_stream_uses_every_thread_and_keeps_its_order() {
+    let server = LocalServer::start(|_| {}).await;
+    let mut stream = OpenStream::open(&grpc::solver(&server.address).await).await.unwrap();
+    stream.send(batch(1, &[stalling_board(), stalling_board()]));
+    stream.send(batch(2, &[easy_board()]));
+    server.searches.until_stalled(2).await;
+    server.searches.release();
+    assert_eq!(stream.throws().await, (1, vec![Some(3); 2]));
+    assert_eq!(stream.throws().await, (2, vec![Some(2)]));
+}
+
+#[tokio::test]
+async fn ordinary_boards_pass_while_hard_ones_fill_the_slow_lane() {
+    let server = LocalServer::start(|_| {}).await;
+    let solver = grpc::solver(&server.address).await;
+    let hog = OpenStream::open(&solver).await.unwrap();
+    hog.send(batch(1, &vec![stalling_board(); 500]));
+    server.searches.until_stalled(2).await;
+    for board in random_boards(5, 200, 20) {
+        let expected = reference_answer(&board);
+        assert_eq!(grpc::solve(&solver, single(board)).await.unwrap().throws, expected);
+    }
+}
+
+#[tokio::test]
+async fn cancelling_a_stream_or_a_unary_call_stops_its_searches() {
+    let server = LocalServer::start(|_| {}).await;
+    let solver = grpc::solver(&server.address).await;
+    let mut stream = OpenStream::open(&solver).await.unwrap();
+    stream.send(batch(1, &vec![stalling_board(); 50]));
+    stream.half_close();
+    server.searches.until_stalled(2).await;
+    drop(stream);
+    server.searches.until_stalled(0).await;
+
+    tokio::select! {
+        answer = grpc::solve(&solver, single(stalling_board())) => panic!("{answer:?}"),
+        () = server.searches.until_stalled(1) => {}
+    }
+    server.searches.until_stalled(0).await;
+}
+
+#[tokio::test]
+async fn a_peer_that_disconnects_or_falls_silent_loses_its_searches() {
+    for falls_silent in [false, true] {
+        let timeout = if falls_silent { Duration::from_millis(700) } else { Duration::from_hours(1) };
+        let server = LocalServer::start(|config| config.peer_timeout = timeout).await;
+        let relay = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let solver = grpc::solver(&relay.local_addr().unwrap().to_string()).await;
+        let mut sockets =
+            (relay.accept().await.unwrap().0, TcpStream::connect(&server.address).await.unwrap());
+        let _stream = tokio::select! {
+            ended = tokio::io::copy_bidirectional(&mut sockets.0, &mut sockets.1) => panic!("{ended:?}"),
+            stream = async {
+                let stream = OpenStream::open(&solver).await.unwrap();
+                stream.send(batch(1, &[stalling_board()]));
+                server.searches.until_stalled(1).await;
+                stream
+            } => stream,
+        };
+        let _still_open = falls_silent.then_some(sockets);
+        server.searches.until_stalled(0).await;
+    }
+}
+
+#[tokio::test]
+async fn a_deadline_in_mid_stream_ends_the_call_and_its_searches() {
+    let server = LocalServer::start(|_| {}).await;
+    let solver = grpc::solver(&server.address).await;
+    let mut stream = OpenStream::open_with(&solver, Some(("grpc-timeout", "1500m"))).await.unwrap();
+    stream.send(batch(1, &[easy_board()]));
+    stream.send(batch(2, &[stalling_board()]));
+    assert_eq!(stream.throws().await.0, 1);
+    assert_eq!(stream.failure().await.code(), Code::DeadlineExceeded);
+    server.searches.until_stalled(0).await;
+}
+
+#[tokio::test]
+async fn a_deadline_on_a_unary_call_is_the_servers_to_enforce() {
+    let server = LocalServer::start(|_| {}).await;
+    // tonic's channel would give up by itself first, so this speaks through hyper.
+    let socket = hyper_util::rt::TokioIo::new(TcpStream::connect(&server.address).await.unwrap());
+    let (sender, connection) =
+        hyper::client::conn::http2::handshake(hyper_util::rt::TokioExecutor::new(), socket).await.unwrap();
+    tokio::spawn(connection);
+    let service = tower::service_fn(move |request| sender.clone().send_request(request));
+    let mut solver = v1::solver_service_client::SolverServiceClient::with_origin(
+        service,
+        "http://localhost".parse().unwrap(),
+    );
+    let mut request = tonic::Request::new(single(stalling_board()));
+    request.set_timeout(Duration::from_millis(100));
+    assert_eq!(patiently(solver.solve(request)).await.unwrap_err().code(), Code::DeadlineExceeded);
+    server.searches.until_stalled(0).await;
+}
+
+#[tokio::test]
+async fn a_panic_fails_its_own_call_alone() {
+    let server = LocalServer::start(|_| {}).await;
+    let solver = grpc::solver(&server.address).await;
+    let mut bystander = OpenStream::open(&solver).await.unwrap();
+    // More panics than there are threads.
+    for _ in 0..5 {
+        let mut stream = OpenStream::open(&solver).await.unwrap();
+        stream.send(batch(1, &[easy_board()]));
+        stream.send(batch(2, &[easy_board(), panicking_board()]));
+        assert_eq!(stream.throws().await.0, 1);
+        assert_eq!(stream.failure().await.code(), Code::Internal);
+    }
+    assert_eq!(grpc::solve(&solver, single(panicking_board())).await.unwrap_err().code(), Code::Internal);
+    bystander.send(batch(3, &[easy_board()]));
+    assert_eq!(bystander.throws().await, (3, vec![Some(2)]));
+}

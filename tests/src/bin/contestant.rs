@@ -1,0 +1,103 @@
+//! A contestant's judge program, with the bug that its argument names, for `curling stress` to find.
+
+use std::io::{self, Write};
+use std::{env, process::Command, thread, time::Duration};
+
+const SIDE: usize = 22;
+
+struct Rink {
+    bug: String,
+    /// Kept from board to board, like a contestant's global array. It has a border of one square.
+    cells: [[u8; SIDE]; SIDE],
+    width: usize,
+    height: usize,
+}
+
+impl Rink {
+    fn has(&self, bug: &str) -> bool {
+        self.bug == bug
+    }
+
+    fn is_block(&self, (row, column): (usize, usize)) -> bool {
+        self.cells[row][column] == 1 || self.cells[row][column] == 2 && self.has("start-blocks")
+    }
+
+    fn is_inside(&self, (row, column): (usize, usize)) -> bool {
+        (1..=self.height).contains(&row) && (1..=self.width).contains(&column)
+    }
+
+    fn fewest(&mut self, from: (usize, usize), allowed: u32) -> Option<u32> {
+        let throws = [(-1, 0), (0, 1), (1, 0), (0, -1)].into_iter().filter(|_| allowed > 0);
+        throws.filter_map(|heading| self.throw(from, heading, allowed)).min()
+    }
+
+    fn throw(&mut self, from: (usize, usize), (down, right): (isize, isize), allowed: u32) -> Option<u32> {
+        let is_goal = |rink: &Self, at: (usize, usize)| rink.cells[at.0][at.1] == 3;
+        let mut stop = from;
+        let block = loop {
+            let next = (stop.0.checked_add_signed(down)?, stop.1.checked_add_signed(right)?);
+            if self.is_inside(stop)
+                && self.is_block(next)
+                && (self.is_inside(next) || self.has("stale-blocks"))
+            {
+                break next;
+            } else if !self.is_inside(next) {
+                return None;
+            } else if is_goal(self, next) && !self.has("slides-over-goal") {
+                return Some(1);
+            }
+            stop = next;
+        };
+        if stop == from && !self.has("touching-block") {
+            return None;
+        } else if is_goal(self, stop) {
+            return Some(1);
+        }
+        let was = std::mem::take(&mut self.cells[block.0][block.1]);
+        let rest = self.fewest(if self.has("stops-on-block") { block } else { stop }, allowed - 1);
+        if !self.has("not-restored") {
+            self.cells[block.0][block.1] = was;
+        }
+        rest.map(|rest| rest + 1)
+    }
+}
+
+fn main() -> io::Result<()> {
+    let mut rink =
+        Rink { bug: env::args().nth(1).unwrap_or_default(), cells: [[0; SIDE]; SIDE], width: 0, height: 0 };
+    match rink.bug.as_str() {
+        "floods" => loop {
+            writeln!(io::stdout(), "{}", "1 ".repeat(1000))?;
+        },
+        "leaves-a-child" | "waits-for-a-child" => {
+            let mut child = Command::new(env::current_exe()?).arg("sleeps").spawn()?;
+            std::fs::write(env::args().nth(2).unwrap_or_default(), child.id().to_string())?;
+            if rink.has("waits-for-a-child") {
+                child.wait()?;
+            }
+        }
+        "sleeps" => thread::sleep(Duration::from_secs(120)),
+        _ => {}
+    }
+
+    let text = io::read_to_string(io::stdin())?;
+    let mut numbers = text.split_ascii_whitespace().filter_map(|word| word.parse::<usize>().ok());
+    while let (Some(width @ 1..), Some(height)) = (numbers.next(), numbers.next()) {
+        assert!((2..=20).contains(&width) && (1..=20).contains(&height), "beyond the judges' limits");
+        assert!(width * height < 400 || !rink.has("small-array"), "index out of bounds");
+        (rink.width, rink.height) = if rink.has("swapped-size") { (height, width) } else { (width, height) };
+        let mut start = (0, 0);
+        for (index, cell) in numbers.by_ref().take(width * height).enumerate() {
+            let at = (1 + index / rink.width, 1 + index % rink.width);
+            rink.cells[at.0][at.1] = cell as u8;
+            start = if cell == 2 { at } else { start };
+        }
+        let limit = 10 + u32::from(rink.has("limit-11")) - u32::from(rink.has("limit-9"));
+        let answer = rink.fewest(start, limit);
+        while answer == Some(3) && rink.has("endless-loop") {
+            thread::sleep(Duration::from_secs(1));
+        }
+        println!("{}", answer.map_or(-1, i64::from));
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! The real binaries, as child processes.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::{env, fs, thread};
+
+pub use rustix::process::Signal;
+use rustix::process::{Pid, kill_process};
+use serde_json::Value;
+
+use crate::eventually;
+
+/// Cargo builds a package's binaries only for its own tests, so this crate asks for them.
+static BINARIES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    // With `--tests`, the features match those of `cargo test --workspace`, and little is rebuilt.
+    let targets: &[_] =
+        if cfg!(debug_assertions) { &["--workspace", "--bins", "--tests"] } else { &["--release"] };
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.arg("build").args(targets).args(["--quiet", "--message-format=json-render-diagnostics"]);
+    // Build scripts that watch these would be run again.
+    for (name, _) in env::vars_os().filter(|(name, _)| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
+    }) {
+        cargo.env_remove(name);
+    }
+    let built = cargo.current_dir(workspace()).stderr(Stdio::inherit()).output().unwrap();
+    assert!(built.status.success(), "the binaries did not build");
+    let messages = built.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(&line.ok()?).ok());
+    messages.filter_map(|message| Some(message["executable"].as_str()?.into())).collect()
+});
+
+pub fn workspace() -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), ".."].iter().collect()
+}
+
+/// One of the two binaries, free of the caller's settings.
+pub fn binary(name: &str) -> Command {
+    let mut command = Command::new(BINARIES.iter().find(|path| path.file_stem().unwrap() == name).unwrap());
+    for (name, _) in env::vars_os().filter(|(name, _)| {
+        ["CURLING", "CLICOLOR", "NO_COLOR"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
+    }) {
+        command.env_remove(name);
+    }
+    command
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs `curling` with these arguments, split at spaces, to its end.
+pub fn curling(args: &str, input: &str) -> Ran {
+    run(binary("curling").args(args.split_whitespace()), input)
+}
+
+pub fn run(command: &mut Command, input: &str) -> Ran {
+    let mut process = Process::start(command);
+    let (mut stdin, input) = (process.child.stdin.take().unwrap(), input.to_owned());
+    // The process may exit without reading it all.
+    thread::spawn(move || stdin.write_all(input.as_bytes()));
+    process.finish()
+}
+
+/// A child whose output is gathered as it comes. It is killed when dropped.
+pub struct Process {
+    pub child: Child,
+    texts: [Arc<Mutex<Vec<u8>>>; 2],
+    readers: Vec<thread::JoinHandle<()>>,
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let pipes: [Box<dyn Read + Send>; 2] =
+            [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
+        let texts: [Arc<Mutex<Vec<u8>>>; 2] = Default::default();
+        let gather = |(pipe, text): (_, Arc<Mutex<Vec<u8>>>)| {
+            thread::spawn(move || {
+                let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+                while pipe.read_until(b'\n', &mut line).unwrap() > 0 {
+                    text.lock().unwrap().append(&mut line);
+                }
+            })
+        };
+        let readers = pipes.into_iter().zip(texts.clone()).map(gather).collect();
+        Self { child, texts, readers }
+    }
+
+    pub fn stdout(&self) -> String {
+        String::from_utf8(self.texts[0].lock().unwrap().clone()).unwrap()
+    }
+
+    pub fn stderr(&self) -> String {
+        String::from_utf8(self.texts[1].lock().unwrap().clone()).unwrap()
+    }
+
+    pub fn type_in(&mut self, text: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    #[track_caller]
+    pub fn await_lines(&self, count: usize) {
+        eventually("lines of output", || (self.stdout().lines().count() >= count).then_some(()));
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Waits for the exit, with standard input still open. A death by signal has the code -1.
+    pub fn finish(&mut self) -> Ran {
+        let status = eventually("the process to exit", || self.child.try_wait().unwrap());
+        self.readers.drain(..).for_each(|reader| reader.join().unwrap());
+        Ran { code: status.code().unwrap_or(-1), stdout: self.stdout(), stderr: self.stderr() }
+    }
+
+    /// The most memory that it has held so far, in MB. Linux only.
+    pub fn peak_megabytes(&self) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        drop((self.child.kill(), self.child.wait()));
+    }
+}
+
+/// A `curling-server` on free loopback ports.
+pub struct ServerProcess {
+    pub process: Process,
+    pub address: String,
+    pub metrics_address: String,
+}
+
+impl ServerProcess {
+    pub fn start(args: &str) -> Self {
+        Self::from(binary("curling-server").args(args.split_whitespace()))
+    }
+
+    pub fn from(command: &mut Command) -> Self {
+        command.envs([
+            ("CURLINGD_LISTEN", "127.0.0.1:0"),
+            ("CURLINGD_METRICS_LISTEN", "127.0.0.1:0"),
+            ("CURLINGD_LOG_FORMAT", "json"),
+        ]);
+        let mut process = Process::start(command);
+        let listening = eventually("the server to listen", || {
+            assert!(process.child.try_wait().unwrap().is_none(), "the server exited: {}", process.stderr());
+            let log = process.stderr();
+            log.lines()
+                .map(|line| serde_json::from_str::<Value>(line).unwrap())
+                .find(|line| line["message"] == "listening")
+        });
+        let [address, metrics_address] =
+            ["address", "metrics"].map(|key| listening[key].as_str().unwrap().to_owned());
+        Self { process, address, metrics_address }
+    }
+
+    /// The value of one series, such as `curling_open_streams`, or 0 if it is absent.
+    pub fn metric(&self, series: &str) -> f64 {
+        let (mut socket, mut page) = (TcpStream::connect(&self.metrics_address).unwrap(), String::new());
+        socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+        socket.read_to_string(&mut page).unwrap();
+        page.lines()
+            .find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
+            .unwrap_or(0.0)
+    }
+
+    pub fn boards_answered(&self) -> f64 {
+        ["solved", "no_route"]
+            .map(|outcome| self.metric(&format!("curling_boards_total{{outcome=\"{outcome}\"}}")))
+            .iter()
+            .sum()
+    }
+}
