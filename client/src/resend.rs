@@ -2,14 +2,15 @@
 //! sends the unanswered batches again.
 
 use std::collections::VecDeque;
-use std::{pin::pin, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use curling_core::Solution;
-use curling_proto::v1::{self, solver_service_client::SolverServiceClient};
+use curling_proto::{SharedBatchCodec, v1};
 use futures_util::{StreamExt, TryFutureExt, stream};
+use http::uri::PathAndQuery;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
-use tonic::transport::Channel;
+use tonic::{client::Grpc, transport::Channel};
 
 use crate::{Error, ErrorKind, Options, dial::Dialer};
 
@@ -24,7 +25,7 @@ pub(crate) struct Sender {
     options: v1::SolveOptions,
     batches: mpsc::Receiver<Vec<v1::Board>>,
     answers: mpsc::Sender<Result<Vec<Solution>, Error>>,
-    unanswered: VecDeque<v1::SolveBatchesRequest>,
+    unanswered: VecDeque<Arc<v1::SolveBatchesRequest>>,
     /// The most batches unanswered at once.
     window: usize,
     next_id: u64,
@@ -85,8 +86,10 @@ impl Sender {
         let (requests, mut queue) = mpsc::unbounded_channel();
         let outgoing = stream::iter(self.unanswered.clone())
             .chain(stream::poll_fn(move |context| queue.poll_recv(context)));
-        let mut solver = SolverServiceClient::new(channel);
-        let call = solver.solve_batches(self.dialer.request(outgoing));
+        let mut grpc = Grpc::new(channel);
+        grpc.ready().await.map_err(|error| Error::from_status(&tonic::Status::from_error(error.into())))?;
+        let path = PathAndQuery::from_static("/curling.v1.SolverService/SolveBatches");
+        let call = grpc.streaming(self.dialer.request(outgoing), path, SharedBatchCodec::default());
         let mut responses = pin!(call.map_ok(tonic::Response::into_inner).try_flatten_stream());
         let mut requests = Some(requests);
         loop {
@@ -94,7 +97,7 @@ impl Sender {
                 batch = self.batches.recv(), if requests.is_some() && self.unanswered.len() < self.window => {
                     match batch.zip(requests.as_ref()) {
                         // If the call is broken, the responses say why.
-                        Some((boards, requests)) => drop(requests.send(self.add(boards).clone())),
+                        Some((boards, requests)) => drop(requests.send(self.add(boards))),
                         None => requests = None,
                     }
                 }
@@ -108,13 +111,10 @@ impl Sender {
         }
     }
 
-    fn add(&mut self, boards: Vec<v1::Board>) -> &v1::SolveBatchesRequest {
+    fn add(&mut self, boards: Vec<v1::Board>) -> Arc<v1::SolveBatchesRequest> {
         self.next_id += 1;
-        self.unanswered.push_back_mut(v1::SolveBatchesRequest {
-            batch_id: self.next_id,
-            boards,
-            options: Some(self.options),
-        })
+        let request = v1::SolveBatchesRequest { batch_id: self.next_id, boards, options: Some(self.options) };
+        self.unanswered.push_back_mut(request.into()).clone()
     }
 
     async fn pass_on(&mut self, response: v1::SolveBatchesResponse) -> Result<(), Error> {

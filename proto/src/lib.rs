@@ -7,6 +7,8 @@ mod codec;
 mod convert;
 
 #[doc(hidden)]
+pub use codec::SharedBatchCodec;
+#[doc(hidden)]
 pub use convert::{WireError, duration, throw_limit};
 
 #[doc(hidden)]

@@ -68,6 +68,7 @@ async fn a_bad_request_ends_the_stream_after_the_responses_owed() {
         (with(None, Some(Default::default())), Code::InvalidArgument, "time_limit"),
         (with(None, Some("-1s".parse().unwrap())), Code::InvalidArgument, "time_limit"),
         (of(vec![v1::Board::default(); 4097]), Code::InvalidArgument, "at most 4096 boards"),
+        (of(vec![v1::Board::default(); 200_000]), Code::InvalidArgument, "not 200000"),
         (of(vec![huge]), Code::OutOfRange, "4194304"),
     ] {
         let mut stream = OpenStream::open(&solver).await.unwrap();

@@ -39,12 +39,12 @@ pub fn random_boards(seed: u64, count: usize, side: usize) -> Vec<Board> {
     (0..count).map(|_| board()).collect()
 }
 
-/// The first generated board that outlasts about a second of search at 64 throws.
-pub fn hard_board() -> Board {
+/// The first generated board whose search at 64 throws asks this often whether to stop.
+pub fn hard_board(questions: u32) -> Board {
     let mut generator = Generator::new(1);
     let boards = std::iter::repeat_with(|| generator.board(40, 40, 0.7).unwrap());
     let outlasts = |board: &Board| {
-        let mut questions = 0..20_000;
+        let mut questions = 0..questions;
         let solution = curling_core::solve_until(board, ThrowLimit::MAX, &mut || questions.next().is_none());
         matches!(solution.outcome, curling_core::Outcome::Undecided { .. })
     };

@@ -12,10 +12,12 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
+    pub(super) const NONE: Self = Self { rows: [0; _], columns: [0; _] };
+
+    /// Sets up a board's blocks. It works in place, because moving the words costs as much again.
     #[inline(always)]
-    pub(super) fn new<L: Lanes>(board: &Board) -> Self {
+    pub(super) fn place<L: Lanes>(&mut self, board: &Board) {
         let (width, height) = (board.width(), board.height());
-        let mut blocks = Self { rows: [0; _], columns: [0; _] };
         let mut padded = [0; TILE];
         let cells = match board.cells().as_bytes() {
             few if few.len() < TILE => {
@@ -35,13 +37,13 @@ impl Blocks {
                         (row * width + left, (row * width + left + TILE).saturating_sub(cells.len()));
                     let Some(digits) = cells[first - overhang..].first_chunk() else { continue };
                     let marks = L::bit_of_each(digits, 0) >> overhang & u32::MAX >> (TILE - columns);
-                    blocks.rows[row % 64] |= u64::from(marks) << left;
+                    self.rows[row % 64] |= u64::from(marks) << left;
                     for (strip, byte) in strips.iter_mut().zip(marks.to_le_bytes()) {
                         strip[row % TILE] = byte;
                     }
                 }
                 for (strip, eight) in
-                    strips.iter().zip(blocks.columns[left..].as_chunks_mut::<8>().0).take(columns.div_ceil(8))
+                    strips.iter().zip(self.columns[left..].as_chunks_mut::<8>().0).take(columns.div_ceil(8))
                 {
                     for (bit, column) in eight.iter_mut().enumerate() {
                         *column |= u64::from(L::bit_of_each(strip, bit)) << top;
@@ -49,8 +51,7 @@ impl Blocks {
                 }
             }
         }
-        blocks.toggle(board.goal());
-        blocks
+        self.toggle(board.goal());
     }
 
     #[inline(always)]
@@ -65,17 +66,11 @@ impl Blocks {
         self.columns[column % 64] ^= 1 << row;
     }
 
-    /// Where a throw stops and the block that it hits, unless it is blocked or meets no block.
+    /// Where a throw stops: on `from` itself if it is blocked or meets no block. There is no branch
+    /// here, because the processor could not predict one.
     #[inline(always)]
-    pub(super) fn throw(&self, from: Square, direction: Direction) -> Option<(Square, Square)> {
-        let gap = self.gap(from, direction);
-        let ahead = |steps: usize| match direction {
-            Direction::Up => Square { row: from.row - steps, ..from },
-            Direction::Right => Square { column: from.column + steps, ..from },
-            Direction::Down => Square { row: from.row + steps, ..from },
-            Direction::Left => Square { column: from.column - steps, ..from },
-        };
-        (2..64).contains(&gap).then(|| (ahead(gap - 1), ahead(gap)))
+    pub(super) fn stop(&self, from: Square, direction: Direction) -> Square {
+        ahead(from, direction, (self.gap(from, direction) % 64).saturating_sub(1))
     }
 
     /// The throw that takes the stone straight to `goal`, if there is one.
@@ -101,5 +96,15 @@ impl Blocks {
             Direction::Down => (self.columns[column % 64] >> row).trailing_zeros(),
             Direction::Left => (self.rows[row % 64] << (63 - column)).leading_zeros(),
         }) as usize
+    }
+}
+
+/// The square some `steps` from another, which the caller knows to be on the board.
+#[inline(always)]
+pub(super) fn ahead(from: Square, direction: Direction, steps: usize) -> Square {
+    let (down, right) = [(-1, 0), (0, 1), (1, 0), (0, -1)][direction as usize];
+    Square {
+        row: from.row.wrapping_add_signed(down * steps as isize),
+        column: from.column.wrapping_add_signed(right * steps as isize),
     }
 }

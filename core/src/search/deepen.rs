@@ -1,7 +1,7 @@
 //! Depth-first search with backtracking, deepened one throw at a time, so that the first route
 //! found is a shortest one.
 
-use super::blocks::Blocks;
+use super::blocks::{Blocks, ahead};
 use super::diagram::{Diagram, Progress};
 use super::lanes::Lanes;
 use super::layers::{Layers, Prospect, Stack, each_direction};
@@ -27,7 +27,8 @@ pub(super) fn deepen<L: Lanes, const N: usize>(
         || {
             let mut stops = Stack::new();
             let mut open = Stack::new();
-            let mut blocks = Blocks::new::<L>(board);
+            let mut blocks = Blocks::NONE;
+            blocks.place::<L>(board);
             let mut search = Search::<L, N> {
                 board,
                 goal: board.goal(),
@@ -90,7 +91,8 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
             self.diagram = None;
             self.diagram_due =
                 self.meter.spent() + HEAD_START * (self.board.cells().len() * self.depth) as u64;
-            match self.visit(self.board.start(), self.depth, first_layer) {
+            let backward_pass = self.meter.spend(self.layer_work * self.depth).map_err(Exit::from);
+            match backward_pass.and_then(|()| self.visit(self.board.start(), self.depth, first_layer)) {
                 Ok(()) | Err(Exit::Settled(None)) => {}
                 Err(Exit::Won(mut route)) => {
                     route.reverse();
@@ -121,38 +123,46 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
                     self.refine_diagram()?;
                 }
 
-                let choices = each_direction!(|to| {
-                    self.blocks.throw(stone, to).filter(|&(stop, _)| self.layers.allows(layer, to, stop))
-                });
+                let stops = each_direction!(|to| self.blocks.stop(stone, to));
+                let mut choices = self.choices(stone, &stops, layer);
                 let outer_layers = self.layers.len();
                 let layers_are_stale = throws < self.depth;
-                if throws > NARROW_ABOVE && layers_are_stale && choices.iter().flatten().count() > 1 {
+                if throws > NARROW_ABOVE && layers_are_stale && choices.count_ones() > 1 {
                     let narrowed = self.layers.narrow(self.blocks, stone, throws, layer);
                     self.meter.spend(2 * self.layer_work * (self.layers.len() - outer_layers))?;
-                    let Some(narrowed) = narrowed else {
-                        self.layers.truncate(outer_layers);
-                        return Ok(());
+                    (layer, choices) = match narrowed {
+                        Some(layer) => (layer, self.choices(stone, &stops, layer)),
+                        None => (layer, 0),
                     };
-                    layer = narrowed;
                 }
 
-                for (direction, choice) in Direction::ALL.into_iter().zip(choices) {
-                    if let Some((stop, block)) = choice
-                        && self.layers.allows(layer, direction, stop)
-                    {
-                        self.blocks.toggle(block);
-                        let mut searched = self.visit(stop, throws - 1, layer + 1);
-                        self.blocks.toggle(block);
-                        if let Err(Exit::Won(route)) = &mut searched {
-                            route.push(direction);
-                        }
-                        searched?;
+                while choices != 0 {
+                    let direction = Direction::ALL[choices.trailing_zeros() as usize % 4];
+                    choices &= choices - 1;
+                    let stop = stops[direction as usize];
+                    let block = ahead(stop, direction, 1);
+                    self.blocks.toggle(block);
+                    let mut searched = self.visit(stop, throws - 1, layer + 1);
+                    self.blocks.toggle(block);
+                    if let Err(Exit::Won(route)) = &mut searched {
+                        route.push(direction);
                     }
+                    searched?;
                 }
                 self.layers.truncate(outer_layers);
                 Ok(())
             },
         )
+    }
+
+    /// One bit for each direction whose throw is legal and stops where `layer` allows.
+    #[inline(always)]
+    fn choices(&self, stone: Square, stops: &[Square; 4], layer: usize) -> u32 {
+        let [up, right, down, left] = each_direction!(|to| {
+            let stop = stops[to as usize];
+            u32::from((stop != stone) & self.layers.allows(layer, to, stop)) << to as u32
+        });
+        up | right | down | left
     }
 
     /// Gives the diagram a turn, and the search as much work again before the next one. Whichever

@@ -37,6 +37,8 @@ pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> b
     solve_portably(board, limit, meter)
 }
 
+// Inlined, its large stack frame would be probed on every call of the vector path too.
+#[inline(never)]
 fn solve_portably(board: &Board, limit: ThrowLimit, meter: &mut Meter) -> Solution {
     match (board.width(), board.height()) {
         (..=32, ..=12) => deepen::<u32, 12>(board, limit, meter),

@@ -15,6 +15,12 @@ fn boards(longest_side: usize) -> impl Strategy<Value = Board> {
     )
 }
 
+fn blocks(board: &Board) -> Blocks {
+    let mut blocks = Blocks::NONE;
+    blocks.place::<u32>(board);
+    blocks
+}
+
 fn limit(throws: usize) -> ThrowLimit {
     ThrowLimit::new(throws as u32).unwrap()
 }
@@ -61,7 +67,7 @@ proptest! {
     #[test]
     fn layers_and_every_narrowing_keep_every_winning_route(board in boards(9)) {
         let (mut stops, mut open) = (Stack::new(), Stack::new());
-        let mut layers = Layers::<u32, 12>::new(&board, &Blocks::new::<u32>(&board), &mut stops, &mut open);
+        let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
         for depth in 1..=8 {
             let routes = winning_routes(&board, &[], depth);
             let Prospect::Possible(first) = layers.deepen() else {
@@ -70,7 +76,7 @@ proptest! {
             };
             let height = layers.len();
             for route in routes {
-                let (mut blocks, mut layer) = (Blocks::new::<u32>(&board), first);
+                let (mut blocks, mut layer) = (blocks(&board), first);
                 for (thrown, step) in steps(&board, &route)[..depth - 1].iter().enumerate() {
                     prop_assert!(layers.allows(layer, route[thrown], step.stop));
                     blocks.toggle(step.broken.unwrap());
@@ -84,7 +90,7 @@ proptest! {
     #[test]
     fn the_diagram_alone_agrees_with_the_reference(board in boards(11)) {
         let (mut stops, mut open) = (Stack::new(), Stack::new());
-        let mut layers = Layers::<u32, 12>::new(&board, &Blocks::new::<u32>(&board), &mut stops, &mut open);
+        let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
         let route = (1..=14).find_map(|depth| match layers.deepen() {
             Prospect::Possible(_) => by_diagram(&board, &layers, depth),
             Prospect::NotYet | Prospect::Never => None,

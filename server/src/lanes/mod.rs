@@ -142,23 +142,24 @@ impl Workshop {
     }
 
     fn take_turn(&self, mut chunk: Chunk) {
-        let job = chunk.job.clone();
+        let (job, began) = (chunk.job.clone(), Instant::now());
         let mut solutions = Vec::with_capacity(chunk.boards.len());
-        let turn_began = Instant::now();
-        let mut began = turn_began;
-        while began - turn_began < TURN
-            && !job.call.is_over()
-            && let Some(board) = chunk.boards.next()
-        {
+        for board in chunk.boards.by_ref() {
+            let index = chunk.index;
+            chunk.index += 1;
+            let mut clock = None;
             match Board::try_from(board) {
                 Ok(board) => {
-                    let solution = self.try_briefly(&job, chunk.index, board, began);
-                    solutions.extend(solution.map(|solution| (chunk.index, solution.into())));
+                    if let Some(solution) = self.try_briefly(&job, index, board, &mut clock) {
+                        solutions.push((index, solution.into()));
+                    }
                 }
-                Err(error) => solutions.push((chunk.index, error.into())),
+                Err(error) => solutions.push((index, error.into())),
             }
-            chunk.index += 1;
-            began = Instant::now();
+            // Reading the time after every quick board would be a cost of its own.
+            if (clock.is_some() || chunk.index.is_multiple_of(8)) && began.elapsed() >= TURN {
+                break;
+            }
         }
         job.deliver(solutions);
         if chunk.boards.len() > 0 {
@@ -166,15 +167,23 @@ impl Workshop {
         }
     }
 
-    /// Solves a board within the fast lane's budget, or sends it to the slow lane.
-    fn try_briefly(&self, job: &Arc<Job>, index: usize, board: Board, began: Instant) -> Option<Solution> {
+    /// Solves a board within the fast lane's budget, or sends it to the slow lane. The board's
+    /// `clock` starts when its search first asks whether to stop, which most never do.
+    fn try_briefly(
+        &self,
+        job: &Arc<Job>,
+        index: usize,
+        board: Board,
+        clock: &mut Option<Instant>,
+    ) -> Option<Solution> {
+        let mut time_left = || job.time_limit.checked_sub(clock.get_or_insert_with(Instant::now).elapsed());
         let mut questions = 0;
         let first_try = (self.solver)(&board, job.limit, &mut || {
             questions += 1;
-            questions >= FAST_BUDGET || job.call.is_over() || began.elapsed() >= job.time_limit
+            time_left().is_none() || questions >= FAST_BUDGET || job.call.is_over()
         });
         if let Outcome::Undecided { .. } = first_try.outcome
-            && let Some(time_left) = job.time_limit.checked_sub(began.elapsed())
+            && let Some(time_left) = time_left()
         {
             self.slow
                 .push(&job.call, vec![HardBoard { job: job.clone(), index, board, first_try, time_left }]);

@@ -1,0 +1,77 @@
+// Streams boards to a curling server and prints each answer: node client.js [HOST:PORT]
+
+import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import grpc from "@grpc/grpc-js";
+import protoLoader from "@grpc/proto-loader";
+
+/**
+ * @typedef {{ width: number, height: number, cells: string }} Board
+ * @typedef {{ outcome: string, throws?: number, route: string[], detail: string }} Solution
+ */
+
+const BATCH_SIZE = 250;
+const SCHEMA = fileURLToPath(new URL("../../proto/curling/v1/solver.proto", import.meta.url));
+
+const schema = protoLoader.loadSync(SCHEMA, { enums: String, defaults: true });
+const service = /** @type {grpc.ServiceDefinition} */ (schema["curling.v1.SolverService"]);
+const Solver = grpc.makeClientConstructor(service, "SolverService");
+
+/**
+ * 0 is ice, 1 a block, 2 the start and 3 the goal.
+ * @param {string[]} rows
+ * @returns {Board}
+ */
+function board(...rows) {
+  return { width: rows[0].length, height: rows.length, cells: rows.join("") };
+}
+
+/**
+ * @param {Board[]} boards
+ * @returns {Generator<object>}
+ */
+function* batches(boards) {
+  for (let first = 0; first < boards.length; first += BATCH_SIZE) {
+    const batch = boards.slice(first, first + BATCH_SIZE);
+    yield { batchId: first / BATCH_SIZE, boards: batch, options: { maxThrows: 10 } };
+  }
+}
+
+/**
+ * One solution for each board, in order.
+ * @param {InstanceType<typeof Solver>} solver
+ * @param {Board[]} boards
+ * @returns {AsyncGenerator<Solution>}
+ */
+async function* solve(solver, boards) {
+  const call = solver.solveBatches({ deadline: Date.now() + 60_000 });
+  // The pipe sends as fast as the server reads, while the loop below receives.
+  Readable.from(batches(boards)).pipe(call);
+  for await (const response of call) {
+    yield* response.solutions;
+  }
+}
+
+/**
+ * @param {Solution} solution
+ * @returns {string}
+ */
+function describe({ outcome, throws, route, detail }) {
+  if (outcome === "OUTCOME_SOLVED") {
+    return `${throws} ${route.map((direction) => direction["DIRECTION_".length]).join("")}`;
+  }
+  return outcome === "OUTCOME_NO_ROUTE" ? "-1" : `${outcome}: ${detail}`;
+}
+
+const boards = [board("20011", "00000", "00030"), board("213"), board("200"), board("31201")];
+const solver = new Solver(process.argv[2] ?? "127.0.0.1:50051", grpc.credentials.createInsecure());
+try {
+  for await (const solution of solve(solver, boards)) {
+    console.log(describe(solution));
+  }
+} catch (error) {
+  console.error(String(error));
+  process.exitCode = 1;
+} finally {
+  solver.close();
+}
