@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         compiler.encode_file_descriptor_set(),
     )?;
     let mut files = compiler.file_descriptor_set();
-    routes_as_bytes(&mut files);
+    use_plain_bytes(&mut files);
     tonic_prost_build::configure()
         .build_transport(false)
         .codec_path("crate::codec::Codec")
@@ -22,15 +22,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Makes `Solution.route` a `Vec<u8>` in Rust. On the wire, packed directions are exactly those
-/// bytes, and copying them is far cheaper than a varint and an `i32` for each throw.
-fn routes_as_bytes(files: &mut FileDescriptorSet) {
-    let messages = files.file.iter_mut().flat_map(|file| &mut file.message_type);
-    let fields =
-        messages.filter(|message| message.name() == "Solution").flat_map(|message| &mut message.field);
-    for route in fields.filter(|field| field.name() == "route") {
-        route.set_label(Label::Optional);
-        route.set_type(Type::Bytes);
-        route.type_name = None;
+/// Makes two fields a `Vec<u8>` in Rust, which changes nothing on the wire.
+///
+/// - `Board.cells`: checking for digits makes a check for UTF-8 needless, and a stray byte then
+///   spoils one board instead of its whole stream.
+/// - `Solution.route`: packed directions are exactly these bytes, and far cheaper to copy than a
+///   varint and an `i32` for each throw.
+fn use_plain_bytes(files: &mut FileDescriptorSet) {
+    for message in files.file.iter_mut().flat_map(|file| &mut file.message_type) {
+        for field in &mut message.field {
+            if let (Some("Board"), "cells") | (Some("Solution"), "route") =
+                (message.name.as_deref(), field.name())
+            {
+                field.set_label(Label::Optional);
+                field.set_type(Type::Bytes);
+                field.type_name = None;
+            }
+        }
     }
 }

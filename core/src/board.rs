@@ -88,9 +88,9 @@ fn place(square: &Square) -> String {
 /// A rectangle of ice and blocks, with one start and one goal.
 ///
 /// It displays as it stands in a judge file: `width height`, then a line a row.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Board {
-    cells: String,
+    cells: Vec<u8>,
     width: u16,
     height: u16,
     start: u16,
@@ -101,19 +101,19 @@ impl Board {
     /// The greatest width and height.
     pub const MAX_SIDE: usize = 64;
 
-    /// Checks `cells`: row after row, `0` for ice, `1` a block, `2` the start and `3` the goal.
-    pub fn new(width: usize, height: usize, cells: impl Into<String>) -> Result<Self, BoardError> {
+    /// Checks `cells`: row after row of ASCII digits, `0` for ice, `1` a block, `2` the start and `3` the goal.
+    pub fn new(width: usize, height: usize, cells: impl Into<Vec<u8>>) -> Result<Self, BoardError> {
         let cells = cells.into();
         Self::check_size(width, height)?;
         let expected = width * height;
         if cells.len() != expected {
             // Any other mismatch is a character of several bytes, which is named below.
-            let found = cells.chars().count();
+            let found = String::from_utf8_lossy(&cells).chars().count();
             if found != expected {
                 return Err(BoardError::CellCount { expected, found });
             }
         }
-        let (start, goal) = find_start_and_goal(cells.as_bytes()).ok_or_else(|| fault(&cells, width))?;
+        let (start, goal) = find_start_and_goal(&cells).ok_or_else(|| fault(&cells, width))?;
         let [width, height, start, goal] = [width, height, start, goal].map(|small| small as u16);
         Ok(Self { cells, width, height, start, goal })
     }
@@ -138,12 +138,12 @@ impl Board {
     }
 
     /// The cells, as [`Board::new`] takes them.
-    pub fn cells(&self) -> &str {
+    pub fn cells(&self) -> &[u8] {
         &self.cells
     }
 
     /// The cells, without a copy.
-    pub fn into_cells(self) -> String {
+    pub fn into_cells(self) -> Vec<u8> {
         self.cells
     }
 
@@ -161,7 +161,7 @@ impl Board {
     pub fn has_block(&self, square: Square) -> bool {
         square.row < self.height()
             && square.column < self.width()
-            && self.cells.as_bytes()[square.row * self.width() + square.column] == b'1'
+            && self.cells[square.row * self.width() + square.column] == b'1'
     }
 
     /// The square next to `square`, unless that is off the board.
@@ -180,12 +180,18 @@ impl Board {
 impl fmt::Display for Board {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = String::with_capacity(2 * self.cells.len());
-        for row in self.cells.as_bytes().chunks(self.width()) {
+        for row in self.cells.chunks(self.width()) {
             rows.extend(row.iter().flat_map(|&cell| [char::from(cell), ' ']));
             rows.pop();
             rows.push('\n');
         }
         write!(f, "{} {}\n{rows}", self.width, self.height)
+    }
+}
+
+impl fmt::Debug for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Board({}x{}, {})", self.width, self.height, self.cells.escape_ascii())
     }
 }
 
@@ -216,9 +222,9 @@ fn find_start_and_goal(cells: &[u8]) -> Option<(usize, usize)> {
 
 /// The first fault of cells that are not valid.
 #[cold]
-fn fault(cells: &str, width: usize) -> BoardError {
+fn fault(cells: &[u8], width: usize) -> BoardError {
     let (mut has_start, mut has_goal) = (false, false);
-    for (index, cell) in cells.chars().enumerate() {
+    for (index, cell) in String::from_utf8_lossy(cells).chars().enumerate() {
         let at = square_at(index, width);
         match cell {
             '0' | '1' => {}

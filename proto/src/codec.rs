@@ -62,7 +62,7 @@ impl<Out, In: Message + Default + 'static, Held> codec::Decoder for Codec<Out, I
         if bytes.len() > CENSUS_ABOVE && TypeId::of::<In>() == TypeId::of::<SolveBatchesRequest>() {
             check_count(Census::decode(&bytes[..]).map_err(malformed)?.boards.len())?;
         }
-        let message = In::decode(&bytes[..]).map_err(malformed)?;
+        let message = In::decode(bytes).map_err(malformed)?;
         if let Some(batch) = <dyn Any>::downcast_ref::<SolveBatchesRequest>(&message) {
             check_count(batch.boards.len())?;
         }

@@ -61,10 +61,11 @@ fn walled(dice: &mut Generator) -> Board {
             (1..=thickness).contains(&at.row.abs_diff(goal.row).max(at.column.abs_diff(goal.column)))
         };
         if !in_wall(board.start()) {
-            let cell = |(index, cell): (usize, char)| {
-                if in_wall(Square { row: index / 20, column: index % 20 }) { '1' } else { cell }
+            let cell = |(index, &cell)| {
+                if in_wall(Square { row: index / 20, column: index % 20 }) { b'1' } else { cell }
             };
-            return Board::new(20, 20, board.cells().char_indices().map(cell).collect::<String>()).unwrap();
+            return Board::new(20, 20, board.cells().iter().enumerate().map(cell).collect::<Vec<_>>())
+                .unwrap();
         }
     }
 }

@@ -40,8 +40,8 @@ async fn a_bad_board_in_mid_stream_costs_no_other_answer() {
     let (_server, solver) = start().await;
     let mut stream = OpenStream::open(&solver).await.unwrap();
     let mut request = batch(1, &[easy_board(), easy_board()]);
-    request.boards.insert(1, v1::Board { width: 3, height: 1, cells: "2x3".to_owned() });
-    request.boards.push(v1::Board { width: u32::MAX, height: u32::MAX, cells: "9".repeat(9999) });
+    request.boards.insert(1, v1::Board { width: 3, height: 1, cells: b"2x\xff".into() });
+    request.boards.push(v1::Board { width: u32::MAX, height: u32::MAX, cells: vec![b'9'; 9999] });
     stream.send(request);
     stream.send(batch(2, &[easy_board()]));
 
@@ -61,7 +61,7 @@ async fn a_bad_request_ends_the_stream_after_the_responses_owed() {
         ..batch(2, &[])
     };
     let of = |boards| v1::SolveBatchesRequest { boards, ..batch(2, &[]) };
-    let huge = v1::Board { width: 1, height: 1, cells: "0".repeat(4 << 20) };
+    let huge = v1::Board { width: 1, height: 1, cells: vec![b'0'; 4 << 20] };
     for (request, code, cause) in [
         (with(Some(0), None), Code::InvalidArgument, "batch 2: max_throws must be 1 to 64, not 0"),
         (with(Some(65), None), Code::InvalidArgument, "not 65"),

@@ -93,7 +93,7 @@ async fn large_messages_share_one_allowance() {
     let server = LocalServer::start(|_| {}).await;
     let solver = grpc::solver(&server.address).await;
     let mut request = batch(1, &[stalling_board()]);
-    request.boards.push(v1::Board { width: 1, height: 1, cells: "0".repeat((4 << 20) - 100) });
+    request.boards.push(v1::Board { width: 1, height: 1, cells: vec![b'0'; (4 << 20) - 100] });
     let mut streams = Vec::new();
     for _ in 0..33 {
         streams.push(OpenStream::open(&solver).await.unwrap());

@@ -89,6 +89,9 @@ impl<R: Read> BoardReader<R> {
     }
 
     fn entry(&mut self) -> Result<Option<Entry>> {
+        if let Some((width, height)) = self.words.take_lines(1, plain::header) {
+            return self.board(Header { line: self.words.line(), width, height }).map(Some);
+        }
         let last_line = self.previous.map(|_| self.words.line());
         let starts_line = loop {
             if !self.words.next_anywhere()? {
@@ -115,7 +118,10 @@ impl<R: Read> BoardReader<R> {
             );
             return Err(self.bad_header(cause));
         }
+        self.board(header).map(Some)
+    }
 
+    fn board(&mut self, header: Header) -> Result<Entry> {
         let (cells, shape) = match self.layout {
             Layout::Free => (self.run_of_cells(header, Shape::Free)?, Shape::Free),
             Layout::Strict if !self.words.next_on_line()? => (self.rows(header)?, Shape::Rows),
@@ -126,8 +132,8 @@ impl<R: Read> BoardReader<R> {
             Layout::Strict => (self.run_of_cells(header, Shape::OneLine)?, Shape::OneLine),
         };
         self.previous = Some((header, shape));
-        self.row_like_the_end = (header.width == 2 && cells.ends_with("00")).then_some(self.words.line());
-        Ok(Some(match Board::new(header.width, header.height, cells) {
+        self.row_like_the_end = (header.width == 2 && cells.ends_with(b"00")).then_some(self.words.line());
+        Ok(match Board::new(header.width, header.height, cells) {
             Ok(board) => Entry::Board(header.line, board),
             Err(error) => Entry::Invalid(Box::new(Problem {
                 line: Some(header.line),
@@ -135,7 +141,7 @@ impl<R: Read> BoardReader<R> {
                 quote: Some(format!("{} {}", header.width, header.height)),
                 help: Some("give this board exactly one 2 and one 3".to_owned()),
             })),
-        }))
+        })
     }
 
     fn header(&mut self) -> Result<Header> {
@@ -180,12 +186,12 @@ impl<R: Read> BoardReader<R> {
         self.words.problem(cause, help)
     }
 
-    fn rows(&mut self, header: Header) -> Result<String> {
+    fn rows(&mut self, header: Header) -> Result<Vec<u8>> {
         let Header { width, height, line } = header;
         if let Some(cells) = self.words.take_lines(height, |text| plain::rows(text, width, height)) {
             return Ok(cells);
         }
-        let mut cells = String::with_capacity(width * height);
+        let mut cells = Vec::with_capacity(width * height);
         for row in 0..height {
             if !self.words.next_anywhere()? {
                 return Err(cut_off(header, format!("{row} of its {height} rows")));
@@ -216,7 +222,7 @@ impl<R: Read> BoardReader<R> {
     }
 
     /// Reads the line that starts with the present word, and gives its number of cells.
-    fn row(&mut self, width: usize, cells: &mut String) -> Result<usize> {
+    fn row(&mut self, width: usize, cells: &mut Vec<u8>) -> Result<usize> {
         let first = self.words.word().len();
         let mut found = 0;
         loop {
@@ -233,9 +239,9 @@ impl<R: Read> BoardReader<R> {
     }
 
     /// Reads cells that do not stand a row a line. On one line, the first has been found already.
-    fn run_of_cells(&mut self, header: Header, shape: Shape) -> Result<String> {
+    fn run_of_cells(&mut self, header: Header, shape: Shape) -> Result<Vec<u8>> {
         let (width, total) = (header.width, header.width * header.height);
-        let mut cells = String::with_capacity(total);
+        let mut cells = Vec::with_capacity(total);
         while cells.len() < total {
             let read = cells.len();
             if shape == Shape::Free && !self.words.next_anywhere()? {
@@ -257,10 +263,10 @@ impl<R: Read> BoardReader<R> {
     }
 
     /// Adds the present word's cells, if there `may_be` that many at once.
-    fn take_cells(&mut self, cells: &mut String, may_be: impl Fn(usize) -> bool) -> Result<usize> {
+    fn take_cells(&mut self, cells: &mut Vec<u8>, may_be: impl Fn(usize) -> bool) -> Result<usize> {
         let word = self.words.word();
         if may_be(word.len()) && word.iter().all(|byte| matches!(byte, b'0'..=b'3')) {
-            cells.extend(word.iter().copied().map(char::from));
+            cells.extend(word);
             return Ok(word.len());
         }
         let help = match word[0] {

@@ -119,8 +119,8 @@ impl<R: Read> Words<R> {
         let unread = &self.buffer[self.at..self.end];
         let text = unread.strip_prefix(b"\n").or_else(|| unread.strip_prefix(b"\r\n"))?;
         let (taken, length) = take(text)?;
-        self.at = self.end - text.len() + length;
-        (self.line, self.line_start) = (self.line + lines as u64, self.at);
+        self.line_start = self.end - text.len();
+        (self.line, self.at) = (self.line + lines as u64, self.line_start + length);
         Some(taken)
     }
 

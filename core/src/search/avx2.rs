@@ -18,7 +18,7 @@ pub(super) fn solve(board: &Board, limit: ThrowLimit, meter: &mut Meter) -> Opti
         && is_x86_feature_detected!("bmi2")
         && is_x86_feature_detected!("lzcnt");
     supported.then(|| match (board.width(), board.height()) {
-        (..=32, ..=8) => deepen::<Vector<32>, 1>(board, limit, meter),
+        (..=16, ..=16) => deepen::<Vector<16>, 1>(board, limit, meter),
         (..=32, ..=16) => deepen::<Vector<32>, 2>(board, limit, meter),
         (..=32, ..=24) => deepen::<Vector<32>, 3>(board, limit, meter),
         (..=32, ..=32) => deepen::<Vector<32>, 4>(board, limit, meter),
@@ -27,7 +27,7 @@ pub(super) fn solve(board: &Board, limit: ThrowLimit, meter: &mut Meter) -> Opti
     })
 }
 
-/// 256 bits in lanes of `BITS` each, which is 32 or 64.
+/// 256 bits in lanes of `BITS` each, which is 16, 32 or 64.
 #[derive(Clone, Copy)]
 struct Vector<const BITS: usize>(__m256i);
 
@@ -73,6 +73,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
     #[inline(always)]
     fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self {
         Self(match BITS {
+            16 => bytemuck::cast::<[u16; 16], _>(std::array::from_fn(|lane| row_in_lane(lane) as u16)),
             32 => bytemuck::cast::<[u32; 8], _>(std::array::from_fn(|lane| row_in_lane(lane) as u32)),
             _ => bytemuck::cast::<[u64; 4], _>(std::array::from_fn(row_in_lane)),
         })
@@ -81,6 +82,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
     #[inline(always)]
     fn lane(&self, lane: usize) -> u64 {
         match BITS {
+            16 => bytemuck::cast_ref::<_, [u16; 16]>(&self.0)[lane % 16].into(),
             32 => bytemuck::cast_ref::<_, [u32; 8]>(&self.0)[lane % 8].into(),
             _ => bytemuck::cast_ref::<_, [u64; 4]>(&self.0)[lane % 4],
         }
@@ -97,6 +99,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
         // SAFETY: `solve` found AVX2.
         Self(unsafe {
             match BITS {
+                16 => _mm256_add_epi16(self.0, other.0),
                 32 => _mm256_add_epi32(self.0, other.0),
                 _ => _mm256_add_epi64(self.0, other.0),
             }
@@ -108,6 +111,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
         // SAFETY: `solve` found AVX2.
         Self(unsafe {
             match BITS {
+                16 => _mm256_sll_epi16(self.0, _mm_cvtsi32_si128(columns as i32)),
                 32 => _mm256_sll_epi32(self.0, _mm_cvtsi32_si128(columns as i32)),
                 _ => _mm256_sll_epi64(self.0, _mm_cvtsi32_si128(columns as i32)),
             }
@@ -119,6 +123,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
         // SAFETY: `solve` found AVX2.
         Self(unsafe {
             match BITS {
+                16 => _mm256_srl_epi16(self.0, _mm_cvtsi32_si128(columns as i32)),
                 32 => _mm256_srl_epi32(self.0, _mm_cvtsi32_si128(columns as i32)),
                 _ => _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(columns as i32)),
             }
@@ -132,6 +137,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
             // AVX2 shifts each half by itself, so what crosses the middle comes from a copy.
             let by_half = _mm256_permute2x128_si256::<0x08>(self.0, self.0);
             match lanes * BITS {
+                16 => _mm256_alignr_epi8::<14>(self.0, by_half),
                 32 => _mm256_alignr_epi8::<12>(self.0, by_half),
                 64 => _mm256_alignr_epi8::<8>(self.0, by_half),
                 _ => by_half,
@@ -145,6 +151,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
         Self(unsafe {
             let by_half = _mm256_permute2x128_si256::<0x81>(self.0, self.0);
             match lanes * BITS {
+                16 => _mm256_alignr_epi8::<2>(by_half, self.0),
                 32 => _mm256_alignr_epi8::<4>(by_half, self.0),
                 64 => _mm256_alignr_epi8::<8>(by_half, self.0),
                 _ => by_half,

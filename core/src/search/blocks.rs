@@ -19,7 +19,7 @@ impl Blocks {
     pub(super) fn place<L: Lanes>(&mut self, board: &Board) {
         let (width, height) = (board.width(), board.height());
         let mut padded = [0; TILE];
-        let cells = match board.cells().as_bytes() {
+        let cells = match board.cells() {
             few if few.len() < TILE => {
                 padded[..few.len()].copy_from_slice(few);
                 &padded

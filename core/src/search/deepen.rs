@@ -82,17 +82,17 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
     fn run(&mut self, limit: u32) -> Outcome {
         let no_route = |proven_unreachable| Outcome::NoRoute { lower_bound: limit + 1, proven_unreachable };
         for depth in 1..=limit {
-            let first_layer = match self.layers.deepen() {
-                Prospect::Possible(layer) => layer,
+            match self.layers.deepen() {
+                Prospect::Possible => {}
                 Prospect::NotYet => continue,
                 Prospect::Never => return no_route(true),
-            };
+            }
             self.depth = depth as usize;
             self.diagram = None;
             self.diagram_due =
                 self.meter.spent() + HEAD_START * (self.board.cells().len() * self.depth) as u64;
             let backward_pass = self.meter.spend(self.layer_work * self.depth).map_err(Exit::from);
-            match backward_pass.and_then(|()| self.visit(self.board.start(), self.depth, first_layer)) {
+            match backward_pass.and_then(|()| self.visit(self.board.start(), self.depth, 0)) {
                 Ok(()) | Err(Exit::Settled(None)) => {}
                 Err(Exit::Won(mut route)) => {
                     route.reverse();

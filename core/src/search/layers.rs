@@ -51,8 +51,8 @@ fn axis(direction: Direction) -> usize {
 
 /// What the easier game says of the next depth.
 pub(super) enum Prospect {
-    /// A route of this many throws may exist. Its first throw has the layer given.
-    Possible(usize),
+    /// A route of this many throws may exist. Its layers are numbered from 0.
+    Possible,
     /// No route has this many throws.
     NotYet,
     /// No route has this many throws or more.
@@ -68,7 +68,9 @@ pub(super) struct Layers<'a, L, const N: usize> {
     goal: Squares<L, N>,
     /// The forward pass from the start, which all depths share.
     from_start: Forward<L, N>,
-    /// A stack: that pass's layers, the present depth's, then those of each narrowing under way.
+    /// Where that pass rested before each of its last two throws.
+    rested: [Squares<L, N>; 2],
+    /// A stack: the present depth's layers, then those of each narrowing under way.
     stops: &'a mut Stack<PerDirection<L, N>>,
     /// A stack: that pass's open squares for each throw, then those of the narrowing under way.
     open: &'a mut Stack<Open<L, N>>,
@@ -88,6 +90,7 @@ impl<'a, L: Lanes, const N: usize> Layers<'a, L, N> {
             area,
             goal: Squares::only(board.goal()),
             from_start: Forward::new(board.start(), area, blocks),
+            rested: [Squares::none(); 2],
             stops,
             open,
         }
@@ -96,40 +99,36 @@ impl<'a, L: Lanes, const N: usize> Layers<'a, L, N> {
     /// Moves on to routes one throw longer than at the last call.
     #[inline(always)]
     pub(super) fn deepen(&mut self) -> Prospect {
-        let before = self.open.len();
-        self.stops.truncate(before);
-        self.open.push(self.from_start.open);
-        let crossed = self.from_start.crossed();
-        let stops = each_direction!(|to| crossed[to as usize] & self.from_start.backed(to));
-        self.from_start.advance(&stops);
-        self.stops.push(stops);
+        let forward = &mut self.from_start;
+        self.open.push(forward.open);
+        self.rested = [self.rested[1], forward.resting];
+        let crossed = forward.crossed();
+        let backed = each_direction!(|to| forward.backed(to));
+        forward.advance(&each_direction!(|to| crossed[to as usize] & backed[to as usize]));
         if !(union(&crossed) & self.goal).is_empty() {
-            for layer in 0..before {
-                let stops = self.stops[layer];
-                self.stops.push(stops);
+            // The search meets only stops that the forward pass found, so those need no keeping.
+            self.stops.clear();
+            for _ in 1..self.open.len() {
+                self.stops.push(backed);
             }
-            self.backward(before + 1, 0);
-            Prospect::Possible(before + 1)
-        } else if self.from_start.resting.is_empty() || self.goes_in_circles() {
+            self.backward(0, 0);
+            Prospect::Possible
+        } else if forward.resting.is_empty() || self.goes_in_circles() {
             Prospect::Never
         } else {
             Prospect::NotYet
         }
     }
 
-    /// Whether the forward pass can do no more than two throws ago, without meeting the goal.
+    /// Whether the forward pass repeats itself every two throws, without meeting the goal: it rests
+    /// nowhere new, and has broken nothing new since.
     #[inline(always)]
     fn goes_in_circles(&self) -> bool {
-        let ([.., earlier, _, latest], [.., open_then, _]) = (&self.stops[..], &self.open[..]) else {
-            return false;
-        };
-        let open = &self.from_start.open;
-        ((open[0] ^ open_then[0]) | (open[1] ^ open_then[1])).is_empty()
-            && union(&each_direction!(
-                |to| (latest[to as usize] | earlier[to as usize]) ^ earlier[to as usize]
-            ))
-            .is_empty()
-            && (union(&self.from_start.crossed()) & self.goal).is_empty()
+        let (forward, [.., open_then, _]) = (&self.from_start, &self.open[..]) else { return false };
+        let open_soon = forward.open[0] | forward.open[1] | union(&forward.just_hit);
+        open_soon.is_within(open_then[0] & open_then[1])
+            && forward.resting.is_within(self.rested[0])
+            && (union(&forward.crossed()) & self.goal).is_empty()
     }
 
     /// Works out the last `throws` throws afresh from the real position, within the layers from

@@ -55,6 +55,11 @@ impl<L: Lanes, const N: usize> Squares<L, N> {
         any.is_zero()
     }
 
+    #[inline(always)]
+    pub(super) fn is_within(self, other: Self) -> bool {
+        ((self | other) ^ other).is_empty()
+    }
+
     /// Every square moved one step.
     #[inline(always)]
     pub(super) fn step(self, direction: Direction) -> Self {

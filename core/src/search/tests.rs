@@ -70,13 +70,13 @@ proptest! {
         let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
         for depth in 1..=8 {
             let routes = winning_routes(&board, &[], depth);
-            let Prospect::Possible(first) = layers.deepen() else {
+            let Prospect::Possible = layers.deepen() else {
                 prop_assert_eq!(routes.len(), 0);
                 continue;
             };
             let height = layers.len();
             for route in routes {
-                let (mut blocks, mut layer) = (blocks(&board), first);
+                let (mut blocks, mut layer) = (blocks(&board), 0);
                 for (thrown, step) in steps(&board, &route)[..depth - 1].iter().enumerate() {
                     prop_assert!(layers.allows(layer, route[thrown], step.stop));
                     blocks.toggle(step.broken.unwrap());
@@ -92,7 +92,7 @@ proptest! {
         let (mut stops, mut open) = (Stack::new(), Stack::new());
         let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
         let route = (1..=14).find_map(|depth| match layers.deepen() {
-            Prospect::Possible(_) => by_diagram(&board, &layers, depth),
+            Prospect::Possible => by_diagram(&board, &layers, depth),
             Prospect::NotYet | Prospect::Never => None,
         });
         prop_assert_eq!(route.as_ref().map(|route| route.len() as u32), reference::deepening(&board, limit(14)));

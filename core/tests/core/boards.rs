@@ -40,7 +40,7 @@ fn a_limit_is_1_to_64() {
 
 #[test]
 fn a_seed_gives_the_same_board_in_every_release() {
-    assert_eq!(Generator::new(7).board(6, 3, 0.4).unwrap().cells(), "000101123010000001");
+    assert_eq!(Generator::new(7).board(6, 3, 0.4).unwrap().cells(), b"000101123010000001");
 }
 
 #[test]

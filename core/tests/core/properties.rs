@@ -25,7 +25,7 @@ fn build(width: usize, height: usize, cell: impl Fn(usize, usize) -> u8) -> Boar
 }
 
 fn cell(board: &Board, row: usize, column: usize) -> u8 {
-    board.cells().as_bytes()[row * board.width() + column]
+    board.cells()[row * board.width() + column]
 }
 
 proptest! {

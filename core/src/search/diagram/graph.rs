@@ -55,6 +55,8 @@ pub(super) type Place = u16;
 
 pub(super) const ROW: Place = Board::MAX_SIDE as Place;
 
+pub(super) const PLACES: usize = Board::MAX_SIDE * Board::MAX_SIDE;
+
 pub(super) fn place(square: Square) -> Place {
     square.row as Place * ROW + square.column as Place
 }

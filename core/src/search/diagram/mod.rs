@@ -22,7 +22,7 @@ mod suspects;
 
 use rustc_hash::FxHashMap;
 
-use self::graph::{Edge, Level, Numbering, Place, place, square};
+use self::graph::{Edge, Level, Numbering, PLACES, Place, place, square};
 use self::suspects::{History, Suspects};
 use super::meter::{Meter, Stopped};
 use super::{lanes::Lanes, layers::Layers};
@@ -62,24 +62,28 @@ impl Diagram {
         depth: usize,
         meter: &mut Meter,
     ) -> Result<Progress, Stopped> {
-        let (mut stones, mut edges) = (vec![board.start()], 0);
+        // Each resting square, with a bit for each direction in which the stone may have come.
+        let (mut stones, mut edges) = (vec![(board.start(), 0)], 0);
         for throw in 0..depth {
             let mut level = Level::default();
-            let mut stops = Numbering::new(Board::MAX_SIDE * Board::MAX_SIDE);
-            for stone in stones {
+            let (mut stops, mut arrivals) = (Numbering::new(PLACES), [0u8; PLACES]);
+            for (stone, arrived) in stones {
                 for direction in Direction::ALL {
-                    let mut at = stone;
+                    let (mut at, this_way) = (stone, 1 << direction as u8);
                     while let Some(next) = board.neighbour(at, direction) {
-                        let (from, last) = (place(stone), place(next));
+                        let (from, stop, last) = (place(stone), usize::from(place(at)), place(next));
                         if throw + 1 == depth {
-                            if next == board.goal() {
-                                level.edges.push(Edge { from, last, node: 0 });
-                            }
-                        } else if at != stone && layers.allows(depth + throw, direction, at) {
-                            level.edges.push(Edge { from, last, node: stops.number(place(at).into()) });
+                            level.edges.extend((next == board.goal()).then_some(Edge {
+                                from,
+                                last,
+                                node: 0,
+                            }));
+                        } else if at != stone && layers.allows(throw, direction, at) {
+                            level.edges.push(Edge { from, last, node: stops.number(stop) });
+                            arrivals[stop] |= this_way;
                         }
-                        let crossable = at == stone || layers.is_open(throw, direction, next);
-                        if next == board.goal() || !crossable {
+                        let just_broken = at == stone && arrived & this_way != 0;
+                        if next == board.goal() || !(just_broken || layers.is_open(throw, direction, next)) {
                             break;
                         }
                         at = next;
@@ -93,7 +97,7 @@ impl Diagram {
             }
             meter.spend(2 * level.edges.len())?;
             self.levels.push(level);
-            stones = stops.keys.iter().map(|&key| square(key as Place)).collect();
+            stones = stops.keys.iter().map(|&stop| (square(stop as Place), arrivals[stop])).collect();
         }
         self.reduce(meter)
     }

@@ -1,11 +1,9 @@
 //! What the paths to a node have done to the blocks that were lately misused.
 
-use super::graph::{Edge, Place, ROW};
+use super::graph::{Edge, PLACES, Place, ROW};
 
 /// A set of suspects. Bit 0 is the latest.
 type Set = u64;
-
-const PLACES: usize = ROW as usize * ROW as usize;
 
 /// The suspects that some path to a node has broken, and those that every path has.
 #[derive(Clone, Copy, Default)]

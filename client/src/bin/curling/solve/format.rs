@@ -56,7 +56,10 @@ impl Printer {
             (_, Finding::Unreadable(_)) => {}
             (Format::Judge | Format::Route, Finding::Invalid(_)) => writeln!(out, "{}", Answer::Invalid)?,
             (Format::Judge | Format::Route, Finding::Searched(solution, _)) => {
-                write!(out, "{}", Answer::from(*solution))?;
+                match Answer::from(*solution) {
+                    Answer::Number(number) => out.extend(itoa::Buffer::new().format(number).as_bytes()),
+                    word => write!(out, "{word}")?,
+                }
                 if let (Format::Route, Some(route)) = (self.format, solution.route()) {
                     write!(out, " {}", letters(route))?;
                 }

@@ -103,7 +103,7 @@ impl Part {
             Self::Boards => boards.len(),
             Self::Rows(index) => boards[index].height(),
             Self::Columns(index) => boards[index].width(),
-            Self::Blocks(index) => boards[index].cells().matches('1').count(),
+            Self::Blocks(index) => blocks_of(&boards[index]).count(),
         }
     }
 
@@ -129,22 +129,26 @@ fn crop(board: &Board, rows: Range<usize>, columns: Range<usize>) -> Option<Boar
     let stays = |index: usize| {
         !rows.contains(&(index / board.width())) && !columns.contains(&(index % board.width()))
     };
-    let kept = board.cells().chars().enumerate().filter(|&(index, _)| stays(index));
-    let mut cells: Vec<char> = kept.map(|(_, cell)| cell).collect();
+    let kept = board.cells().iter().enumerate().filter(|&(index, _)| stays(index));
+    let mut cells: Vec<u8> = kept.map(|(_, &cell)| cell).collect();
     let moved = |at: usize, cut: &Range<usize>, size: usize| {
         (at - at.saturating_sub(cut.start).min(cut.len())).min(size - 1)
     };
-    for (square, cell) in [(board.start(), '2'), (board.goal(), '3')] {
+    for (square, cell) in [(board.start(), b'2'), (board.goal(), b'3')] {
         cells[moved(square.row, &rows, height) * width + moved(square.column, &columns, width)] = cell;
     }
-    Board::new(width, height, String::from_iter(cells)).ok()
+    Board::new(width, height, cells).ok()
 }
 
 /// Turns some of the blocks, counted in reading order, into ice.
 fn melt(board: &Board, blocks: Range<usize>) -> Option<Board> {
     let mut cells = board.cells().to_owned();
-    for (index, _) in board.cells().match_indices('1').skip(blocks.start).take(blocks.len()) {
-        cells.replace_range(index..=index, "0");
+    for index in blocks_of(board).skip(blocks.start).take(blocks.len()) {
+        cells[index] = b'0';
     }
     Board::new(board.width(), board.height(), cells).ok()
+}
+
+fn blocks_of(board: &Board) -> impl Iterator<Item = usize> {
+    (0..board.cells().len()).filter(|&index| board.cells()[index] == b'1')
 }
