@@ -13,6 +13,9 @@ use crate::{Client, Error, Options, resend::Sender};
 const BATCH_BOARDS: usize = 512;
 const BATCH_BYTES: usize = 128 << 10;
 
+/// With many streams, batches are smaller, since each stream's buffers grow to hold a few.
+const ROUND_BYTES: usize = 512 << 10;
+
 /// Batches double from this size each round, so that a short job too reaches every stream.
 const FIRST_BATCH_BOARDS: usize = 8;
 
@@ -55,6 +58,7 @@ pub(crate) fn solve(
 
 async fn deal(boards: impl Stream<Item = Board>, inboxes: Vec<mpsc::Sender<Vec<v1::Board>>>) {
     let mut boards = pin!(boards.fuse());
+    let most_bytes = BATCH_BYTES.min(ROUND_BYTES / inboxes.len());
     let mut most = FIRST_BATCH_BOARDS;
     loop {
         for inbox in &inboxes {
@@ -62,7 +66,7 @@ async fn deal(boards: impl Stream<Item = Board>, inboxes: Vec<mpsc::Sender<Vec<v
             let Some(first) = boards.next().await else { return };
             let (mut bytes, mut batch) = (first.cells().len(), vec![first.into()]);
             while batch.len() < most
-                && bytes < BATCH_BYTES
+                && bytes < most_bytes
                 && let Some(Some(board)) = boards.next().now_or_never()
             {
                 bytes += board.cells().len();

@@ -20,14 +20,15 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(25), Duration::from_secs(2)
 /// No new try starts once failures have gone on for this long without an answer.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// The most batches unanswered at once.
+const WINDOW: usize = 6;
+
 pub(crate) struct Sender {
     dialer: Dialer,
     options: v1::SolveOptions,
     batches: mpsc::Receiver<Vec<v1::Board>>,
     answers: mpsc::Sender<Result<Vec<Solution>, Error>>,
     unanswered: VecDeque<Arc<v1::SolveBatchesRequest>>,
-    /// The most batches unanswered at once.
-    window: usize,
     next_id: u64,
     /// When the failures since the last answer began, and the next pause.
     trouble: Option<(Instant, Duration)>,
@@ -40,21 +41,11 @@ impl Sender {
         batches: mpsc::Receiver<Vec<v1::Board>>,
         answers: mpsc::Sender<Result<Vec<Solution>, Error>>,
     ) -> Self {
-        let window = (32 / options.streams).clamp(2, 8);
         let options = v1::SolveOptions {
             max_throws: Some(options.max_throws.get()),
             time_limit: options.time_limit.or(dialer.default_time_limit).map(curling_proto::duration),
         };
-        Self {
-            dialer,
-            options,
-            batches,
-            answers,
-            unanswered: VecDeque::new(),
-            window,
-            next_id: 0,
-            trouble: None,
-        }
+        Self { dialer, options, batches, answers, unanswered: VecDeque::new(), next_id: 0, trouble: None }
     }
 
     /// Runs until the batches end or the server is given up. The first call uses `channel`, if any.
@@ -94,7 +85,7 @@ impl Sender {
         let mut requests = Some(requests);
         loop {
             tokio::select! {
-                batch = self.batches.recv(), if requests.is_some() && self.unanswered.len() < self.window => {
+                batch = self.batches.recv(), if requests.is_some() && self.unanswered.len() < WINDOW => {
                     match batch.zip(requests.as_ref()) {
                         // If the call is broken, the responses say why.
                         Some((boards, requests)) => drop(requests.send(self.add(boards))),

@@ -74,6 +74,13 @@ fn a_bad_file_is_explained_and_the_run_goes_on() {
 }
 
 #[test]
+fn any_amount_of_trouble_may_come_before_the_first_board() {
+    let ran = curling(&format!("solve {}-", "missing ".repeat(100)), &("2 1 2 2\n".repeat(50_000) + THREE));
+    assert_eq!(ran.code, 2);
+    assert!(ran.stdout == "invalid\n".repeat(50_000) + "1\n2\n-1\n");
+}
+
+#[test]
 fn json_always_has_the_same_keys_and_keeps_text_as_text() {
     let name = "a\"\x1b[31m\n.txt";
     let ran = Folder::with(&[(name, "3 2 201030\n3 1 213\n2 1 20\n2 1 2 9\n")])

@@ -55,6 +55,7 @@ fn each_misread_rule_is_caught_and_shrunk_until_every_block_matters() {
         let headers: Vec<_> =
             curling("solve --format json", &saved).stdout.lines().map(header_line).collect();
         assert_eq!(headers.len(), boards, "{bug}:\n{saved}");
+        assert!(boards == 1 || saved.len() < 80, "two boards shrink together:\n{saved}");
         let blocks = saved.match_indices('1').map(|(index, _)| index);
         for block in blocks.filter(|&index| !headers.contains(&(saved[..index].matches('\n').count() + 1))) {
             assert!(!is_wrong(&format!("{}0{}", &saved[..block], &saved[block + 1..])), "{bug}:\n{saved}");

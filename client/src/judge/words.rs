@@ -78,7 +78,21 @@ impl<R: Read> Words<R> {
                 }
             }
         }
+        if self.word.len() > 2 {
+            self.drop_empty_fraction();
+        }
         Ok(!self.word.is_empty())
+    }
+
+    /// Table libraries write a 3 as `3.0` or `3.000e+00`.
+    fn drop_empty_fraction(&mut self) {
+        if self.word.iter().any(|byte| b".eE".contains(byte))
+            && let Some(number) = self.word_as::<f64>()
+            && number.fract() == 0.0
+            && number.abs() < 100.0
+        {
+            self.word = (number as i8).to_string().into();
+        }
     }
 
     /// Finds the next word on this line or a later one, unless the input ends first.
@@ -157,8 +171,8 @@ impl<R: Read> Words<R> {
     fn sign(&mut self) -> io::Result<(Sign, usize)> {
         Ok(match self.peek(0)? {
             None | Some(b'\n' | b'\r') => (Sign::LineEnd, 1),
-            // 1A is Ctrl-Z, and A0 the no-break space of Latin-1.
-            Some(b' ' | b'\t' | b',' | b';' | 0x0B | 0x0C | 0x1A | 0xA0) => (Sign::Separator, 1),
+            // Quotes are a spreadsheet's, 1A is Ctrl-Z, and A0 the no-break space of Latin-1.
+            Some(b' ' | b'\t' | b',' | b';' | b'"' | 0x0B | 0x0C | 0x1A | 0xA0) => (Sign::Separator, 1),
             Some(byte @ ..0x80) => (Sign::Other(byte), 1),
             Some(byte) => self.wide_sign(byte)?,
         })

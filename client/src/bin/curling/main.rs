@@ -35,7 +35,7 @@ Exit codes (the highest that applies):
 
 /// Solves Curling 2.0: the fewest throws that slide a stone to the goal.
 #[derive(Parser)]
-#[command(name = "curling", version, propagate_version = true, after_help = AFTER_HELP)]
+#[command(name = "curling", bin_name = "curling", version, propagate_version = true, after_help = AFTER_HELP)]
 struct Args {
     #[command(subcommand)]
     command: Command,

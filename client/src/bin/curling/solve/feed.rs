@@ -152,6 +152,9 @@ impl Outbox {
         if !self.notes.is_empty() {
             self.extent.entries.fetch_add(self.notes.len() as u64, Relaxed);
             self.to_report.blocking_send((self.file, mem::take(&mut self.notes))).ok()?;
+        }
+        // Nothing takes boards before the report has seen a note of one, so empty parcels would jam.
+        if !self.boards.is_empty() {
             self.to_solver.blocking_send(mem::take(&mut self.boards)).ok()?;
         }
         Some(())

@@ -35,12 +35,11 @@ pub(super) async fn shrink(
     Ok((shrinker.failed, is_minimal))
 }
 
-/// What can be taken out: whole boards, or parts of the board with this index.
-#[derive(Clone, Copy)]
+/// What can be taken out: whole boards, or parts of the boards with these indices.
 enum Part {
     Boards,
-    Rows(usize),
-    Columns(usize),
+    Rows(Range<usize>),
+    Columns(Range<usize>),
     Blocks(usize),
 }
 
@@ -57,10 +56,16 @@ impl Shrinker<'_> {
         loop {
             let before = self.failed.boards.clone();
             self.thin(Part::Boards).await?;
-            for index in 0..self.failed.boards.len() {
-                for part in [Part::Rows, Part::Columns, Part::Blocks] {
-                    self.thin(part(index)).await?;
-                }
+            let boards = self.failed.boards.len();
+            // A square that one board leaves to the next must stay in the same place on both.
+            if boards > 1 {
+                self.thin(Part::Rows(0..boards)).await?;
+                self.thin(Part::Columns(0..boards)).await?;
+            }
+            for index in 0..boards {
+                self.thin(Part::Rows(index..index + 1)).await?;
+                self.thin(Part::Columns(index..index + 1)).await?;
+                self.thin(Part::Blocks(index)).await?;
             }
             if self.is_late() || self.failed.boards == before {
                 return Ok(!self.is_late());
@@ -98,23 +103,27 @@ impl Shrinker<'_> {
 }
 
 impl Part {
-    fn count(self, boards: &[Board]) -> usize {
+    fn count(&self, boards: &[Board]) -> usize {
         match self {
             Self::Boards => boards.len(),
-            Self::Rows(index) => boards[index].height(),
-            Self::Columns(index) => boards[index].width(),
-            Self::Blocks(index) => blocks_of(&boards[index]).count(),
+            Self::Rows(of) => boards[of.clone()].iter().map(Board::height).min().unwrap_or(0),
+            Self::Columns(of) => boards[of.clone()].iter().map(Board::width).min().unwrap_or(0),
+            Self::Blocks(of) => blocks_of(&boards[*of]).count(),
         }
     }
 
     /// The input without a `run` of this part, if a judge could still give that.
-    fn remove(self, boards: &[Board], run: Range<usize>) -> Option<Vec<Board>> {
+    fn remove(&self, boards: &[Board], run: Range<usize>) -> Option<Vec<Board>> {
         let mut boards = boards.to_vec();
         match self {
             Self::Boards => drop(boards.drain(run)),
-            Self::Rows(index) => boards[index] = crop(&boards[index], run, 0..0)?,
-            Self::Columns(index) => boards[index] = crop(&boards[index], 0..0, run)?,
-            Self::Blocks(index) => boards[index] = melt(&boards[index], run)?,
+            Self::Rows(of) | Self::Columns(of) => {
+                let (rows, columns) = if let Self::Rows(_) = self { (run, 0..0) } else { (0..0, run) };
+                for board in &mut boards[of.clone()] {
+                    *board = crop(board, rows.clone(), columns.clone())?;
+                }
+            }
+            Self::Blocks(of) => boards[*of] = melt(&boards[*of], run)?,
         }
         (!boards.is_empty()).then_some(boards)
     }
