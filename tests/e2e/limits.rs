@@ -61,14 +61,13 @@ async fn stalled_and_idle_streams_give_way_to_newcomers() {
     })
     .await;
     assert_eq!(idle.failure().await.code(), Code::ResourceExhausted);
-    let ending = patiently(async {
-        loop {
-            if let Err(status) = never_read.message().await {
-                break status.code();
-            }
+    let ending = loop {
+        if let Err(status) = patiently(never_read.message()).await.map(Option::unwrap) {
+            break status.code();
         }
-    });
-    assert_ne!(ending.await, Code::Ok);
+    };
+    // It gets the status if it reads again in time, and a reset otherwise.
+    assert!(matches!(ending, Code::ResourceExhausted | Code::Cancelled), "{ending:?}");
 }
 
 #[tokio::test]

@@ -30,6 +30,11 @@ impl Failure {
         Self { exit: Exit::Server, message: Some(message.into()) }
     }
 
+    /// Takes on a higher code that applied before the failure. A closed pipe stays a quiet 0.
+    pub(crate) fn after(self, earlier: Exit) -> Self {
+        if self.message.is_some() { Self { exit: self.exit.max(earlier), ..self } } else { self }
+    }
+
     pub(crate) fn report(self) -> Exit {
         if let Some(message) = self.message {
             say(format_args!("curling: {}", printable(&message)));

@@ -99,8 +99,7 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     };
     let reported = report.all(&args.files, feed, client.solve(boards, options)).await;
     let flushed = report.console.flush();
-    reported?;
-    flushed?;
+    reported.and(flushed.map_err(Failure::from)).map_err(|failure| failure.after(report.exit))?;
     Ok(report.exit.max(report.expected.map_or(Exit::Answered, Expected::exit)))
 }
 
