@@ -12,4 +12,4 @@ mod words;
 
 pub use answers::{Answer, AnswerReader};
 pub use boards::{BoardReader, Entry, Layout};
-pub use problem::{Problem, printable};
+pub use problem::{Problem, excerpt, printable};

@@ -21,6 +21,12 @@ impl From<io::Error> for Box<Problem> {
     }
 }
 
+/// The first `most` characters of `text`, [`printable`], with `...` if there were more.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let start: String = text.chars().take(most).collect();
+    printable(&start) + if start.len() < text.len() { "..." } else { "" }
+}
+
 /// Escapes all that could steer a terminal, break a line or hide itself.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

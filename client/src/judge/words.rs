@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use curling_core::Board;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::problem::{Problem, printable};
+use super::problem::{Problem, excerpt, printable};
 
 const BUFFER: usize = 128 << 10;
 
@@ -52,9 +52,7 @@ impl<R: Read> Words<R> {
 
     /// That word, fit for a message.
     pub(super) fn shown_word(&self) -> String {
-        let word = String::from_utf8_lossy(&self.word);
-        let start: String = word.chars().take(24).collect();
-        format!("`{}{}`", printable(&start), if start.len() < word.len() { "..." } else { "" })
+        format!("`{}`", excerpt(&String::from_utf8_lossy(&self.word), 24))
     }
 
     pub(super) fn word_as<T: std::str::FromStr>(&self) -> Option<T> {

@@ -14,7 +14,7 @@ pub(super) struct Blocks {
 impl Blocks {
     pub(super) const NONE: Self = Self { rows: [0; _], columns: [0; _] };
 
-    /// Sets up a board's blocks. It works in place, because moving the words costs as much again.
+    /// Sets up a board's blocks. It works in place, to spare every board a copy of 1 KiB.
     #[inline(always)]
     pub(super) fn place<L: Lanes>(&mut self, board: &Board) {
         let (width, height) = (board.width(), board.height());

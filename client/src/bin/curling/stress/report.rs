@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use curling_client::judge::{Answer, printable};
+use curling_client::judge::{Answer, excerpt};
 use curling_core::{ThrowLimit, solve};
 
 use super::program::MOST_OUTPUT;
@@ -72,9 +72,4 @@ fn hint(right: Answer, printed: Option<&str>) -> Option<&'static str> {
         (Answer::Number(-1), 11..) => Some("A route of more than ten throws does not count."),
         _ => None,
     }
-}
-
-fn excerpt(text: &str, most: usize) -> String {
-    let start: String = text.chars().take(most).collect();
-    printable(&start) + if start.len() < text.len() { "..." } else { "" }
 }
