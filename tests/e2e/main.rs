@@ -7,6 +7,7 @@ mod generating;
 mod limits;
 mod operating;
 mod pictures;
+mod released;
 mod replicas;
 mod resending;
 mod security;
