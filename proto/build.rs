@@ -3,7 +3,7 @@
 use std::{env, error::Error, fs, path::Path};
 
 use prost_types::FileDescriptorSet;
-use prost_types::field_descriptor_proto::{Label, Type};
+use prost_types::field_descriptor_proto::Type;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=curling");
@@ -17,27 +17,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     use_plain_bytes(&mut files);
     tonic_prost_build::configure()
         .build_transport(false)
+        .build_server(false)
         .codec_path("crate::codec::Codec")
         .compile_fds(files)?;
     Ok(())
 }
 
-/// Makes two fields a `Vec<u8>` in Rust, which changes nothing on the wire.
-///
-/// - `Board.cells`: checking for digits makes a check for UTF-8 needless, and a stray byte then
-///   spoils one board instead of its whole stream.
-/// - `Solution.route`: packed directions are exactly these bytes, and far cheaper to copy than a
-///   varint and an `i32` for each throw.
+/// Makes `Board.cells` a `Vec<u8>` in Rust, which changes nothing on the wire. Checking for digits
+/// makes a check for UTF-8 needless, and a stray byte is then reported with its row and column.
 fn use_plain_bytes(files: &mut FileDescriptorSet) {
-    for message in files.file.iter_mut().flat_map(|file| &mut file.message_type) {
-        for field in &mut message.field {
-            if let (Some("Board"), "cells") | (Some("Solution"), "route") =
-                (message.name.as_deref(), field.name())
-            {
-                field.set_label(Label::Optional);
-                field.set_type(Type::Bytes);
-                field.type_name = None;
-            }
-        }
+    let messages = files.file.iter_mut().flat_map(|file| &mut file.message_type);
+    for board in messages.filter(|message| message.name() == "Board") {
+        board
+            .field
+            .iter_mut()
+            .filter(|field| field.name() == "cells")
+            .for_each(|cells| cells.set_type(Type::Bytes));
     }
 }

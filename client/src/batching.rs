@@ -1,14 +1,12 @@
-//! Cuts a stream of boards into batches, deals them to the streams in turn, and collects the
-//! answers in the same turn, which keeps their order.
+//! Cuts boards into batches. This belongs to the `curling` binary too, and is no API.
 
-use std::pin::pin;
+use std::num::NonZeroUsize;
+use std::task::Poll;
 
-use curling_core::{Board, Solution};
-use curling_proto::v1;
-use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
-use tokio::{sync::mpsc, task::JoinSet};
-
-use crate::{Client, Error, Options, resend::Sender};
+use curling_core::Board;
+use curling_proto::flat::BoardsOut;
+pub use curling_proto::flat::SolutionsIn as Solutions;
+use futures_util::{Stream, StreamExt, stream};
 
 const BATCH_BOARDS: usize = 512;
 const BATCH_BYTES: usize = 128 << 10;
@@ -19,61 +17,77 @@ const ROUND_BYTES: usize = 512 << 10;
 /// Batches double from this size each round, so that a short job too reaches every stream.
 const FIRST_BATCH_BOARDS: usize = 8;
 
-pub(crate) fn solve(
-    client: Client,
-    boards: impl Stream<Item = Board> + Send + 'static,
-    options: Options,
-) -> impl Stream<Item = Result<Solution, Error>> {
-    let batches = async_stream::stream! {
-        // Dropping the set aborts the tasks, and with them the calls.
-        let mut tasks = JoinSet::new();
-        let (mut inboxes, mut outboxes) = (Vec::new(), Vec::new());
-        let mut channel = Some(client.channel);
-        for _ in 0..options.streams.get() {
-            let ((inbox, batches), (answers, outbox)) = (mpsc::channel(1), mpsc::channel(2));
-            tasks.spawn(Sender::new(client.dialer.clone(), options, batches, answers).run(channel.take()));
-            inboxes.push(inbox);
-            outboxes.push(outbox);
-        }
-        tasks.spawn(deal(boards, inboxes));
+/// The size on the wire of the largest board.
+const BOARD_BYTES: usize = Board::MAX_SIDE * Board::MAX_SIDE + 10;
 
-        let mut turn = 0;
-        while let Some(solutions) = outboxes[turn].recv().await {
-            let failed = solutions.is_err();
-            yield solutions.map(|solutions| stream::iter(solutions).map(Ok));
-            if failed {
-                return;
-            }
-            turn = (turn + 1) % outboxes.len();
-        }
-        // A panic in the caller's stream must not pass for its end.
-        while let Some(ended) = tasks.join_next().await {
-            if let Some(panic) = ended.err().and_then(|error| error.try_into_panic().ok()) {
-                std::panic::resume_unwind(panic);
-            }
-        }
-    };
-    batches.try_flatten()
+/// Some boards, perhaps none, and notes that come back with their solutions.
+#[derive(Debug)]
+pub struct Batch<T> {
+    pub(crate) boards: BoardsOut,
+    pub(crate) notes: T,
+    pub(crate) notes_size: usize,
 }
 
-async fn deal(boards: impl Stream<Item = Board>, inboxes: Vec<mpsc::Sender<Vec<v1::Board>>>) {
-    let mut boards = pin!(boards.fuse());
-    let most_bytes = BATCH_BYTES.min(ROUND_BYTES / inboxes.len());
-    let mut most = FIRST_BATCH_BOARDS;
-    loop {
-        for inbox in &inboxes {
-            let Ok(slot) = inbox.reserve().await else { return };
-            let Some(first) = boards.next().await else { return };
-            let (mut bytes, mut batch) = (first.cells().len(), vec![first.into()]);
-            while batch.len() < most
-                && bytes < most_bytes
-                && let Some(Some(board)) = boards.next().now_or_never()
-            {
-                bytes += board.cells().len();
-                batch.push(board.into());
-            }
-            slot.send(batch);
+/// Fills one batch after another.
+#[derive(Debug)]
+pub struct Batcher {
+    boards: BoardsOut,
+    most_boards: usize,
+    most_bytes: usize,
+    streams: usize,
+    made: usize,
+}
+
+impl Batcher {
+    /// For a job with this many streams.
+    pub fn new(streams: NonZeroUsize) -> Self {
+        let most_bytes = BATCH_BYTES.min(ROUND_BYTES.div_ceil(streams.get()));
+        Self {
+            boards: BoardsOut::default(),
+            most_boards: FIRST_BATCH_BOARDS,
+            most_bytes,
+            streams: streams.get(),
+            made: 0,
         }
-        most = BATCH_BOARDS.min(2 * most);
     }
+
+    /// Adds a board.
+    #[inline]
+    pub fn push(&mut self, board: &Board) {
+        self.boards.push(board);
+    }
+
+    /// Whether it is time to take the batch.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.boards.count() >= self.most_boards || self.boards.size() >= self.most_bytes
+    }
+
+    /// Takes the boards so far. `notes_size` is the memory that the notes hold.
+    pub fn take<T>(&mut self, notes: T, notes_size: usize) -> Batch<T> {
+        self.made += 1;
+        if self.made.is_multiple_of(self.streams) {
+            self.most_boards = BATCH_BOARDS.min(2 * self.most_boards);
+        }
+        let next = BoardsOut::with_capacity((2 * self.boards.size()).min(self.most_bytes + BOARD_BYTES));
+        Batch { boards: std::mem::replace(&mut self.boards, next), notes, notes_size }
+    }
+}
+
+/// Boards that are ready travel together, and none waits for a later one.
+pub(crate) fn batches(
+    boards: impl Stream<Item = Board>,
+    streams: NonZeroUsize,
+) -> impl Stream<Item = Batch<()>> {
+    let (mut boards, mut batcher) = (Box::pin(boards.fuse()), Batcher::new(streams));
+    stream::poll_fn(move |context| {
+        while !batcher.is_full() {
+            match boards.poll_next_unpin(context) {
+                Poll::Ready(Some(board)) => batcher.push(&board),
+                _ if batcher.boards.count() > 0 => break,
+                no_board => return no_board.map(|_| None),
+            }
+        }
+        Poll::Ready(Some(batcher.take((), 0)))
+    })
 }

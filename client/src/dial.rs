@@ -1,120 +1,71 @@
-//! Where the server is, and how to open a connection to it.
+//! Opens connections, each within a bounded time, and says plainly why it cannot.
 
-use std::time::Duration;
+use std::{io, time::Duration};
 
-use http::Uri;
-use tokio::time::timeout;
-use tonic::metadata::AsciiMetadataValue;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
-use tonic::{Request, Response, Status};
+use curling_proto::{credentials, v1};
+use http::{HeaderValue, Uri};
+use hyper::client::conn::http2;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::{net::TcpStream, time::timeout};
 
-use crate::error::{Error, ErrorKind, root_cause};
+use crate::greeting::{Greeting, Overheard};
+use crate::tls::{self, Tls};
+use crate::{Error, ErrorKind, Options, Remote, connection::Connection};
 
-const DEFAULT_PORT: u16 = 50051;
-
-/// For connecting, TLS included, and for calls that search nothing.
-const PROMPT: Duration = Duration::from_secs(5);
+/// For connecting, TLS included, and for answers that need no search.
+pub(crate) const PROMPT: Duration = Duration::from_secs(5);
 
 /// A silent server is pinged after this long, and has as long again to answer.
 const PING: Duration = Duration::from_secs(10);
 
-/// A separate server, and the credentials for it.
-#[derive(Clone)]
-#[must_use]
-pub struct Remote {
-    address: String,
-    tls: Option<ClientTlsConfig>,
-    has_ca: bool,
-    token: Option<String>,
-}
+trait Socket: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
 
-impl Remote {
-    /// Takes `host:port`, or a URL with `http` or `https`. A bare `host` means port 50051.
-    /// Without a scheme, TLS is used if a TLS option is set.
-    pub fn new(address: impl Into<String>) -> Self {
-        Self { address: address.into(), tls: None, has_ca: false, token: None }
-    }
+impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Socket for T {}
 
-    /// Trusts this authority (PEM) instead of the system's.
-    pub fn tls_ca(mut self, pem: impl AsRef<[u8]>) -> Self {
-        self.tls = Some(self.tls.unwrap_or_default().ca_certificate(Certificate::from_pem(pem)));
-        self.has_ca = true;
-        self
-    }
-
-    /// Presents this certificate chain and key (PEM), for mutual TLS.
-    pub fn tls_identity(mut self, chain: impl AsRef<[u8]>, key: impl AsRef<[u8]>) -> Self {
-        self.tls = Some(self.tls.unwrap_or_default().identity(Identity::from_pem(chain, key)));
-        self
-    }
-
-    /// Sends this bearer token, without the white space around it.
-    pub fn token(mut self, token: impl Into<String>) -> Self {
-        self.token = Some(token.into());
-        self
-    }
-
-    fn uri(&self) -> Option<Uri> {
-        let address = self.address.trim();
-        let scheme = if self.tls.is_some() { "https" } else { "http" };
-        let has_port = address.rsplit(']').next()?.contains(':');
-        let url = match (address.contains("://"), has_port) {
-            (true, _) => address.to_owned(),
-            (false, true) => format!("{scheme}://{address}"),
-            (false, false) => format!("{scheme}://{address}:{DEFAULT_PORT}"),
-        };
-        let uri: Uri = url.parse().ok()?;
-        let (host, authority) = (uri.host()?, uri.authority()?.as_str());
-        let is_plain =
-            !host.is_empty() && authority.starts_with(host) && (authority == host || uri.port().is_some());
-        (matches!(uri.scheme_str()?, "http" | "https") && is_plain && uri.path() == "/").then_some(uri)
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Dialer {
-    endpoint: Endpoint,
-    authorization: Option<AsciiMetadataValue>,
-    /// The time limit to send when the caller names none.
-    pub(crate) default_time_limit: Option<Duration>,
+enum Target {
+    Tcp(String, u16),
+    Unix(std::path::PathBuf),
     #[cfg(feature = "embedded")]
-    server: Option<std::sync::Arc<curling_server::Server>>,
+    Embedded(curling_server::Server),
+}
+
+pub(crate) struct Dialer {
+    target: Target,
+    /// The target, for people.
+    pub(crate) name: String,
+    origin: Uri,
+    tls: Option<Tls>,
+    authorization: Option<HeaderValue>,
+    /// The time limit to send when the caller names none.
+    default_time_limit: Option<Duration>,
 }
 
 impl Dialer {
-    fn new(endpoint: Endpoint) -> Self {
-        Self {
-            endpoint,
-            authorization: None,
-            default_time_limit: None,
-            #[cfg(feature = "embedded")]
-            server: None,
-        }
-    }
-
     pub(crate) fn remote(remote: Remote) -> Result<Self, Error> {
         let bad = |message: String| Error::new(ErrorKind::Settings, message);
-        let uri = remote.uri().ok_or_else(|| {
-            bad(format!(
-                "{:?} is not a server address; write host:port, or a URL with http or https",
-                remote.address
-            ))
+        let origin = remote.uri().ok_or_else(|| {
+            let forms = "write host:port, a URL with http or https, or unix:PATH";
+            bad(format!("{:?} is not a server address; {forms}", remote.address))
         })?;
-        let mut endpoint =
-            Endpoint::from(uri.clone()).http2_keep_alive_interval(PING).keep_alive_timeout(PING);
-        if uri.scheme_str() == Some("https") {
-            let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-            let tls = remote.tls.unwrap_or_default().domain_name(host);
-            endpoint = endpoint
-                .tls_config(if remote.has_ca { tls } else { tls.with_native_roots() })
-                .map_err(|error| bad(format!("unusable TLS certificate or key: {}", root_cause(&error))))?;
-        } else if remote.tls.is_some() {
-            return Err(bad(format!("{uri} is not encrypted; write https:// to use the TLS options")));
+        let (host, is_tls) = (
+            origin.host().unwrap_or_default().trim_matches(['[', ']']),
+            origin.scheme_str() == Some("https"),
+        );
+        let (target, name) = match remote.socket_path() {
+            Some(path) => (Target::Unix(path), remote.address),
+            None => {
+                let port = origin.port_u16().unwrap_or(if is_tls { 443 } else { 80 });
+                (Target::Tcp(host.to_owned(), port), origin.to_string().trim_end_matches('/').to_owned())
+            }
+        };
+        if !is_tls && remote.tls.is_some() {
+            return Err(bad(format!("{name} is not encrypted; write https:// to use the TLS options")));
         }
-        let authorization = remote.token.map(|token| {
-            bearer(token.trim()).ok_or_else(|| bad("a token must be one word of printable ASCII".to_owned()))
-        });
-        Ok(Self { authorization: authorization.transpose()?, ..Self::new(endpoint) })
+        let tls = is_tls.then(|| Tls::new(remote.tls.unwrap_or_default(), host)).transpose()?;
+        let authorization = remote.token.as_deref().map(bearer).transpose();
+        let authorization = authorization.map_err(|fault| bad(fault).mended_by("token-file"))?;
+        Ok(Self { target, name, origin, tls, authorization, default_time_limit: None })
     }
 
     #[cfg(feature = "embedded")]
@@ -122,90 +73,95 @@ impl Dialer {
         let mut config = curling_server::Config::default();
         let default_time_limit = Some(std::mem::replace(&mut config.time_limit, Duration::MAX));
         // Both ends live and die together, and may be suspended together for any time.
-        config.peer_timeout = Duration::from_hours(24 * 365);
+        config.peer_timeout = Duration::MAX;
         let server = curling_server::Server::new(config).map_err(|error| {
             Error::new(ErrorKind::Unavailable, format!("cannot start the embedded server: {error}"))
+                .caused_by(error)
         })?;
+        let (name, origin) = ("the embedded server".to_owned(), Uri::from_static("http://embedded"));
         Ok(Self {
-            server: Some(server.into()),
+            target: Target::Embedded(server),
+            name,
+            origin,
+            tls: None,
+            authorization: None,
             default_time_limit,
-            ..Self::new(Endpoint::from_static("http://embedded"))
         })
     }
 
+    pub(crate) fn wire_options(&self, options: Options) -> v1::SolveOptions {
+        v1::SolveOptions {
+            max_throws: Some(options.max_throws.get()),
+            time_limit: options.time_limit.or(self.default_time_limit).map(curling_proto::duration),
+            count_routes_up_to: options.count_routes_up_to,
+        }
+    }
+
     /// Opens a new connection, which a balancer may send to another replica than the last.
-    pub(crate) async fn dial(&self) -> Result<Channel, Error> {
-        let cause = match timeout(PROMPT, self.connect()).await {
-            Ok(Ok(channel)) => return Ok(channel),
-            Ok(Err(error)) => root_cause(&error),
-            Err(_) => format!("no answer within {PROMPT:?}"),
+    pub(crate) async fn dial(&self) -> Result<Connection, Error> {
+        let refused = |cause| Error::new(ErrorKind::Refused, cause);
+        let error = match timeout(PROMPT, self.connect()).await {
+            Ok(Ok((connection, Greeting::Http2))) => return Ok(connection),
+            Ok(Ok((_, Greeting::Tls))) => {
+                refused("this port speaks TLS; write https://, or name its authority").mended_by("tls-ca")
+            }
+            Ok(Ok((_, Greeting::Other))) => refused("this port does not speak gRPC").mended_by("server"),
+            Ok(Err(error)) => tls::explain(&error).unwrap_or_else(|| explain(error)),
+            Err(_) => return Err(self.no_answer()),
         };
-        Err(self.unreachable(&cause))
+        Err(error.reworded(|cause| format!("cannot reach {}: {cause}", self.name)))
     }
 
-    async fn connect(&self) -> Result<Channel, tonic::transport::Error> {
-        #[cfg(feature = "embedded")]
-        if let Some(server) = self.server.clone() {
-            let connect = move |_| {
-                std::future::ready(std::io::Result::Ok(hyper_util::rt::TokioIo::new(server.connect())))
-            };
-            return self.endpoint.connect_with_connector(tower::service_fn(connect)).await;
+    pub(crate) fn no_answer(&self) -> Error {
+        Error::new(ErrorKind::Unavailable, format!("cannot reach {}: no answer within {PROMPT:?}", self.name))
+    }
+
+    async fn connect(&self) -> io::Result<(Connection, Greeting)> {
+        let mut http = http2::Builder::new(TokioExecutor::new());
+        http.timer(TokioTimer::new()).keep_alive_interval(PING).keep_alive_timeout(PING);
+        let mut socket: Box<dyn Socket> = match &self.target {
+            Target::Tcp(host, port) => {
+                let socket = TcpStream::connect((host.as_str(), *port)).await?;
+                socket.set_nodelay(true)?;
+                Box::new(socket)
+            }
+            #[cfg(unix)]
+            Target::Unix(path) => Box::new(tokio::net::UnixStream::connect(path).await?),
+            #[cfg(not(unix))]
+            Target::Unix(path) => return Err(io::Error::other(format!("{} needs Unix", path.display()))),
+            #[cfg(feature = "embedded")]
+            Target::Embedded(server) => {
+                http.keep_alive_interval(None);
+                Box::new(server.connect())
+            }
+        };
+        if let Some(tls) = &self.tls {
+            socket = Box::new(tls.connect(socket).await?);
         }
-        self.endpoint.connect().await
-    }
-
-    pub(crate) fn request<T>(&self, message: T) -> Request<T> {
-        let mut request = Request::new(message);
-        if let Some(authorization) = &self.authorization {
-            request.metadata_mut().insert("authorization", authorization.clone());
-        }
-        request
-    }
-
-    pub(crate) async fn promptly<T>(
-        &self,
-        call: impl Future<Output = Result<Response<T>, Status>>,
-    ) -> Result<T, Error> {
-        let response = timeout(PROMPT, call)
-            .await
-            .map_err(|_| self.unreachable(&format!("no answer within {PROMPT:?}")))?;
-        response.map(Response::into_inner).map_err(|status| Error::from_status(&status))
-    }
-
-    fn unreachable(&self, cause: &str) -> Error {
-        let address = self.endpoint.uri().to_string();
-        Error::new(ErrorKind::Unavailable, format!("cannot reach {}: {cause}", address.trim_end_matches('/')))
+        let (socket, greeting) = Overheard::new(socket);
+        let (sender, driver) = http.handshake(TokioIo::new(socket)).await.map_err(io::Error::other)?;
+        tokio::spawn(driver);
+        let greeting = greeting.await.map_err(|_| io::ErrorKind::UnexpectedEof)??;
+        Ok((
+            Connection { sender, origin: self.origin.clone(), authorization: self.authorization.clone() },
+            greeting,
+        ))
     }
 }
 
-fn bearer(token: &str) -> Option<AsciiMetadataValue> {
-    let is_word = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
-    let mut value = AsciiMetadataValue::try_from(format!("Bearer {token}")).ok().filter(|_| is_word)?;
-    value.set_sensitive(true);
-    Some(value)
+fn explain(error: io::Error) -> Error {
+    let cause = match error.kind() {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset => {
+            "it hung up without a word; check that the port is gRPC's, and whether it needs TLS".to_owned()
+        }
+        _ => error.to_string(),
+    };
+    Error::new(ErrorKind::Unavailable, cause).caused_by(error)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_address_is_a_host_with_a_port_or_a_url() {
-        let url = |remote: Remote| remote.uri().map(|uri| uri.to_string());
-        for (address, expected) in [
-            ("localhost:7", "http://localhost:7/"),
-            ("localhost", "http://localhost:50051/"),
-            ("[::1]", "http://[::1]:50051/"),
-            ("[::1]:7", "http://[::1]:7/"),
-            ("https://localhost/", "https://localhost/"),
-        ] {
-            assert_eq!(url(Remote::new(address)).as_deref(), Some(expected));
-        }
-        assert_eq!(url(Remote::new("localhost:7").tls_ca("")).as_deref(), Some("https://localhost:7/"));
-        for address in
-            ["", ":7", "a b", "ftp://localhost", "localhost:99999", "localhost:7/path", "me@localhost:7"]
-        {
-            assert_eq!(url(Remote::new(address)), None, "{address}");
-        }
-    }
+fn bearer(token: &str) -> Result<HeaderValue, String> {
+    let header = format!("Bearer {}", credentials::token(token)?);
+    let mut header = HeaderValue::try_from(header).map_err(|error| error.to_string())?;
+    header.set_sensitive(true);
+    Ok(header)
 }

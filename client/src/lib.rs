@@ -16,47 +16,50 @@
 //! # Ok(()) }
 //! ```
 //!
+//! [`Client`] has a method for each RPC, and [`judge`] reads boards from a judge file.
+//!
 //! Everything runs on tokio. With `default-features = false`, the command line and the embedded
 //! server are left out; the feature `embedded` brings back the server alone.
 
-mod batching;
+#[doc(hidden)]
+pub mod batching;
+mod connection;
 mod dial;
 mod error;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
+mod greeting;
+mod job;
 pub mod judge;
-mod resend;
+mod options;
+mod remote;
+mod retry;
+mod tls;
+mod unary;
 
-use std::{num::NonZeroUsize, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
-pub use curling_core::{Board, BoardError, Direction, Outcome, Solution, ThrowLimit};
-use curling_proto::v1::{self, solver_service_client::SolverServiceClient};
-use futures_util::{Stream, StreamExt};
-use tonic::transport::Channel;
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+pub use curling_core::{
+    Board, BoardError, Direction, DirectionError, Level, LevelError, LevelSpec, LimitError, Outcome, Replay,
+    Solution, Square, Step, ThrowLimit, Verdict,
 };
+use curling_proto::{self as wire, WireError, v1};
+use futures_util::{Stream, StreamExt};
+use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus};
 
-use crate::dial::Dialer;
-pub use crate::dial::Remote;
+use crate::batching::{Batch, Solutions};
 pub use crate::error::{Error, ErrorKind};
+use crate::{dial::Dialer, unary::SharedConnection};
+pub use crate::{options::Options, remote::Remote};
 
-/// How to solve. Start from [`Options::default`].
-#[derive(Clone, Copy, Debug)]
+/// Where a game stands, and how best to finish it.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Options {
-    /// The most throws that a route may take. Default: 10.
-    pub max_throws: ThrowLimit,
-    /// The search time for each board. A separate server cuts it to its own, which is the default.
-    pub time_limit: Option<Duration>,
-    /// The streams to spread the boards over, each on a connection of its own. Default: 1.
-    pub streams: NonZeroUsize,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { max_throws: ThrowLimit::default(), time_limit: None, streams: NonZeroUsize::MIN }
-    }
+pub struct Hint {
+    /// The throws so far, played out. The game is still on if they end in [`Verdict::EndsShort`].
+    pub replay: Replay,
+    /// While the game is on: the board as it stands, with the stone as its start.
+    pub position: Option<Board>,
+    /// While the game is on: the answer for `position`, within the throws that are left.
+    pub solution: Option<Solution>,
 }
 
 /// A server's version and limits.
@@ -81,11 +84,21 @@ pub struct Limits {
     pub time_limit: Duration,
 }
 
-/// A connection to a server. Clones share it.
+/// A connection to a server. Clones share it, and it is opened again when it breaks.
+///
+/// Every method that takes [`Options`] tries again while no server takes the work, for up to
+/// [`retry_for`](Options::retry_for). Dropping a future or a stream stops its searches.
 #[derive(Clone)]
 pub struct Client {
-    dialer: Dialer,
-    channel: Channel,
+    dialer: Arc<Dialer>,
+    shared: Arc<SharedConnection>,
+    on_retry: Option<retry::Listener>,
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("server", &self.dialer.name).finish_non_exhaustive()
+    }
 }
 
 impl Client {
@@ -102,15 +115,23 @@ impl Client {
     }
 
     async fn dial(dialer: Dialer) -> Result<Self, Error> {
-        Ok(Self { channel: dialer.dial().await?, dialer })
+        let shared = Arc::new(SharedConnection::new(dialer.dial().await?));
+        Ok(Self { dialer: Arc::new(dialer), shared, on_retry: None })
     }
 
-    /// Gives one solution for each board, in order.
+    /// Tells `listener` the cause, once for each time that the client has to wait for a server.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_retry(self, listener: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+        Self { on_retry: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Gives one solution for each board, in order, through `SolveBatches`.
     ///
-    /// Boards that are ready travel in batches, and one that arrives alone leaves at once. Only a
-    /// bounded number is read ahead of the solutions taken. When a stream breaks, the unanswered
-    /// boards are sent again, for up to ten seconds without progress. An error is the last item.
-    /// Dropping the solutions stops the searches.
+    /// Nothing is read or sent until the solutions are first polled. From then on, boards that are
+    /// ready travel in batches, and one that arrives alone leaves at once. Only a bounded number is
+    /// read ahead of the solutions taken. When a stream breaks, its unanswered boards are sent again.
+    /// An error is the last item.
     pub fn solve<B>(
         &self,
         boards: B,
@@ -119,22 +140,112 @@ impl Client {
     where
         B: Stream<Item = Board> + Send + 'static,
     {
-        batching::solve(self.clone(), boards, options).boxed()
+        let mut answers = self.solve_batches(batching::batches(boards, options.streams), options);
+        Box::pin(async_stream::try_stream! {
+            while let Some(((), solutions)) = answers.next().await {
+                for solution in solutions? {
+                    yield solution.map_err(Error::from_wire)?;
+                }
+            }
+        })
     }
 
-    /// Whether the server takes work. This needs no token.
+    /// Like [`solve`](Self::solve), a batch at a time. Each batch's notes come back with it.
+    #[doc(hidden)]
+    pub fn solve_batches<T, B>(
+        &self,
+        batches: B,
+        options: Options,
+    ) -> impl Stream<Item = (T, Result<Solutions, Error>)> + Send + Unpin + use<T, B>
+    where
+        T: Send + 'static,
+        B: Stream<Item = Batch<T>> + Send + 'static,
+    {
+        job::solve(self.clone(), batches, options).boxed()
+    }
+
+    /// Solves one board in one call, through `Solve`.
+    pub async fn solve_one(&self, board: &Board, options: Options) -> Result<Solution, Error> {
+        let request = v1::SolveRequest {
+            board: Some(board.clone().into()),
+            options: Some(self.dialer.wire_options(options)),
+        };
+        let response: v1::SolveResponse =
+            self.call("/curling.v1.SolverService/Solve", request, options.retry_for).await?;
+        required("solution", response.solution)
+    }
+
+    /// Solves up to 4,096 boards or 4 MiB in one call, through `SolveBatch`.
+    pub async fn solve_batch(&self, boards: &[Board], options: Options) -> Result<Vec<Solution>, Error> {
+        let request = v1::SolveBatchRequest {
+            boards: boards.iter().cloned().map(Into::into).collect(),
+            options: Some(self.dialer.wire_options(options)),
+        };
+        let v1::SolveBatchResponse { solutions } =
+            self.call("/curling.v1.SolverService/SolveBatch", request, options.retry_for).await?;
+        if solutions.len() != boards.len() {
+            return Err(Error::against_schema(format_args!(
+                "{} solutions for {} boards",
+                solutions.len(),
+                boards.len()
+            )));
+        }
+        solutions.into_iter().map(convert).collect()
+    }
+
+    /// Plays `route` up to its first fault, within the options' `max_throws`.
+    pub async fn check_route(
+        &self,
+        board: &Board,
+        route: &[Direction],
+        options: Options,
+    ) -> Result<Replay, Error> {
+        let request = v1::CheckRouteRequest {
+            board: Some(board.clone().into()),
+            route: wire::wire_route(route),
+            max_throws: Some(options.max_throws.get()),
+        };
+        let v1::CheckRouteResponse { verdict, steps } =
+            self.call("/curling.v1.SolverService/CheckRoute", request, options.retry_for).await?;
+        wire::replay(verdict, steps).map_err(Error::from_wire)
+    }
+
+    /// Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game.
+    pub async fn hint(&self, board: &Board, played: &[Direction], options: Options) -> Result<Hint, Error> {
+        let request = v1::HintRequest {
+            board: Some(board.clone().into()),
+            played: wire::wire_route(played),
+            options: Some(self.dialer.wire_options(options)),
+        };
+        let response: v1::HintResponse =
+            self.call("/curling.v1.SolverService/Hint", request, options.retry_for).await?;
+        Ok(Hint {
+            replay: wire::replay(response.verdict, response.steps).map_err(Error::from_wire)?,
+            position: response.position.map(convert).transpose()?,
+            solution: response.solution.map(convert).transpose()?,
+        })
+    }
+
+    /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].
+    pub async fn generate(&self, spec: &LevelSpec, options: Options) -> Result<Level, Error> {
+        let request =
+            v1::GenerateRequest { time_limit: self.dialer.wire_options(options).time_limit, ..spec.into() };
+        let response: v1::GenerateResponse =
+            self.call("/curling.v1.SolverService/Generate", request, options.retry_for).await?;
+        Ok(Level::new(required("board", response.board)?, required("solution", response.solution)?))
+    }
+
+    /// Whether the server takes work. This needs no token, and gets one try.
     pub async fn is_serving(&self) -> Result<bool, Error> {
-        let mut health = HealthClient::new(self.channel.clone());
-        let response =
-            self.dialer.promptly(health.check(self.dialer.request(HealthCheckRequest::default()))).await?;
-        Ok(response.status() == ServingStatus::Serving)
+        let health: HealthCheckResponse =
+            self.call_once("/grpc.health.v1.Health/Check", HealthCheckRequest::default()).await?;
+        Ok(health.status() == ServingStatus::Serving)
     }
 
-    /// The server's version and limits.
+    /// The server's version and limits. This gets one try.
     pub async fn limits(&self) -> Result<Limits, Error> {
-        let mut solver = SolverServiceClient::new(self.channel.clone());
-        let limits =
-            self.dialer.promptly(solver.get_limits(self.dialer.request(v1::GetLimitsRequest {}))).await?;
+        let limits: v1::GetLimitsResponse =
+            self.call_once("/curling.v1.SolverService/GetLimits", v1::GetLimitsRequest {}).await?;
         Ok(Limits {
             version: limits.version,
             workers: limits.workers,
@@ -146,4 +257,15 @@ impl Client {
             time_limit: limits.time_limit.and_then(|limit| limit.try_into().ok()).unwrap_or_default(),
         })
     }
+}
+
+fn convert<Wire, T: TryFrom<Wire, Error: Into<WireError>>>(message: Wire) -> Result<T, Error> {
+    T::try_from(message).map_err(|fault| Error::from_wire(fault.into()))
+}
+
+fn required<Wire, T: TryFrom<Wire, Error: Into<WireError>>>(
+    name: &'static str,
+    field: Option<Wire>,
+) -> Result<T, Error> {
+    convert(field.ok_or(WireError::Missing(name)).map_err(Error::from_wire)?)
 }

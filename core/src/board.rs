@@ -1,6 +1,6 @@
 //! A board that exists is valid: it has a legal size, one start and one goal.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 /// A place on a board, counted from 0 at the top left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,7 +11,7 @@ pub struct Square {
     pub column: usize,
 }
 
-/// The direction of a throw. It displays as its letter in `URDL`.
+/// The direction of a throw. It displays as its letter in `URDL`, and parses from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     /// Toward the first row.
@@ -36,6 +36,26 @@ impl Direction {
 impl fmt::Display for Direction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["U", "R", "D", "L"][*self as usize])
+    }
+}
+
+/// Text that is not one of the letters `URDL`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a throw is one of the letters U, R, D and L")]
+#[non_exhaustive]
+pub struct DirectionError;
+
+impl FromStr for Direction {
+    type Err = DirectionError;
+
+    fn from_str(text: &str) -> Result<Self, DirectionError> {
+        match text {
+            "U" | "u" => Ok(Self::Up),
+            "R" | "r" => Ok(Self::Right),
+            "D" | "d" => Ok(Self::Down),
+            "L" | "l" => Ok(Self::Left),
+            _ => Err(DirectionError),
+        }
     }
 }
 
@@ -79,6 +99,9 @@ pub enum BoardError {
     /// A second cell is a `3`.
     #[error("the board has a second goal (3) at {}", place(.0))]
     SecondGoal(Square),
+    /// A board's text does not start with two whole numbers.
+    #[error("a board starts with its width and height")]
+    Header,
 }
 
 fn place(square: &Square) -> String {
@@ -87,7 +110,8 @@ fn place(square: &Square) -> String {
 
 /// A rectangle of ice and blocks, with one start and one goal.
 ///
-/// It displays as it stands in a judge file: `width height`, then a line a row.
+/// It displays as it stands in a judge file: `width height`, then a line a row. It parses from
+/// that too, with any white space or none between the cells.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Board {
     cells: Vec<u8>,
@@ -186,6 +210,16 @@ impl fmt::Display for Board {
             rows.push('\n');
         }
         write!(f, "{} {}\n{rows}", self.width, self.height)
+    }
+}
+
+impl FromStr for Board {
+    type Err = BoardError;
+
+    fn from_str(text: &str) -> Result<Self, BoardError> {
+        let mut words = text.split_whitespace();
+        let mut side = || words.next().and_then(|word| word.parse().ok()).ok_or(BoardError::Header);
+        Self::new(side()?, side()?, words.collect::<String>())
     }
 }
 

@@ -11,13 +11,15 @@
 
 mod board;
 mod generator;
+mod level;
 pub mod reference;
 mod rules;
 mod search;
 mod solution;
 
-pub use board::{Board, BoardError, Direction, Square};
+pub use board::{Board, BoardError, Direction, DirectionError, Square};
 pub use generator::Generator;
+pub use level::{Level, LevelError, LevelSpec, design_level};
 pub use rules::{LimitError, Replay, Step, ThrowLimit, Verdict, replay};
-pub use search::{solve, solve_until};
+pub use search::{count_routes, solve, solve_until};
 pub use solution::{Outcome, Solution};

@@ -7,7 +7,7 @@ use crate::{Board, ThrowLimit};
 
 /// Tries every route, giving one up only when it can no longer beat the best so far.
 pub fn backtracking(board: &Board, limit: ThrowLimit) -> Option<u32> {
-    fn fewest(rink: &mut Rink, stone: Place, mut allowed: u32) -> Option<u32> {
+    fn fewest(rink: &mut Rink, stone: Point, mut allowed: u32) -> Option<u32> {
         let mut best = None;
         for heading in HEADINGS {
             if allowed == 0 {
@@ -33,7 +33,7 @@ pub fn backtracking(board: &Board, limit: ThrowLimit) -> Option<u32> {
 
 /// Looks for a route of one throw, then of two, and so on.
 pub fn deepening(board: &Board, limit: ThrowLimit) -> Option<u32> {
-    fn wins(rink: &mut Rink, stone: Place, allowed: u32) -> bool {
+    fn wins(rink: &mut Rink, stone: Point, allowed: u32) -> bool {
         allowed > 0
             && HEADINGS.into_iter().any(|heading| match rink.throw(stone, heading) {
                 Throw::Wins => true,
@@ -51,14 +51,14 @@ pub fn deepening(board: &Board, limit: ThrowLimit) -> Option<u32> {
 }
 
 /// A row and a column.
-type Place = (isize, isize);
+type Point = (isize, isize);
 
-const HEADINGS: [Place; 4] = [(-1, 0), (0, 1), (1, 0), (0, -1)];
+const HEADINGS: [Point; 4] = [(-1, 0), (0, 1), (1, 0), (0, -1)];
 
 enum Throw {
     Wins,
     Fails,
-    Hits { stop: Place, block: usize },
+    Hits { stop: Point, block: usize },
 }
 
 struct Rink {
@@ -68,13 +68,13 @@ struct Rink {
 }
 
 impl Rink {
-    fn new(board: &Board) -> (Self, Place) {
+    fn new(board: &Board) -> (Self, Point) {
         let (width, height) = (board.width() as isize, board.height() as isize);
         let start = (board.start().row as isize, board.start().column as isize);
         (Self { width, height, cells: board.cells().into() }, start)
     }
 
-    fn throw(&self, from: Place, (down, right): Place) -> Throw {
+    fn throw(&self, from: Point, (down, right): Point) -> Throw {
         let mut stop = from;
         loop {
             let (row, column) = (stop.0 + down, stop.1 + right);

@@ -85,6 +85,25 @@ pub struct Replay {
     pub steps: Vec<Step>,
 }
 
+impl Replay {
+    #[doc(hidden)]
+    pub fn new(verdict: Verdict, steps: Vec<Step>) -> Self {
+        Self { verdict, steps }
+    }
+
+    /// The `board` that was played, as it stands after the steps, with the stone as its start.
+    /// There is none once the stone is on the goal.
+    pub fn position(&self, board: &Board) -> Option<Board> {
+        let mut cells = board.cells().to_vec();
+        let stone = self.steps.last().map_or(board.start(), |step| step.stop);
+        let emptied = self.steps.iter().filter_map(|step| step.broken).chain([board.start()]);
+        for (square, cell) in emptied.map(|square| (square, b'0')).chain([(stone, b'2')]) {
+            *cells.get_mut(square.row * board.width() + square.column)? = cell;
+        }
+        Board::new(board.width(), board.height(), cells).ok()
+    }
+}
+
 /// Plays `route` on `board`, up to its first fault.
 pub fn replay(board: &Board, route: &[Direction], limit: ThrowLimit) -> Replay {
     let mut steps: Vec<Step> = Vec::new();

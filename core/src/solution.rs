@@ -29,12 +29,14 @@ pub struct Solution {
     pub outcome: Outcome,
     /// The positions that the search visited. The count may change between releases.
     pub nodes: u64,
+    /// The number of shortest routes, up to the most asked for, if they were counted.
+    pub shortest_routes: Option<u32>,
 }
 
 impl Solution {
     /// Pairs an answer with its work.
     pub fn new(outcome: Outcome, nodes: u64) -> Self {
-        Self { outcome, nodes }
+        Self { outcome, nodes, shortest_routes: None }
     }
 
     /// A shortest route, if one was found.

@@ -2,22 +2,40 @@
 
 use std::time::Duration;
 
-use curling_core::{Board, BoardError, Direction, Outcome, Replay, Solution, Square, ThrowLimit, Verdict};
+use curling_core::{
+    Board, BoardError, Direction, LevelSpec, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict,
+};
 
-use crate::v1;
+use crate::{MAX_BATCH_BOARDS, MAX_ROUTE_COUNT, v1};
 
-/// A field whose value the schema forbids.
+/// A message that the schema forbids.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum WireError {
-    #[error("max_throws must be 1 to {max}, not {0}", max = ThrowLimit::MAX)]
-    MaxThrows(u32),
+    #[error(transparent)]
+    Malformed(#[from] prost::DecodeError),
+    #[error("malformed message: it ends inside field {0}")]
+    CutOff(u32),
+    #[error("malformed message: field {0} has the wrong type")]
+    FieldType(u32),
+    #[error("the message has no {0}")]
+    Missing(&'static str),
+    #[error("a batch holds at most {MAX_BATCH_BOARDS} boards, not {0}")]
+    TooManyBoards(usize),
+    #[error(transparent)]
+    Board(#[from] BoardError),
+    #[error("{0} must be 1 to {max}, not {1}", max = ThrowLimit::MAX)]
+    Throws(&'static str, u32),
     #[error("time_limit must be above zero")]
     TimeLimit,
-    #[error("route[{index}] is {value}, which is not a direction")]
-    Direction { index: usize, value: i32 },
+    #[error("count_routes_up_to must be at most {MAX_ROUTE_COUNT}, not {0}")]
+    RouteCount(u32),
+    #[error("{field}[{index}] is {value}, which is not a direction")]
+    Direction { field: &'static str, index: usize, value: i32 },
     #[error("outcome {outcome} is not an answer: {detail:?}")]
     Outcome { outcome: i32, detail: String },
+    #[error("{0} is not a verdict")]
+    Verdict(i32),
 }
 
 impl From<WireError> for tonic::Status {
@@ -28,8 +46,9 @@ impl From<WireError> for tonic::Status {
 
 /// Reads a `max_throws` field.
 pub fn throw_limit(max_throws: Option<u32>) -> Result<ThrowLimit, WireError> {
-    max_throws
-        .map_or(Ok(ThrowLimit::default()), |max| ThrowLimit::new(max).map_err(|_| WireError::MaxThrows(max)))
+    max_throws.map_or(Ok(ThrowLimit::default()), |max| {
+        ThrowLimit::new(max).map_err(|_| WireError::Throws("max_throws", max))
+    })
 }
 
 /// Writes a duration, cut to the 10,000 years that protobuf allows.
@@ -40,30 +59,36 @@ pub fn duration(duration: Duration) -> prost_types::Duration {
     }
 }
 
-impl v1::SolveOptions {
-    /// The search time asked for, cut to `longest`.
-    pub fn time_limit_within(&self, longest: Duration) -> Result<Duration, WireError> {
-        let Some(asked) = self.time_limit else { return Ok(longest) };
-        match i128::from(asked.seconds) * 1_000_000_000 + i128::from(asked.nanos) {
-            ..=0 => Err(WireError::TimeLimit),
-            nanos => Ok(Duration::from_nanos_u128(longest.as_nanos().min(nanos as u128))),
-        }
+/// Reads a `time_limit` field, and cuts it to `longest`, which is also its default.
+pub fn time_limit(asked: Option<prost_types::Duration>, longest: Duration) -> Result<Duration, WireError> {
+    let Some(asked) = asked else { return Ok(longest) };
+    match i128::from(asked.seconds) * 1_000_000_000 + i128::from(asked.nanos) {
+        ..=0 => Err(WireError::TimeLimit),
+        nanos => Ok(Duration::from_nanos_u128(longest.as_nanos().min(nanos as u128))),
     }
 }
 
-impl v1::CheckRouteRequest {
-    /// The route, refusing unknown directions where the generated getter would skip them.
-    pub fn directions(&self) -> Result<Vec<Direction>, WireError> {
-        self.route.iter().copied().enumerate().map(direction).collect()
+/// Reads a required `board` field.
+pub fn board(board: Option<v1::Board>) -> Result<Board, WireError> {
+    Ok(board.ok_or(WireError::Missing("board"))?.try_into()?)
+}
+
+/// Reads the route in `field`, and refuses unknown directions where a generated getter would skip them.
+pub fn directions(field: &'static str, route: &[i32]) -> Result<Vec<Direction>, WireError> {
+    route.iter().enumerate().map(|(index, &value)| direction(field, index, value)).collect()
+}
+
+#[inline]
+pub(crate) fn direction(field: &'static str, index: usize, value: i32) -> Result<Direction, WireError> {
+    match Direction::ALL.get(value.wrapping_sub(v1::Direction::Up as i32) as usize) {
+        Some(&direction) => Ok(direction),
+        None => Err(WireError::Direction { field, index, value }),
     }
 }
 
-fn direction((index, value): (usize, i32)) -> Result<Direction, WireError> {
-    let clockwise_from_up =
-        usize::try_from(value).ok().and_then(|value| value.checked_sub(v1::Direction::Up as usize));
-    clockwise_from_up
-        .and_then(|turns| Direction::ALL.get(turns).copied())
-        .ok_or(WireError::Direction { index, value })
+/// Writes a route.
+pub fn wire_route(route: &[Direction]) -> Vec<i32> {
+    route.iter().map(|&direction| v1::Direction::from(direction).into()).collect()
 }
 
 impl From<Direction> for v1::Direction {
@@ -102,15 +127,15 @@ impl From<Solution> for v1::Solution {
                 (v1::Outcome::Undecided, Vec::new(), "the time limit ran out".to_owned())
             }
         };
-        let route = route.into_iter().map(|direction| v1::Direction::from(direction) as u8).collect();
         Self {
             outcome: outcome.into(),
             throws,
-            route,
+            route: wire_route(&route),
             lower_bound,
             proven_unreachable,
             nodes: solution.nodes,
             detail,
+            shortest_routes: solution.shortest_routes,
         }
     }
 }
@@ -125,25 +150,37 @@ impl TryFrom<v1::Solution> for Solution {
     type Error = WireError;
 
     fn try_from(solution: v1::Solution) -> Result<Self, WireError> {
-        let v1::Solution { lower_bound, proven_unreachable, .. } = solution;
-        let outcome = match solution.outcome() {
-            v1::Outcome::Solved => {
-                let route = solution.route.into_iter().map(i32::from).enumerate().map(direction);
-                Outcome::Solved(route.collect::<Result<_, _>>()?)
-            }
-            v1::Outcome::NoRoute => Outcome::NoRoute { lower_bound, proven_unreachable },
-            v1::Outcome::Undecided => Outcome::Undecided { lower_bound },
-            v1::Outcome::InvalidBoard | v1::Outcome::Unspecified => {
-                return Err(WireError::Outcome { outcome: solution.outcome, detail: solution.detail });
-            }
-        };
-        Ok(Self::new(outcome, solution.nodes))
+        let route = directions("route", &solution.route)?;
+        assemble(solution, route)
     }
+}
+
+/// A solution from its route and the `rest` of its message.
+#[inline]
+pub(crate) fn assemble(rest: v1::Solution, route: Vec<Direction>) -> Result<Solution, WireError> {
+    let v1::Solution { lower_bound, proven_unreachable, .. } = rest;
+    let outcome = match rest.outcome() {
+        v1::Outcome::Solved => Outcome::Solved(route),
+        v1::Outcome::NoRoute => Outcome::NoRoute { lower_bound, proven_unreachable },
+        v1::Outcome::Undecided => Outcome::Undecided { lower_bound },
+        v1::Outcome::InvalidBoard | v1::Outcome::Unspecified => {
+            return Err(WireError::Outcome { outcome: rest.outcome, detail: rest.detail });
+        }
+    };
+    let mut solution = Solution::new(outcome, rest.nodes);
+    solution.shortest_routes = rest.shortest_routes;
+    Ok(solution)
 }
 
 impl From<Square> for v1::Square {
     fn from(square: Square) -> Self {
         Self { row: square.row as u32, column: square.column as u32 }
+    }
+}
+
+impl From<v1::Square> for Square {
+    fn from(square: v1::Square) -> Self {
+        Self { row: square.row as usize, column: square.column as usize }
     }
 }
 
@@ -161,5 +198,51 @@ impl From<Replay> for v1::CheckRouteResponse {
         let steps =
             steps.map(|step| v1::Step { stop: Some(step.stop.into()), broken: step.broken.map(Into::into) });
         Self { verdict: verdict.into(), steps: steps.collect() }
+    }
+}
+
+/// Reads a `verdict` field and its `steps`.
+pub fn replay(verdict: i32, steps: Vec<v1::Step>) -> Result<Replay, WireError> {
+    let verdict = match v1::Verdict::try_from(verdict).unwrap_or_default() {
+        v1::Verdict::Wins => Verdict::Wins,
+        v1::Verdict::Blocked => Verdict::Blocked,
+        v1::Verdict::OffBoard => Verdict::OffBoard,
+        v1::Verdict::OverLimit => Verdict::OverLimit,
+        v1::Verdict::EndsShort => Verdict::EndsShort,
+        v1::Verdict::ThrowsAfterGoal => Verdict::ThrowsAfterGoal,
+        v1::Verdict::Unspecified => return Err(WireError::Verdict(verdict)),
+    };
+    let step = |step: v1::Step| Step {
+        stop: step.stop.unwrap_or_default().into(),
+        broken: step.broken.map(Into::into),
+    };
+    Ok(Replay::new(verdict, steps.into_iter().map(step).collect()))
+}
+
+impl From<&LevelSpec> for v1::GenerateRequest {
+    fn from(spec: &LevelSpec) -> Self {
+        let small = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
+        Self {
+            seed: spec.seed,
+            width: small(spec.width),
+            height: small(spec.height),
+            throws: spec.throws.get(),
+            blocks: spec.blocks.map(small),
+            unique: spec.unique,
+            time_limit: None,
+        }
+    }
+}
+
+impl TryFrom<&v1::GenerateRequest> for LevelSpec {
+    type Error = WireError;
+
+    fn try_from(request: &v1::GenerateRequest) -> Result<Self, WireError> {
+        let throws =
+            ThrowLimit::new(request.throws).map_err(|_| WireError::Throws("throws", request.throws))?;
+        let mut spec = Self::new(request.width as usize, request.height as usize, throws);
+        spec.blocks = request.blocks.map(|blocks| blocks as usize);
+        (spec.unique, spec.seed) = (request.unique, request.seed);
+        Ok(spec)
     }
 }

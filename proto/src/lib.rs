@@ -5,11 +5,15 @@
 
 mod codec;
 mod convert;
+#[doc(hidden)]
+pub mod credentials;
+#[doc(hidden)]
+pub mod flat;
 
 #[doc(hidden)]
-pub use codec::SharedBatchCodec;
+pub use codec::{Codec, Decode, Encode};
 #[doc(hidden)]
-pub use convert::{WireError, duration, throw_limit};
+pub use convert::{WireError, board, directions, duration, replay, throw_limit, time_limit, wire_route};
 
 #[doc(hidden)]
 #[allow(missing_docs, clippy::all)]
@@ -28,3 +32,7 @@ pub const MAX_BATCH_BOARDS: usize = 4096;
 /// The size of the largest request.
 #[doc(hidden)]
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
+
+/// The highest `count_routes_up_to`.
+#[doc(hidden)]
+pub const MAX_ROUTE_COUNT: u32 = 1_000_000;

@@ -1,10 +1,10 @@
 //! What can be set on a server.
 
-use std::{num::NonZeroUsize, sync::Arc, thread, time::Duration};
+use std::{fmt, num::NonZeroUsize, sync::Arc, thread, time::Duration};
 
 use curling_core::{Board, Solution, ThrowLimit};
 
-use crate::{Tls, Token};
+use crate::security::{Tls, Token};
 
 /// A search with the contract of [`curling_core::solve_until`].
 pub type Solver = Arc<dyn Fn(&Board, ThrowLimit, &mut dyn FnMut() -> bool) -> Solution + Send + Sync>;
@@ -13,23 +13,47 @@ pub type Solver = Arc<dyn Fn(&Board, ThrowLimit, &mut dyn FnMut() -> bool) -> So
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
-    /// The threads of each of the two lanes. Default: one for each core.
+    /// The cores that ordinary boards may use, and as many again for hard ones. Default: one for each core.
     pub threads: NonZeroUsize,
-    /// The default and longest search time for a board. Default: 10 s.
+    /// The default and longest processor time for a board's search, or a level's design. Default: 10 s.
     pub time_limit: Duration,
     /// How long a shutdown waits for the batches already read. Default: 10 s.
     pub drain: Duration,
     /// The most `SolveBatches` streams open at once. Default: 256.
     pub max_streams: NonZeroUsize,
-    /// How long a peer may take over a handshake, be silent before it is pinged, and take to answer
-    /// the ping. Default: 10 s.
+    /// How long a peer may take over a handshake or an HTTP/1.1 request, and be silent before it is
+    /// pinged. Default: 10 s.
     pub peer_timeout: Duration,
+    /// How long a peer may take to answer a ping. Default: `peer_timeout`.
+    pub ping_timeout: Option<Duration>,
+    /// The origins of the web pages that may call, such as `https://example.com`, or `*` for all.
+    /// Default: none.
+    pub cors_origins: Vec<String>,
     /// Default: plain text.
     pub tls: Option<Tls>,
     /// What callers must present, except to check health. Default: nothing.
     pub token: Option<Token>,
     /// Default: [`curling_core::solve_until`].
     pub solver: Solver,
+    /// The binary's log counts here, for the metrics to show.
+    #[doc(hidden)]
+    pub dropped_log_lines: prometheus_client::metrics::counter::Counter,
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("threads", &self.threads)
+            .field("time_limit", &self.time_limit)
+            .field("drain", &self.drain)
+            .field("max_streams", &self.max_streams)
+            .field("peer_timeout", &self.peer_timeout)
+            .field("ping_timeout", &self.ping_timeout)
+            .field("cors_origins", &self.cors_origins)
+            .field("tls", &self.tls)
+            .field("token", &self.token)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Default for Config {
@@ -40,9 +64,12 @@ impl Default for Config {
             drain: Duration::from_secs(10),
             max_streams: const { NonZeroUsize::new(256).unwrap() },
             peer_timeout: Duration::from_secs(10),
+            ping_timeout: None,
+            cors_origins: Vec::new(),
             tls: None,
             token: None,
             solver: Arc::new(curling_core::solve_until),
+            dropped_log_lines: Default::default(),
         }
     }
 }

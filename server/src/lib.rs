@@ -8,85 +8,67 @@
 //! # Ok(()) }
 //! ```
 
-mod batches;
 mod call;
 mod config;
 mod connection;
 mod gate;
-mod lanes;
+mod listener;
+mod method;
 mod metrics;
+mod protocol;
 mod quota;
+mod scheduler;
 mod security;
 mod service;
+mod shutdown;
+mod sync;
 
-use std::{io, sync::Arc, time::Duration};
+use std::{fmt, io, sync::Arc, time::Duration};
 
-use curling_proto::v1::solver_service_server::{SERVICE_NAME, SolverServiceServer};
+pub use curling_core::{Board, Solution, ThrowLimit};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::{net::TcpListener, time::timeout};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::service::Routes;
-use tonic_health::{ServingStatus, server::HealthReporter};
 
 pub use crate::config::{Config, Solver};
 pub use crate::security::{SecurityError, Tls, Token};
-use crate::{connection::Connections, gate::Gate, lanes::Lanes, metrics::Metrics, service::Service};
+use crate::{call::Calls, connection::Connections, listener::Listener};
+use crate::{metrics::Metrics, scheduler::Scheduler, shutdown::Shutdown};
+
+/// A drain is open at least this long for calls that were sent before the GOAWAY arrived.
+const STRAGGLERS: Duration = Duration::from_millis(100);
 
 /// A server with its worker threads running. They end once it and its connections are gone.
 pub struct Server {
     connections: Arc<Connections>,
-    health: HealthReporter,
     metrics: Arc<Metrics>,
     shutdown: Shutdown,
     drain: Duration,
 }
 
-/// The two phases of a shutdown, as every part of the server sees them.
-#[derive(Clone, Default)]
-struct Shutdown {
-    /// No new work is taken.
-    draining: CancellationToken,
-    /// The calls that the drain waits for.
-    solver_calls: TaskTracker,
-    /// Every call and connection must end now.
-    closing: CancellationToken,
-}
-
 impl Server {
     /// Starts the worker threads.
     pub fn new(config: Config) -> io::Result<Self> {
-        let (metrics, shutdown) = (Arc::new(Metrics::new()), Shutdown::default());
-        let lanes = Lanes::start(&config, &metrics)?;
-        let service = Service::new(&config, lanes, shutdown.draining.clone());
-        let (health, health_service) = tonic_health::server::health_reporter();
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(curling_proto::DESCRIPTORS)
-                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-        };
-        let routes = Routes::new(
-            SolverServiceServer::new(service).max_decoding_message_size(curling_proto::MAX_MESSAGE_BYTES),
-        )
-        .add_service(health_service)
-        .add_service(reflection().build_v1().map_err(io::Error::other)?)
-        .add_service(reflection().build_v1alpha().map_err(io::Error::other)?)
-        .prepare();
-        let gate = Gate::new(&config, routes, metrics.clone(), shutdown.clone());
-        let connections = Arc::new(Connections::new(&config, gate, shutdown.closing.clone()));
-        Ok(Self { connections, health, metrics, shutdown, drain: config.drain })
+        let (metrics, shutdown) =
+            (Arc::new(Metrics::new(config.dropped_log_lines.clone())), Shutdown::default());
+        let scheduler =
+            Scheduler::start(config.threads, ["fast", "slow"].map(|lane| metrics.queued_boards(lane)))?;
+        let calls = Calls::new(&config, scheduler, metrics.clone(), shutdown.clone());
+        let connections = Arc::new(Connections::new(&config, calls, shutdown.clone()));
+        Ok(Self { connections, metrics, shutdown, drain: config.drain })
     }
 
-    /// Serves `listener` until `shutdown` completes, then drains and returns.
+    /// Serves `listener` until `shutdown` completes, then closes it, drains and returns.
+    ///
+    /// A server runs once. The first shutdown ends it on every listener, and for good: a later
+    /// `run` logs an error and returns at once. To serve again, make a new server.
     pub async fn run(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        self.set_health(ServingStatus::Serving).await;
-        // The listener stays open during the drain, so that health checks see `NOT_SERVING`.
-        tokio::select! {
-            () = self.connections.accept_all(listener) => {}
-            () = self.drain_after(shutdown) => {}
-        }
-        self.shutdown.closing.cancel();
-        self.connections.all_closed().await;
-        tracing::info!("stopped");
+        self.run_on(Listener::Tcp(listener), shutdown).await;
+    }
+
+    /// Like [`run`](Self::run), on a Unix socket.
+    #[cfg(unix)]
+    pub async fn run_unix(&self, listener: tokio::net::UnixListener, shutdown: impl Future<Output = ()>) {
+        self.run_on(Listener::Unix(listener), shutdown).await;
     }
 
     /// Serves Prometheus metrics at `/metrics` on `listener`, until the future is dropped.
@@ -99,25 +81,36 @@ impl Server {
         self.connections.in_memory()
     }
 
-    async fn drain_after(&self, shutdown: impl Future<Output = ()>) {
-        shutdown.await;
-        tracing::info!(calls = self.shutdown.solver_calls.len(), "draining");
-        self.set_health(ServingStatus::NotServing).await;
-        self.shutdown.draining.cancel();
-        self.shutdown.solver_calls.close();
-        if timeout(self.drain, self.shutdown.solver_calls.wait()).await.is_err() {
-            tracing::warn!(calls = self.shutdown.solver_calls.len(), "the drain ran out; ending open calls");
+    async fn run_on(&self, listener: Listener, shutdown: impl Future<Output = ()>) {
+        let Shutdown { draining, solver_calls, closing } = &self.shutdown;
+        if draining.is_cancelled() {
+            return tracing::error!("this server has been shut down, and cannot run again");
         }
-    }
-
-    async fn set_health(&self, status: ServingStatus) {
-        for service in ["", SERVICE_NAME] {
-            self.health.set_service_status(service, status).await;
+        tokio::select! {
+            () = self.connections.accept_all(listener) => {}
+            () = draining.cancelled() => {}
+            () = shutdown => {}
         }
+        tracing::info!(calls = solver_calls.len(), "draining");
+        draining.cancel();
+        solver_calls.close();
+        let drained = async {
+            timeout(STRAGGLERS, self.connections.all_closed()).await.unwrap_or_default();
+            solver_calls.wait().await;
+        };
+        if timeout(self.drain, drained).await.is_err() && !solver_calls.is_empty() {
+            tracing::warn!(calls = solver_calls.len(), "the drain ran out; ending open calls");
+        }
+        closing.cancel();
+        self.connections.all_closed().await;
+        tracing::info!("stopped");
     }
 }
 
-/// Locks state that stays whole even if a holder panics.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server")
+            .field("draining", &self.shutdown.draining.is_cancelled())
+            .finish_non_exhaustive()
+    }
 }

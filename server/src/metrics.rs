@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use curling_proto::v1::{self, Outcome};
+use curling_core::Outcome;
 use futures_util::{StreamExt, stream};
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
 use http_body_util::Full;
@@ -15,16 +15,42 @@ use prometheus_client::{encoding::text::encode, registry::Registry};
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
-use crate::connection::ACCEPT_PAUSE;
+use crate::listener::ACCEPT_PAUSE;
 
 const MAX_SCRAPES: usize = 16;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(5);
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
+/// The label of each count in a [`Tally`].
+const OUTCOMES: [&str; 4] = ["solved", "no_route", "undecided", "invalid"];
+
+/// Boards by outcome, counted away from the shared counters.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally([u64; 4]);
+
+impl Tally {
+    #[inline]
+    pub(crate) fn add(&mut self, outcome: &Outcome) {
+        self.0[match outcome {
+            Outcome::Solved(_) => 0,
+            Outcome::NoRoute { .. } => 1,
+            Outcome::Undecided { .. } => 2,
+        }] += 1;
+    }
+
+    pub(crate) fn add_invalid(&mut self) {
+        self.0[3] += 1;
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.0 = std::array::from_fn(|outcome| self.0[outcome] + other.0[outcome]);
+    }
+}
+
 pub(crate) struct Metrics {
     registry: Registry,
-    boards: [(Outcome, Counter); 4],
+    boards: [Counter; 4],
     calls: Family<Labels<2>, Counter>,
     call_seconds: Family<Labels<1>, Histogram>,
     batch_seconds: Histogram,
@@ -38,18 +64,11 @@ fn latencies() -> Histogram {
 }
 
 impl Metrics {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(dropped_log_lines: Counter) -> Self {
         let boards = Family::<Labels<1>, Counter>::default();
-        let outcomes = [
-            (Outcome::Solved, "solved"),
-            (Outcome::NoRoute, "no_route"),
-            (Outcome::Undecided, "undecided"),
-            (Outcome::InvalidBoard, "invalid"),
-        ];
         let mut metrics = Self {
             registry: Registry::with_prefix("curling"),
-            boards: outcomes
-                .map(|(outcome, name)| (outcome, boards.get_or_create_owned(&[("outcome", name)]))),
+            boards: OUTCOMES.map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
             calls: Family::default(),
             call_seconds: Family::new_with_constructor(latencies),
             batch_seconds: latencies(),
@@ -71,6 +90,11 @@ impl Metrics {
         );
         registry.register("queued_boards", "Boards waiting for a worker", metrics.queued_boards.clone());
         registry.register("open_streams", "SolveBatches streams open now", metrics.open_streams.clone());
+        registry.register(
+            "log_lines_dropped",
+            "Log lines that standard error did not take",
+            dropped_log_lines,
+        );
         metrics
     }
 
@@ -83,11 +107,9 @@ impl Metrics {
         self.call_seconds.get_or_create(&[("method", method)]).observe(elapsed.as_secs_f64());
     }
 
-    pub(crate) fn count_batch(&self, solutions: &[v1::Solution], elapsed: Duration) {
-        for (outcome, counter) in &self.boards {
-            counter.inc_by(
-                solutions.iter().filter(|solution| solution.outcome == *outcome as i32).count() as u64
-            );
+    pub(crate) fn count_batch(&self, tally: Tally, elapsed: Duration) {
+        for (counter, boards) in self.boards.iter().zip(tally.0) {
+            counter.inc_by(boards);
         }
         self.batch_seconds.observe(elapsed.as_secs_f64());
     }

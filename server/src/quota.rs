@@ -7,29 +7,26 @@ use rustc_hash::FxHashMap;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::lock;
+use crate::sync::lock;
 
-/// A holder keeps its place for at least this long after the server last worked for it.
+/// A holder keeps its share for at least this long after the server last worked for it.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// A connection or a call: something that holds a place and is either worked for or idle.
-pub(crate) struct Tenant {
-    activity: Mutex<Activity>,
+/// Whether the server is working for a connection or a call, or since when it has not.
+pub(crate) struct Activity {
+    state: Mutex<State>,
     /// A call's connection, which is busy whenever the call is.
-    parent: Option<Arc<Tenant>>,
+    parent: Option<Arc<Activity>>,
 }
 
-struct Activity {
+struct State {
     open_jobs: usize,
     last_change: Instant,
 }
 
-impl Tenant {
+impl Activity {
     pub(crate) fn new(parent: Option<Arc<Self>>) -> Arc<Self> {
-        Arc::new(Self {
-            activity: Mutex::new(Activity { open_jobs: 0, last_change: Instant::now() }),
-            parent,
-        })
+        Arc::new(Self { state: Mutex::new(State { open_jobs: 0, last_change: Instant::now() }), parent })
     }
 
     /// Counts as busy until the guard is dropped.
@@ -39,19 +36,19 @@ impl Tenant {
     }
 
     fn change_open_jobs(&self, change: fn(usize) -> usize) {
-        for tenant in [self].into_iter().chain(self.parent.as_deref()) {
-            let mut activity = lock(&tenant.activity);
-            *activity = Activity { open_jobs: change(activity.open_jobs), last_change: Instant::now() };
+        for activity in [self].into_iter().chain(self.parent.as_deref()) {
+            let mut state = lock(&activity.state);
+            *state = State { open_jobs: change(state.open_jobs), last_change: Instant::now() };
         }
     }
 
     fn idle_since(&self) -> Option<Instant> {
-        let activity = lock(&self.activity);
-        (activity.open_jobs == 0).then_some(activity.last_change)
+        let state = lock(&self.state);
+        (state.open_jobs == 0).then_some(state.last_change)
     }
 }
 
-pub(crate) struct Busy(Arc<Tenant>);
+pub(crate) struct Busy(Arc<Activity>);
 
 impl Drop for Busy {
     fn drop(&mut self) {
@@ -76,7 +73,7 @@ struct Ledger {
 
 struct Holder {
     amount: usize,
-    tenant: Arc<Tenant>,
+    activity: Arc<Activity>,
     evicted: CancellationToken,
 }
 
@@ -89,7 +86,7 @@ impl Quota {
     pub(crate) fn claim(
         self: &Arc<Self>,
         amount: usize,
-        tenant: &Arc<Tenant>,
+        activity: &Arc<Activity>,
         evicted: &CancellationToken,
     ) -> Option<Claim> {
         let mut ledger = lock(&self.ledger);
@@ -99,8 +96,12 @@ impl Quota {
         ledger.used += amount;
         ledger.next_id += 1;
         let id = ledger.next_id;
-        ledger.holders.insert(id, Holder { amount, tenant: tenant.clone(), evicted: evicted.clone() });
+        ledger.holders.insert(id, Holder { amount, activity: activity.clone(), evicted: evicted.clone() });
         Some(Claim { quota: self.clone(), id })
+    }
+
+    pub(crate) fn is_unused(&self) -> bool {
+        lock(&self.ledger).used == 0
     }
 
     /// Makes room although the quota is not full, for when the system's own limit is lower.
@@ -111,7 +112,7 @@ impl Quota {
 
 impl Ledger {
     fn evict_idlest(&mut self) -> Option<()> {
-        let idle = self.holders.iter().filter_map(|(&id, holder)| Some((holder.tenant.idle_since()?, id)));
+        let idle = self.holders.iter().filter_map(|(&id, holder)| Some((holder.activity.idle_since()?, id)));
         let (_, id) = idle.min().filter(|(since, _)| since.elapsed() >= GRACE)?;
         self.release(id)?.evicted.cancel();
         Some(())
@@ -141,16 +142,16 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn only_a_holder_idle_past_the_grace_gives_way_and_the_idlest_first() {
         let quota = Quota::new(3, String::new());
-        let connection = Tenant::new(None);
-        let _busy_call = Tenant::new(Some(connection.clone())).busy();
-        let tenants = [connection, Tenant::new(None), Tenant::new(None)];
+        let connection = Activity::new(None);
+        let _busy_call = Activity::new(Some(connection.clone())).busy();
+        let activities = [connection, Activity::new(None), Activity::new(None)];
         let evicted = [(); 3].map(|()| CancellationToken::new());
-        let _claims = [0, 1, 2].map(|index| quota.claim(1, &tenants[index], &evicted[index]).unwrap());
-        let newcomer = || quota.claim(1, &Tenant::new(None), &CancellationToken::new());
+        let _claims = [0, 1, 2].map(|index| quota.claim(1, &activities[index], &evicted[index]).unwrap());
+        let newcomer = || quota.claim(1, &Activity::new(None), &CancellationToken::new());
 
         tokio::time::advance(GRACE / 2).await;
         assert!(newcomer().is_none());
-        drop(tenants[1].busy());
+        drop(activities[1].busy());
         tokio::time::advance(GRACE).await;
         let admitted = newcomer();
         assert!(admitted.is_some());

@@ -57,7 +57,7 @@ async fn a_bad_board_in_mid_stream_costs_no_other_answer() {
 async fn a_bad_request_ends_the_stream_after_the_responses_owed() {
     let (_server, solver) = start().await;
     let with = |max_throws, time_limit| v1::SolveBatchesRequest {
-        options: Some(v1::SolveOptions { max_throws, time_limit }),
+        options: Some(v1::SolveOptions { max_throws, time_limit, count_routes_up_to: 0 }),
         ..batch(2, &[])
     };
     let of = |boards| v1::SolveBatchesRequest { boards, ..batch(2, &[]) };
@@ -86,9 +86,9 @@ async fn solve_fills_each_field_and_refuses_a_bad_board() {
     let (_server, solver) = start().await;
     let solved = grpc::solve(&solver, single(easy_board())).await.unwrap();
     assert_eq!((solved.outcome(), solved.throws, solved.lower_bound), (Outcome::Solved, Some(2), 2));
-    assert_eq!(solved.route, [Direction::Right as u8, Direction::Down as u8]);
+    assert_eq!(solved.route, [Direction::Right as i32, Direction::Down as i32]);
 
-    let options = Some(v1::SolveOptions { max_throws: Some(1), time_limit: None });
+    let options = Some(v1::SolveOptions { max_throws: Some(1), ..Default::default() });
     let limited = grpc::solve(&solver, v1::SolveRequest { options, ..single(easy_board()) }).await.unwrap();
     assert_eq!((limited.outcome(), limited.throws, limited.lower_bound), (Outcome::NoRoute, None, 2));
     assert!(!limited.proven_unreachable);

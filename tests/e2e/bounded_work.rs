@@ -5,14 +5,15 @@ use std::time::Duration;
 use curling_proto::v1::{self, Outcome};
 use curling_tests::grpc::{self, OpenStream, batch, single};
 use curling_tests::local::{LocalServer, STALLED_BOUND, panicking_board, stalling_board};
-use curling_tests::{patiently, random_boards, reference_answer};
-use tokio::net::{TcpListener, TcpStream};
+use curling_tests::relay::{Relay, Route};
+use curling_tests::{patiently, random_boards, reference_answer, skip};
+use tokio::net::TcpStream;
 use tonic::Code;
 
 use crate::easy_board;
 
 fn time_limit(limit: Duration) -> Option<v1::SolveOptions> {
-    Some(v1::SolveOptions { max_throws: None, time_limit: Some(curling_proto::duration(limit)) })
+    Some(v1::SolveOptions { time_limit: Some(curling_proto::duration(limit)), ..Default::default() })
 }
 
 #[tokio::test]
@@ -83,23 +84,23 @@ async fn cancelling_a_stream_or_a_unary_call_stops_its_searches() {
 
 #[tokio::test]
 async fn a_peer_that_disconnects_or_falls_silent_loses_its_searches() {
-    for falls_silent in [false, true] {
-        let timeout = if falls_silent { Duration::from_millis(700) } else { Duration::from_hours(1) };
-        let server = LocalServer::start(|config| config.peer_timeout = timeout).await;
-        let relay = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let solver = grpc::solver(&relay.local_addr().unwrap().to_string()).await;
-        let mut sockets =
-            (relay.accept().await.unwrap().0, TcpStream::connect(&server.address).await.unwrap());
-        let _stream = tokio::select! {
-            ended = tokio::io::copy_bidirectional(&mut sockets.0, &mut sockets.1) => panic!("{ended:?}"),
-            stream = async {
-                let stream = OpenStream::open(&solver).await.unwrap();
-                stream.send(batch(1, &[stalling_board()]));
-                server.searches.until_stalled(1).await;
-                stream
-            } => stream,
-        };
-        let _still_open = falls_silent.then_some(sockets);
+    let hour = Duration::from_hours(1);
+    for route in [Route::Nowhere, Route::Silence] {
+        let server =
+            LocalServer::start(|config| (config.peer_timeout, config.ping_timeout) = (hour, Some(3 * hour)))
+                .await;
+        let relay = Relay::to(&[&server.address]).await;
+        let stream = OpenStream::open(&grpc::solver(&relay.address).await).await.unwrap();
+        stream.send(batch(1, &[stalling_board()]));
+        server.searches.until_stalled(1).await;
+        relay.set(route.clone());
+        if let Route::Silence = route {
+            // One hour brings the ping, and three more the end. A scrape lets the server catch up.
+            for hours in [1, 2, 2] {
+                server.until_metric("curling_open_streams", 1.0).await;
+                skip(hours * hour).await;
+            }
+        }
         server.searches.until_stalled(0).await;
     }
 }
@@ -108,10 +109,12 @@ async fn a_peer_that_disconnects_or_falls_silent_loses_its_searches() {
 async fn a_deadline_in_mid_stream_ends_the_call_and_its_searches() {
     let server = LocalServer::start(|_| {}).await;
     let solver = grpc::solver(&server.address).await;
-    let mut stream = OpenStream::open_with(&solver, Some(("grpc-timeout", "1500m"))).await.unwrap();
+    let mut stream = OpenStream::open_with(&solver, Some(("grpc-timeout", "1H"))).await.unwrap();
     stream.send(batch(1, &[easy_board()]));
     stream.send(batch(2, &[stalling_board()]));
     assert_eq!(stream.throws().await.0, 1);
+    server.searches.until_stalled(1).await;
+    skip(Duration::from_hours(1)).await;
     assert_eq!(stream.failure().await.code(), Code::DeadlineExceeded);
     server.searches.until_stalled(0).await;
 }

@@ -1,5 +1,10 @@
 //! `--expect`.
 
+use std::io::Write;
+use std::process::Stdio;
+
+use curling_tests::process::Process;
+
 use crate::{Folder, THREE, assert_says};
 
 fn compare(answers: &str) -> (i32, String) {
@@ -28,7 +33,7 @@ fn each_difference_names_both_places_both_answers_and_the_proof() {
 fn a_different_number_of_answers_is_a_difference() {
     for (answers, message) in [
         ("1\n", "1 answer for 3 boards; the first without one is at in:3"),
-        ("1\n2\n-1\n5\n", "4 answers for 3 boards"),
+        ("1\n2\n-1\n5\n", "ans:4: more answers than the 3 boards"),
     ] {
         let (code, said) = compare(answers);
         assert_eq!(code, 1);
@@ -41,4 +46,44 @@ fn an_unreadable_answer_is_bad_input() {
     let (code, said) = compare("1\n2x\n-1\n");
     assert_eq!(code, 2);
     assert_says(&said, "ans:2: `2x` is not an answer");
+}
+
+#[test]
+fn a_route_is_played_and_its_first_bad_throw_is_named() {
+    for (answers, flaw) in [
+        ("1\n2 UU\n-1\n", "ans:2 has 2 with the route UU: throw 1 (up) leaves the board"),
+        ("1\n2 RDD\n-1\n", "throw 3 (down) comes after the goal"),
+        ("1\n2 R\n-1\n", "short of the goal after 1 throw"),
+        ("1\n2\n-1 R\n", "ans:3 has -1 with the route R: throw 1 (right) goes into a block"),
+        ("1\n-1 RD\n-1\n", "reaches the goal in 2 throws"),
+    ] {
+        let (code, said) = compare(answers);
+        assert_eq!(code, 1, "{answers}");
+        assert_says(&said, flaw);
+    }
+    let two_ways = Folder::with(&[("in", &"3 3 201 030 100\n".repeat(3))]);
+    assert_eq!(two_ways.curling("solve in --expect -", "2 RD\n2 D R 2 DR").code, 0);
+}
+
+#[test]
+fn endless_answers_and_endless_other_text_both_end_the_run() {
+    let folder = Folder::with(&[("in", THREE)]);
+    for (line, code) in [("2\n", 1), ("debug\n", 2), ("\n", 2)] {
+        let mut client = Process::start(&mut folder.command("curling", "solve in --expect -"));
+        let (mut stdin, text) = (client.child.stdin.take().unwrap(), line.repeat(10_000));
+        std::thread::spawn(move || while stdin.write_all(text.as_bytes()).is_ok() {});
+        assert_eq!(client.finish().code, code, "{line:?}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_highest_code_that_applied() {
+    let many = THREE.repeat(20_000);
+    let folder = Folder::with(&[("in", &many), ("ans", "7\n"), ("bad", &format!("2 1 22\n{many}"))]);
+    for (args, code) in [("solve --format json in --expect ans", 1), ("solve --format json bad", 2)] {
+        let mut child =
+            folder.command("curling", args).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        child.stdout = None;
+        assert_eq!(child.wait().unwrap().code(), Some(code), "{args}");
+    }
 }

@@ -6,10 +6,12 @@ use curling_proto::v1;
 use curling_tests::grpc::{self, OpenStream, batch, flood, single};
 use curling_tests::local::{LocalServer, stalling_board};
 use curling_tests::process::{ServerProcess, binary};
-use curling_tests::{patiently, random_boards, reference_answer};
-use futures_util::future::join_all;
+use curling_tests::{http, patiently, random_boards, reference_answer, skip};
+use futures_util::{StreamExt, future::join_all};
+use rustix::process::{Resource, Rlimit};
 use tokio::{io::AsyncReadExt, net::TcpStream, time::sleep};
 use tonic::Code;
+use tonic_health::pb::health_check_response::ServingStatus;
 
 use crate::{assert_says, easy_board};
 
@@ -43,31 +45,63 @@ async fn past_the_limit_a_stream_is_refused_by_name_and_other_calls_go_on() {
 }
 
 #[tokio::test]
-async fn stalled_and_idle_streams_give_way_to_newcomers() {
-    let server = LocalServer::start(|config| config.max_streams = NonZeroUsize::new(2).unwrap()).await;
-    let solver = grpc::narrow_solver(&server.address).await;
+async fn an_idle_stream_gives_way_to_a_newcomer() {
+    let server = LocalServer::start(|config| config.max_streams = NonZeroUsize::MIN).await;
+    let solver = grpc::solver(&server.address).await;
     let mut idle = OpenStream::open(&solver).await.unwrap();
-    let mut never_read = grpc::start(&solver, flood(batch(1, &random_boards(1, 250, 8)))).await.unwrap();
+    skip(Duration::from_secs(3)).await;
+    OpenStream::open(&solver).await.unwrap();
+    assert_eq!(idle.failure().await.code(), Code::ResourceExhausted);
+}
 
-    let mut newcomers = Vec::new();
+#[tokio::test]
+async fn a_stream_that_is_never_read_gives_way_too_and_is_reset() {
+    let server = LocalServer::start(|config| config.max_streams = NonZeroUsize::MIN).await;
+    let solver = grpc::narrow_solver(&server.address).await;
+    let (sender, is_reset) = tokio::sync::oneshot::channel::<()>();
+    let requests = flood(batch(1, &random_boards(1, 4096, 8))).inspect(move |_| assert!(!sender.is_closed()));
+    let _never_read = grpc::start(&solver, requests).await.unwrap();
     patiently(async {
-        while newcomers.len() < 2 {
-            // Work keeps a newcomer from being the next to give way.
-            let newcomer =
-                OpenStream::open(&solver).await.inspect(|stream| stream.send(batch(1, &[stalling_board()])));
-            newcomers.extend(newcomer.ok());
-            sleep(Duration::from_millis(50)).await;
+        while OpenStream::open(&solver).await.is_err() {
+            sleep(Duration::from_millis(20)).await;
         }
     })
     .await;
-    assert_eq!(idle.failure().await.code(), Code::ResourceExhausted);
-    let ending = loop {
-        if let Err(status) = patiently(never_read.message()).await.map(Option::unwrap) {
-            break status.code();
-        }
-    };
-    // It gets the status if it reads again in time, and a reset otherwise.
-    assert!(matches!(ending, Code::ResourceExhausted | Code::Cancelled), "{ending:?}");
+    // The status cannot get past the unread responses. Only a reset makes the client drop its requests.
+    patiently(is_reset).await.unwrap_err();
+}
+
+#[tokio::test]
+async fn health_calls_have_limits_on_their_number_and_their_size() {
+    let server = LocalServer::start(|_| {}).await;
+    let channel = grpc::connect(&server.address).await;
+    assert_eq!(grpc::health(&channel, &"x".repeat(16_000)).await.unwrap_err().code(), Code::NotFound);
+    assert_eq!(grpc::health(&channel, &"x".repeat(17_000)).await.unwrap_err().code(), Code::OutOfRange);
+
+    // The connection's own watcher, 128 more, and one too many. It is refused, or evicts an idle one.
+    let opened = join_all((0..130).map(|_| grpc::watch(&channel, ""))).await;
+    let refused = r#"curling_calls_total{method="health",status="RESOURCE_EXHAUSTED"}"#;
+    server.until_metric(refused, 1.0).await;
+    assert_eq!(grpc::health(&channel, "").await.unwrap(), ServingStatus::Serving);
+
+    let unfinished = http::head("/grpc.health.v1.Health/Check", http::JSON, 2);
+    let checks = join_all((0..129).map(|_| http::send(&server.address, unfinished.as_bytes()))).await;
+    server.until_metric(refused, 2.0).await;
+    drop((opened, checks));
+}
+
+#[tokio::test]
+async fn past_the_limit_on_connections_the_idlest_is_closed() {
+    let open_files = rustix::process::getrlimit(Resource::Nofile);
+    let current = Some(open_files.maximum.unwrap_or(u64::MAX).min(8192)).max(open_files.current);
+    rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..open_files }).unwrap();
+    let server = LocalServer::start(|config| config.peer_timeout = Duration::MAX).await;
+    let mut sockets = Vec::new();
+    for _ in 0..1025 {
+        sockets.push(TcpStream::connect(&server.address).await.unwrap());
+    }
+    assert_eq!(patiently(sockets[0].read(&mut [0])).await.unwrap(), 0);
+    assert_eq!(sockets[1].try_read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
 }
 
 #[tokio::test]
@@ -120,5 +154,5 @@ async fn idle_connections_that_use_up_the_file_descriptors_give_way() {
     let _idle = join_all((0..40).map(|_| grpc::connect(&server.address))).await;
     let solver = grpc::solver(&server.address).await;
     assert_eq!(grpc::solve(&solver, single(easy_board())).await.unwrap().throws, Some(2));
-    assert_says(&server.process.stderr(), "cannot accept a connection");
+    server.logged("cannot accept a connection");
 }

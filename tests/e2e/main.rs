@@ -1,19 +1,26 @@
 //! Both binaries and both libraries, over real sockets and pipes.
 
+#![cfg(unix)]
+
 mod api;
 mod bounded_work;
 mod comparing;
+mod game;
 mod generating;
 mod limits;
 mod operating;
+mod others;
 mod pictures;
+mod proxies;
 mod released;
-mod replicas;
 mod resending;
 mod security;
 mod shutdown;
 mod solving;
+mod staying_up;
 mod stressing;
+mod turns;
+mod ways_in;
 
 use curling_core::Board;
 

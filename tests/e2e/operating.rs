@@ -50,7 +50,7 @@ fn queued_work_shows_until_its_caller_is_killed() {
     let server = ServerProcess::start("--threads 1 --time-limit 1h");
     let mut client =
         Process::start(binary("curling").args(["solve", "--max-throws", "64", "--server", &server.address]));
-    client.type_in(&curling_tests::hard_board(10_000).to_string().repeat(40));
+    client.type_in(&curling_tests::hard_board().to_string().repeat(40));
     let queued = || server.metric(r#"curling_queued_boards{lane="slow"}"#);
     eventually("a queue", || (queued() > 30.0).then_some(()));
     drop(client);

@@ -5,7 +5,8 @@ use std::time::Duration;
 use curling_tests::grpc::{self, OpenStream, batch, single};
 use curling_tests::local::{LocalServer, stalling_board};
 use curling_tests::patiently;
-use curling_tests::process::{ServerProcess, Signal, curling};
+use curling_tests::process::{ServerProcess, Signal};
+use curling_tests::relay::Relay;
 use tonic::Code;
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
@@ -14,24 +15,31 @@ use tonic_health::pb::{
 use crate::{blocking, easy_board};
 
 #[tokio::test]
-async fn batches_already_read_are_answered_while_health_says_not_serving() {
+async fn batches_already_read_are_answered_while_callers_are_sent_elsewhere() {
     let mut server = LocalServer::start(|_| {}).await;
-    let solver = grpc::solver(&server.address).await;
+    let other = LocalServer::start(|_| {}).await;
+    let relay = Relay::to(&[&server.address, &other.address]).await;
+    let channel = grpc::connect(&relay.address).await;
+    let solver = grpc::Solver::new(channel.clone());
     let (mut busy, mut idle) =
         (OpenStream::open(&solver).await.unwrap(), OpenStream::open(&solver).await.unwrap());
     busy.send(batch(1, &[stalling_board()]));
     server.searches.until_stalled(1).await;
 
+    let mut watcher = grpc::watch(&channel, "curling.v1.SolverService").await.unwrap();
+    assert_eq!(grpc::next_health(&mut watcher).await.unwrap(), ServingStatus::Serving);
+
     server.shut_down();
     assert_eq!(idle.failure().await.code(), Code::Unavailable);
-    let fresh = grpc::connect(&server.address).await;
-    for service in ["", "curling.v1.SolverService"] {
-        assert_eq!(grpc::health(&fresh, service).await.unwrap(), ServingStatus::NotServing);
-    }
-    assert_eq!(grpc::solve(&solver, single(easy_board())).await.unwrap_err().code(), Code::Unavailable);
-    let args = format!("status --server {}", server.address);
-    let status = blocking(move || curling(&args, "")).await;
-    assert_eq!((status.code, status.stdout.as_str()), (4, "health: NOT_SERVING\n"));
+    assert_eq!(grpc::next_health(&mut watcher).await.unwrap(), ServingStatus::NotServing);
+    server.until_closed().await;
+    // Only a GOAWAY makes the channel open a new connection, which the relay sends to the other server.
+    patiently(async {
+        while *other.searches.begun.borrow() == 0 {
+            drop(grpc::solve(&solver, single(easy_board())).await);
+        }
+    })
+    .await;
 
     server.searches.release();
     assert_eq!(busy.throws().await, (1, vec![Some(3)]));

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use curling_tests::local::{LocalServer, stalling_board};
 use curling_tests::process::{Process, ServerProcess, binary, curling, run, workspace};
-use curling_tests::{judge_file, judge_output, random_boards, reference_answer};
+use curling_tests::{hard_board, judge_file, judge_output, random_boards, reference_answer};
 use serde_json::{Value, json};
 
 use crate::{Folder, THREE, assert_says, blocking, easy_board};
@@ -123,6 +123,9 @@ async fn an_undecided_board_keeps_its_line_and_outranks_bad_input() {
 #[test]
 fn the_limits_reach_the_embedded_server() {
     assert_eq!(curling("solve --max-throws 1 --time-limit 100000years", THREE).stdout, "1\n-1\n-1\n");
+    // With the default of 10 s instead, these would outlast the test's patience on any machine.
+    let ran = curling("solve --max-throws 64 --time-limit 1ms", &hard_board().to_string().repeat(500));
+    assert_eq!((ran.code, ran.stdout), (3, "undecided\n".repeat(500)));
 }
 
 #[test]
@@ -169,10 +172,31 @@ fn a_closed_pipe_is_a_quiet_exit_0() {
 #[test]
 fn version_help_and_completions_are_there() {
     assert_eq!(curling("--version", "").stdout, concat!("curling ", env!("CARGO_PKG_VERSION"), "\n"));
-    for command in ["", "solve", "status", "gen", "stress"] {
+    for command in ["", "solve", "status", "gen", "level", "play", "stress"] {
         assert_says(&curling(&format!("{command} --help"), "").stdout, "Example");
     }
     for shell in ["bash", "zsh", "fish"] {
         assert_says(&curling(&format!("completions {shell}"), "").stdout, "max-throws");
     }
+}
+
+#[test]
+fn completions_offer_files_only_for_files() {
+    let script = curling("completions fish", "").stdout;
+    let offers_files = |option: &str| {
+        let lines: Vec<_> = script.lines().filter(|line| line.contains(&format!(" -l {option} "))).collect();
+        assert!(!lines.is_empty(), "{option}");
+        lines.iter().any(|line| !line.contains(" -r -f"))
+    };
+    assert_eq!(
+        ["max-throws", "seed", "time-limit", "size", "expect"].map(offers_files),
+        [false, false, false, false, true]
+    );
+}
+
+#[test]
+fn a_file_without_a_command_gets_a_tip() {
+    let ran = Folder::with(&[("boards", THREE)]).curling("boards", "");
+    assert_eq!(ran.code, 2);
+    assert_says(&ran.stderr, "write 'curling solve boards'");
 }

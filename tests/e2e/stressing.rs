@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use curling_tests::eventually;
-use curling_tests::process::{Process, Ran, Signal, curling, run};
+use curling_tests::process::{Process, Ran, Signal, binary, curling, run};
 
 use crate::{Folder, assert_says};
 
@@ -26,10 +26,98 @@ fn catch(options: &str, bug: &str) -> (String, String) {
 #[test]
 fn a_right_program_passes_with_a_count() {
     let ran = run(&mut command(&Folder::with(&[]), " --count 300", "none"), "");
-    assert_eq!(
-        (ran.code, ran.stdout.as_str()),
-        (0, "Passed: right on all 300 boards in 9 files (seed 1).\n")
+    assert_eq!((ran.code, ran.stdout.lines().count()), (0, 2));
+    assert_says(&ran.stdout, "Passed: right on all 300 boards in 9 files (seed 1).\nIts slowest file took ");
+    assert_says(&ran.stdout, " s, and its peak memory was ");
+}
+
+/// Runs `stress` on a shell script, in which `$0` is a right program.
+fn stress_script(script: &str) -> Ran {
+    run(binary("curling").args(["stress", "--count", "7", "--", "sh", "-c", script, CONTESTANT]), "")
+}
+
+#[test]
+fn a_report_quotes_the_output_and_names_only_the_cause_that_fits() {
+    for (script, parts) in [
+        (r"$0 | tr -d '\n'", &["run together", "A newline is missing"][..]),
+        (
+            "echo 'Enter the width: '; $0",
+            &["printed the line \"Enter the width: \"", "Only answers", "  | Enter the width: \n"],
+        ),
+        ("echo 4 is the depth; $0", &["printed the line \"4 is the depth\"", "Only answers"]),
+        ("$0; exit 1", &["the answers were right, but the program ended with exit status: 1"]),
+        ("$0 < /dev/null", &["printed nothing", "may not be reading standard input"]),
+        ("$0 | sed 1q", &["for board 2, the program printed nothing", "until it reads `0 0`"]),
+        ("$0; echo -1", &["printed -1 after its last answer"]),
+        (r"printf '\033[2J'", &[r"\u{1b}[2J"]),
+    ] {
+        let ran = stress_script(script);
+        assert_eq!(ran.code, 1, "{script}");
+        parts.iter().for_each(|part| assert_says(&ran.stdout, part));
+        assert!(!ran.stdout.contains("look for state") && !ran.stdout.contains('\x1b'), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_crash_shows_the_true_start_and_end_of_standard_error_and_the_alarm_between() {
+    let report =
+        stress_script("(seq 30000; echo '==1==ERROR: AddressSanitizer'; seq 30002 60000) >&2; exit 1").stdout;
+    assert_says(&report, "Its standard error:\n  | 1\n");
+    assert_says(
+        &report,
+        "  | 6\n  ... 29994 lines cut ...\n  | ==1==ERROR: AddressSanitizer\n  ... 29993 lines cut ...\n  | 59995\n",
     );
+    assert_says(&report, "  | 60000\n\n");
+}
+
+#[test]
+fn a_right_program_with_a_bad_habit_passes_with_a_warning() {
+    let mut habits = vec![("echo $($0)", "strict judges want one a line")];
+    if cfg!(target_os = "linux") {
+        // The child says when it has left the group, and ends by itself once nobody reads its output.
+        let script = "{ setsid sh -c 'echo >&3; exec 3>&-; while sleep 0.05; do printf \" \" || exit; done' 3>&1 >&4 & } 4>&5 | sed q >/dev/null";
+        habits.push((format!("exec 5>&1; {script}; $0").leak(), "a child process keeps its output open"));
+    }
+    for (script, warning) in habits {
+        let ran = stress_script(script);
+        assert_eq!(ran.code, 0, "{ran:?}");
+        assert_says(&ran.stdout, warning);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hangup_ends_it_unless_it_runs_under_nohup() {
+    for (launcher, code) in [("env --default-signal=HUP", 130), ("nohup", 0)] {
+        let folder = Folder::with(&[]);
+        let script = "echo 1 > started; until test -e go; do sleep 0.01; done; $0";
+        let mut command = Command::new("env");
+        command.current_dir(&folder.0).args(launcher.split(' ')).arg(binary("curling").get_program());
+        let mut stress = Process::start(command.args([
+            "stress",
+            "--count",
+            "3",
+            "--timeout",
+            "1h",
+            "sh",
+            "-c",
+            script,
+            CONTESTANT,
+        ]));
+        eventually("the program", || folder.read("started").pop());
+        stress.signal(Signal::HUP);
+        if code == 0 {
+            std::fs::write(folder.0.path().join("go"), "").unwrap();
+        }
+        assert_eq!(stress.finish().code, code);
+    }
+}
+
+#[test]
+fn slips_on_the_command_line_get_a_hint() {
+    let quoted = run(binary("curling").args(["stress", "--", "python3 s.py"]), "");
+    assert_says(&quoted.stderr, "leave out the quotes: -- python3 s.py");
+    assert_says(&curling("stress true --seed=5", "").stderr, "--seed goes to the program");
 }
 
 #[test]
@@ -48,6 +136,7 @@ fn each_misread_rule_is_caught_and_shrunk_until_every_block_matters() {
         let (report, saved) = catch("", bug);
         assert_says(&report, "Wrong answer: for board");
         assert_says(&report, &saved);
+        assert_eq!(report.contains("look for state"), boards > 1, "{report}");
         let is_wrong = |input: &str| {
             run(Command::new(CONTESTANT).arg(bug), input).stdout != curling("solve", input).stdout
         };

@@ -7,7 +7,8 @@ use tokio::sync::mpsc;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{IntoStreamingRequest, Status, Streaming};
 use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+    HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus,
+    health_client::HealthClient,
 };
 
 use crate::patiently;
@@ -34,6 +35,15 @@ pub async fn narrow_solver(address: &str) -> Solver {
 pub async fn health(channel: &Channel, service: &str) -> Result<ServingStatus, Status> {
     let request = HealthCheckRequest { service: service.to_owned() };
     Ok(patiently(HealthClient::new(channel.clone()).check(request)).await?.into_inner().status())
+}
+
+pub async fn watch(channel: &Channel, service: &str) -> Result<Streaming<HealthCheckResponse>, Status> {
+    let request = HealthCheckRequest { service: service.to_owned() };
+    Ok(patiently(HealthClient::new(channel.clone()).watch(request)).await?.into_inner())
+}
+
+pub async fn next_health(watcher: &mut Streaming<HealthCheckResponse>) -> Result<ServingStatus, Status> {
+    Ok(patiently(watcher.message()).await?.unwrap().status())
 }
 
 pub fn batch(batch_id: u64, boards: &[Board]) -> v1::SolveBatchesRequest {

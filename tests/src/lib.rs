@@ -1,10 +1,13 @@
 //! What the end-to-end tests and the benchmark share: real binaries, real sockets, and boards.
 
+#![cfg(unix)]
 #![allow(missing_docs)]
 
 pub mod grpc;
+pub mod http;
 pub mod local;
 pub mod process;
+pub mod relay;
 
 use std::time::{Duration, Instant};
 
@@ -15,19 +18,31 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Waits for a condition that has no event to wait on.
 #[track_caller]
-pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+pub fn eventually<T>(what: &str, check: impl FnMut() -> Option<T>) -> T {
+    eventually_within(PATIENCE, what, check)
+}
+
+#[track_caller]
+pub fn eventually_within<T>(patience: Duration, what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
         if let Some(found) = check() {
             return found;
         }
-        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(began.elapsed() < patience, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(2));
     }
 }
 
 pub async fn patiently<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, future).await.expect("gave up waiting")
+}
+
+/// Moves the clock of this test's runtime, and so of the servers and clients on it.
+pub async fn skip(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
 }
 
 pub fn random_boards(seed: u64, count: usize, side: usize) -> Vec<Board> {
@@ -39,16 +54,9 @@ pub fn random_boards(seed: u64, count: usize, side: usize) -> Vec<Board> {
     (0..count).map(|_| board()).collect()
 }
 
-/// The first generated board whose search at 64 throws asks this often whether to stop.
-pub fn hard_board(questions: u32) -> Board {
-    let mut generator = Generator::new(1);
-    let boards = std::iter::repeat_with(|| generator.board(40, 40, 0.7).unwrap());
-    let outlasts = |board: &Board| {
-        let mut questions = 0..questions;
-        let solution = curling_core::solve_until(board, ThrowLimit::MAX, &mut || questions.next().is_none());
-        matches!(solution.outcome, curling_core::Outcome::Undecided { .. })
-    };
-    boards.take(10_000).find(outlasts).expect("no hard board was found")
+/// A board whose search at 64 throws outlasts any test.
+pub fn hard_board() -> Board {
+    include_str!("../boards/endless.txt").parse().unwrap()
 }
 
 pub fn judge_file(boards: &[Board]) -> String {

@@ -2,15 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
 use curling_core::{Board, Outcome, Solution, ThrowLimit};
 use curling_server::{Config, Server};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, watch};
-use tokio::{net::TcpListener, task::JoinHandle};
+use tokio::task::JoinHandle;
 
-use crate::patiently;
+use crate::{eventually, patiently, process::metric};
 
 /// The bound that a stalled search reports when it is stopped.
 pub const STALLED_BOUND: u32 = 7;
@@ -20,6 +21,11 @@ pub fn stalling_board() -> Board {
     Board::new(5, 1, "20113").unwrap()
 }
 
+/// The search of this board is too long for the fast lane, and then ends. Its answer is 4.
+pub fn medium_board() -> Board {
+    Board::new(6, 1, "201113").unwrap()
+}
+
 /// The search of this board panics.
 pub fn panicking_board() -> Board {
     Board::new(5, 1, "31102").unwrap()
@@ -27,6 +33,7 @@ pub fn panicking_board() -> Board {
 
 pub struct LocalServer {
     pub address: String,
+    metrics_address: String,
     pub searches: Arc<Searches>,
     shutdown: Arc<Notify>,
     task: JoinHandle<()>,
@@ -38,12 +45,17 @@ pub struct Searches {
     stalled: watch::Sender<usize>,
     /// The searches begun, of any board.
     pub begun: watch::Sender<usize>,
+    most_stalled: AtomicUsize,
     released: AtomicBool,
 }
 
 impl Searches {
     pub async fn until_stalled(&self, count: usize) {
         patiently(self.stalled.subscribe().wait_for(|&stalled| stalled == count)).await.unwrap();
+    }
+
+    pub fn most_stalled(&self) -> usize {
+        self.most_stalled.load(SeqCst)
     }
 
     pub fn release(&self) {
@@ -53,13 +65,17 @@ impl Searches {
     fn solve(&self, board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
         self.begun.send_modify(|begun| *begun += 1);
         assert_ne!(*board, panicking_board(), "this panic is the test's");
-        if *board == stalling_board() {
+        if [stalling_board(), medium_board()].contains(board) {
             // No search is asked this often in the fast lane.
             let mut stopped = (0..1000).any(|_| stop());
-            if !stopped {
+            if !stopped && *board == stalling_board() {
                 self.stalled.send_modify(|stalled| *stalled += 1);
+                self.most_stalled.fetch_max(*self.stalled.borrow(), SeqCst);
                 while !stopped && !self.released.load(SeqCst) {
-                    std::thread::sleep(Duration::from_micros(200));
+                    // Only processor time counts for a search, but the test needs some too.
+                    let began = Instant::now();
+                    while began.elapsed() < Duration::from_micros(100) {}
+                    std::thread::sleep(Duration::from_micros(100));
                     stopped = stop();
                 }
                 self.stalled.send_modify(|stalled| *stalled -= 1);
@@ -75,10 +91,6 @@ impl Searches {
 impl LocalServer {
     /// Two threads a lane, and no time limit or drain that a test could reach by accident.
     pub async fn start(adjust: impl FnOnce(&mut Config)) -> Self {
-        Self::start_on("127.0.0.1:0", adjust).await
-    }
-
-    pub async fn start_on(address: &str, adjust: impl FnOnce(&mut Config)) -> Self {
         let (searches, shutdown) = (Arc::new(Searches::default()), Arc::new(Notify::new()));
         let mut config = Config::default();
         config.threads = NonZeroUsize::new(2).unwrap();
@@ -87,11 +99,29 @@ impl LocalServer {
         config.solver = Arc::new(move |board, limit, stop| solver.solve(board, limit, stop));
         adjust(&mut config);
 
-        let listener = TcpListener::bind(address).await.unwrap();
-        let address = listener.local_addr().unwrap().to_string();
+        let bind = async || TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (listener, metrics) = (bind().await, bind().await);
+        let [address, metrics_address] =
+            [&listener, &metrics].map(|bound| bound.local_addr().unwrap().to_string());
         let (server, signal) = (Server::new(config).unwrap(), shutdown.clone().notified_owned());
-        let task = tokio::spawn(async move { server.run(listener, signal).await });
-        Self { address, searches, shutdown, task }
+        let task = tokio::spawn(async move {
+            tokio::select! {
+                () = server.run(listener, signal) => {}
+                () = server.serve_metrics(metrics) => {}
+            }
+        });
+        Self { address, metrics_address, searches, shutdown, task }
+    }
+
+    pub async fn until_metric(&self, series: &str, value: f64) {
+        let (address, series) = (self.metrics_address.clone(), series.to_owned());
+        let wait = move || eventually(&series, || (metric(&address, &series) == value).then_some(()));
+        tokio::task::spawn_blocking(wait).await.unwrap();
+    }
+
+    /// Waits until it takes no more connections.
+    pub async fn until_closed(&self) {
+        patiently(async { while TcpStream::connect(&self.address).await.is_ok() {} }).await;
     }
 
     pub fn shut_down(&self) {

@@ -4,14 +4,16 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 use std::{env, fs, thread};
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process};
 use serde_json::Value;
 
-use crate::eventually;
+use crate::{PATIENCE, eventually, eventually_within};
 
 /// Cargo builds a package's binaries only for its own tests, so this crate asks for them.
 static BINARIES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
@@ -72,6 +74,8 @@ pub struct Process {
     pub child: Child,
     texts: [Arc<Mutex<Vec<u8>>>; 2],
     readers: Vec<thread::JoinHandle<()>>,
+    /// Those of standard output.
+    lines: Arc<AtomicUsize>,
 }
 
 impl Process {
@@ -81,16 +85,28 @@ impl Process {
         let pipes: [Box<dyn Read + Send>; 2] =
             [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
         let texts: [Arc<Mutex<Vec<u8>>>; 2] = Default::default();
-        let gather = |(pipe, text): (_, Arc<Mutex<Vec<u8>>>)| {
+        let gather = |((pipe, text), lines): ((_, Arc<Mutex<Vec<u8>>>), Arc<AtomicUsize>)| {
             thread::spawn(move || {
                 let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
                 while pipe.read_until(b'\n', &mut line).unwrap() > 0 {
                     text.lock().unwrap().append(&mut line);
+                    lines.fetch_add(1, Relaxed);
                 }
             })
         };
-        let readers = pipes.into_iter().zip(texts.clone()).map(gather).collect();
-        Self { child, texts, readers }
+        let lines = Arc::<AtomicUsize>::default();
+        let readers =
+            pipes.into_iter().zip(texts.clone()).zip([lines.clone(), Arc::default()]).map(gather).collect();
+        Self { child, texts, readers, lines }
+    }
+
+    /// Takes over a child whose output is the caller's concern.
+    pub fn adopt(child: Child) -> Self {
+        Self { child, texts: Default::default(), readers: Vec::new(), lines: Arc::default() }
+    }
+
+    pub fn printed_lines(&self) -> usize {
+        self.lines.load(Relaxed)
     }
 
     pub fn stdout(&self) -> String {
@@ -107,16 +123,26 @@ impl Process {
 
     #[track_caller]
     pub fn await_lines(&self, count: usize) {
-        eventually("lines of output", || (self.stdout().lines().count() >= count).then_some(()));
+        eventually("lines of output", || (self.printed_lines() >= count).then_some(()));
     }
 
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    pub fn signal_if_running(&mut self, signal: Signal) {
+        if self.child.try_wait().unwrap().is_none() {
+            self.signal(signal);
+        }
+    }
+
     /// Waits for the exit, with standard input still open. A death by signal has the code -1.
     pub fn finish(&mut self) -> Ran {
-        let status = eventually("the process to exit", || self.child.try_wait().unwrap());
+        self.finish_within(PATIENCE)
+    }
+
+    pub fn finish_within(&mut self, patience: Duration) -> Ran {
+        let status = eventually_within(patience, "the process to exit", || self.child.try_wait().unwrap());
         self.readers.drain(..).for_each(|reader| reader.join().unwrap());
         Ran { code: status.code().unwrap_or(-1), stdout: self.stdout(), stderr: self.stderr() }
     }
@@ -148,32 +174,35 @@ impl ServerProcess {
     }
 
     pub fn from(command: &mut Command) -> Self {
+        let mut process = Process::start(Self::on_free_ports(command));
+        let listening = eventually("the server to listen", || {
+            assert!(process.child.try_wait().unwrap().is_none(), "the server exited: {}", process.stderr());
+            log_line(&process, "listening")
+        });
+        Self::announced(process, &listening)
+    }
+
+    pub fn on_free_ports(command: &mut Command) -> &mut Command {
         command.envs([
             ("CURLINGD_LISTEN", "127.0.0.1:0"),
             ("CURLINGD_METRICS_LISTEN", "127.0.0.1:0"),
             ("CURLINGD_LOG_FORMAT", "json"),
-        ]);
-        let mut process = Process::start(command);
-        let listening = eventually("the server to listen", || {
-            assert!(process.child.try_wait().unwrap().is_none(), "the server exited: {}", process.stderr());
-            let log = process.stderr();
-            log.lines()
-                .map(|line| serde_json::from_str::<Value>(line).unwrap())
-                .find(|line| line["message"] == "listening")
-        });
+        ])
+    }
+
+    pub fn announced(process: Process, listening: &Value) -> Self {
         let [address, metrics_address] =
             ["address", "metrics"].map(|key| listening[key].as_str().unwrap().to_owned());
         Self { process, address, metrics_address }
     }
 
-    /// The value of one series, such as `curling_open_streams`, or 0 if it is absent.
+    /// Waits for the first log line with this message.
+    pub fn logged(&self, message: &str) -> Value {
+        eventually(message, || log_line(&self.process, message))
+    }
+
     pub fn metric(&self, series: &str) -> f64 {
-        let (mut socket, mut page) = (TcpStream::connect(&self.metrics_address).unwrap(), String::new());
-        socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-        socket.read_to_string(&mut page).unwrap();
-        page.lines()
-            .find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
-            .unwrap_or(0.0)
+        metric(&self.metrics_address, series)
     }
 
     pub fn boards_answered(&self) -> f64 {
@@ -182,4 +211,19 @@ impl ServerProcess {
             .iter()
             .sum()
     }
+}
+
+fn log_line(process: &Process, message: &str) -> Option<Value> {
+    let log = process.stderr();
+    log.lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .find(|line| line["message"] == message)
+}
+
+/// The value of one series, such as `curling_open_streams`, or 0 if it is absent.
+pub fn metric(address: &str, series: &str) -> f64 {
+    let (mut socket, mut page) = (TcpStream::connect(address).unwrap(), String::new());
+    socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+    socket.read_to_string(&mut page).unwrap();
+    page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok()).unwrap_or(0.0)
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, io::Read};
 
-use curling_core::{Outcome, Solution};
+use curling_core::{Direction, Outcome, Solution, ThrowLimit};
 
 use super::{problem::Problem, words::Words};
 
@@ -37,39 +37,72 @@ impl fmt::Display for Answer {
     }
 }
 
-/// The answers in a file. Titles, comments and routes are passed over.
+/// An answer in a file, and the route that it offers as proof.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// The line, from 1.
+    pub line: u64,
+    /// The answer.
+    pub answer: Answer,
+    /// The throws that follow it on its line, cut after one more than any limit allows.
+    pub route: Vec<Direction>,
+}
+
+/// Text that goes on this long without an answer may well be endless.
+const LONGEST_GAP: u64 = 16 << 20;
+
+/// The answers in a file. Titles and comments are passed over.
 pub struct AnswerReader<R> {
     words: Words<R>,
     last_line: u64,
+    /// The present word followed the last answer, and has not been used.
+    has_word: bool,
 }
 
 impl<R: Read> AnswerReader<R> {
     /// Reads `source` as the answers are asked for.
     pub fn new(source: R) -> Self {
-        Self { words: Words::new(source), last_line: 0 }
+        Self { words: Words::new(source), last_line: 0, has_word: false }
     }
 
-    /// The next answer and its line.
-    pub fn read(&mut self) -> Result<Option<(u64, Answer)>, Box<Problem>> {
-        while self.words.next_anywhere()? {
+    /// The next answer.
+    pub fn read(&mut self) -> Result<Option<Claim>, Box<Problem>> {
+        self.words.read_at_most(LONGEST_GAP, "16 MiB went by without an answer");
+        while std::mem::take(&mut self.has_word) || self.words.next_anywhere()? {
             let line = self.words.line();
             let starts_line = std::mem::replace(&mut self.last_line, line) != line;
-            match (self.words.word_as(), self.words.word()) {
-                (Some(number), _) => return Ok(Some((line, Answer::Number(number)))),
-                (None, b"invalid") => return Ok(Some((line, Answer::Invalid))),
-                (None, b"undecided") => return Ok(Some((line, Answer::Undecided))),
+            let answer = match (self.words.word_as(), self.words.word()) {
+                (Some(number), _) => Answer::Number(number),
+                (None, b"invalid") => Answer::Invalid,
+                (None, b"undecided") => Answer::Undecided,
                 (None, _) if starts_line && !self.words.word_starts_with_number() => {
-                    self.words.skip_line()?
+                    self.words.skip_line()?;
+                    continue;
                 }
-                (None, route) if route.iter().all(|letter| b"URDL".contains(letter)) => {}
                 (None, _) => {
                     let cause = format!("{} is not an answer", self.words.shown_word());
                     return Err(self
                         .words
                         .problem(cause, "write one whole number a line, and -1 for no route"));
                 }
-            }
+            };
+            return Ok(Some(Claim { line, answer, route: self.route()? }));
         }
         Ok(None)
+    }
+
+    fn route(&mut self) -> std::io::Result<Vec<Direction>> {
+        let mut route = Vec::new();
+        while self.words.next_on_line()? {
+            let throw =
+                |letter| b"URDL".iter().position(|known| known == letter).map(|turn| Direction::ALL[turn]);
+            let Some(throws) = self.words.word().iter().map(throw).collect::<Option<Vec<_>>>() else {
+                self.has_word = true;
+                break;
+            };
+            route.extend(throws);
+            route.truncate(ThrowLimit::MAX.get() as usize + 1);
+        }
+        Ok(route)
     }
 }

@@ -14,7 +14,7 @@ const CELL_HELP: &str = "write 0 for ice, 1 for a block, 2 for the start and 3 f
 /// What line breaks mean inside a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
-    /// A board stands on one line, or has a line for its header and for each row.
+    /// A board stands on one line, or has a line for its header and then one for each row, or for all.
     Strict,
     /// Nothing, as for `scanf`.
     Free,
@@ -37,6 +37,8 @@ pub enum Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shape {
     Rows,
+    /// A line for the header, and one for all the cells.
+    Joined,
     OneLine,
     Free,
 }
@@ -124,7 +126,7 @@ impl<R: Read> BoardReader<R> {
     fn board(&mut self, header: Header) -> Result<Entry> {
         let (cells, shape) = match self.layout {
             Layout::Free => (self.run_of_cells(header, Shape::Free)?, Shape::Free),
-            Layout::Strict if !self.words.next_on_line()? => (self.rows(header)?, Shape::Rows),
+            Layout::Strict if !self.words.next_on_line()? => self.rows(header)?,
             // No board has one square, so `1 1 0 ...` below some rows is one more of them.
             Layout::Strict if header.width * header.height == 1 && self.follows_rows() => {
                 return Err(self.bad_header("this line is neither a header nor a board".to_owned()));
@@ -132,7 +134,8 @@ impl<R: Read> BoardReader<R> {
             Layout::Strict => (self.run_of_cells(header, Shape::OneLine)?, Shape::OneLine),
         };
         self.previous = Some((header, shape));
-        self.row_like_the_end = (header.width == 2 && cells.ends_with(b"00")).then_some(self.words.line());
+        self.row_like_the_end = (header.width == 2 && shape != Shape::Joined && cells.ends_with(b"00"))
+            .then_some(self.words.line());
         Ok(match Board::new(header.width, header.height, cells) {
             Ok(board) => Entry::Board(header.line, board),
             Err(error) => Entry::Invalid(Box::new(Problem {
@@ -173,7 +176,7 @@ impl<R: Read> BoardReader<R> {
     }
 
     fn follows_rows(&self) -> bool {
-        matches!(self.previous, Some((_, Shape::Rows)))
+        matches!(self.previous, Some((_, Shape::Rows | Shape::Joined)))
     }
 
     fn bad_header(&mut self, cause: String) -> Box<Problem> {
@@ -186,23 +189,23 @@ impl<R: Read> BoardReader<R> {
         self.words.problem(cause, help)
     }
 
-    fn rows(&mut self, header: Header) -> Result<Vec<u8>> {
+    fn rows(&mut self, header: Header) -> Result<(Vec<u8>, Shape)> {
         let Header { width, height, line } = header;
         if let Some(cells) = self.words.take_lines(height, |text| plain::rows(text, width, height)) {
-            return Ok(cells);
+            return Ok((cells, Shape::Rows));
         }
         let mut cells = Vec::with_capacity(width * height);
         for row in 0..height {
             if !self.words.next_anywhere()? {
                 return Err(cut_off(header, format!("{row} of its {height} rows")));
             }
-            let found = self.row(width, &mut cells)?;
+            let most = Board::MAX_SIDE.max(if row == 0 { width * height } else { 0 });
+            let found = self.row(width, most, &mut cells)?;
             if found != width {
-                let count = if found > Board::MAX_SIDE {
-                    format!("over {}", Board::MAX_SIDE)
-                } else {
-                    found.to_string()
-                };
+                if row == 0 && found == width * height {
+                    return Ok((cells, Shape::Joined));
+                }
+                let count = if found > most { format!("over {most}") } else { found.to_string() };
                 let cause =
                     format!("the header on line {line} gives a width of {width}, but this row has {count}");
                 let help = match found {
@@ -218,21 +221,23 @@ impl<R: Read> BoardReader<R> {
                 return Err(self.words.problem(cause, help));
             }
         }
-        Ok(cells)
+        Ok((cells, Shape::Rows))
     }
 
-    /// Reads the line that starts with the present word, and gives its number of cells.
-    fn row(&mut self, width: usize, cells: &mut Vec<u8>) -> Result<usize> {
+    /// Reads the line that starts with the present word, and gives its number of cells. It stops
+    /// once that is over `most`.
+    fn row(&mut self, width: usize, most: usize, cells: &mut Vec<u8>) -> Result<usize> {
         let first = self.words.word().len();
         let mut found = 0;
         loop {
             // Digits run together only as a whole row: in `0 10 3`, the 10 is a slip.
-            if found > 0 && first > 1 {
+            let is_next_row = first == width && self.words.word().len() == width;
+            if found > 0 && first > 1 && !is_next_row {
                 let cause = format!("this row runs some of its {width} cells together");
                 return Err(self.words.problem(cause, "separate all the cells of a row, or none"));
             }
-            found += self.take_cells(cells, |length| length == 1 || found == 0)?;
-            if found > Board::MAX_SIDE || !self.words.next_on_line()? {
+            found += self.take_cells(cells, |length| length == 1 || found == 0 || is_next_row)?;
+            if found > most || !self.words.next_on_line()? {
                 return Ok(found);
             }
         }

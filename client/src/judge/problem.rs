@@ -3,7 +3,9 @@
 use std::io;
 
 /// A fault in a file. Its texts are safe to print.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+#[non_exhaustive]
 pub struct Problem {
     /// The line, from 1, unless the fault is the whole file's.
     pub line: Option<u64>,

@@ -56,6 +56,8 @@ fn the_ways_people_save_a_file_all_read_alike() {
         format!("Boards\n-----\n{}", CLEAN.replace("1 3\n", "# the 2nd\n1 3\n")),
         "3 2\n201\n030\n1 3\n3\n0\n2".to_owned(),
         "3 2 201 030\n1 3 302\n".to_owned(),
+        "3 2\n2 0 1 0 3 0\n1 3\n3 0 2\n".to_owned(),
+        "3 2\n201 030\n1 3\n302\n".to_owned(),
     ];
     let marked = format!("\u{feff}{CLEAN}");
     let encoded = [
@@ -159,7 +161,7 @@ fn answers_read_as_tolerantly_as_boards() {
     for expected in
         [(2, Answer::Number(4)), (4, Answer::Number(-1)), (4, Answer::Number(10)), (5, Answer::Invalid)]
     {
-        assert_eq!(reader.read(), Ok(Some(expected)));
+        assert_eq!(reader.read().unwrap().map(|claim| (claim.line, claim.answer)), Some(expected));
     }
     assert_eq!(reader.read().unwrap_err().line, Some(6));
 }

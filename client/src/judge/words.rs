@@ -30,6 +30,8 @@ pub(super) struct Words<R> {
     at: usize,
     end: usize,
     exhausted: bool,
+    /// The bytes that may still be read, and what to say when they run out.
+    allowance: (u64, &'static str),
     line: u64,
     word: Vec<u8>,
 }
@@ -38,7 +40,17 @@ impl<R: Read> Words<R> {
     pub(super) fn new(source: R) -> Self {
         let source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         let buffer = vec![0; BUFFER].into();
-        Self { source, buffer, line_start: 0, at: 0, end: 0, exhausted: false, line: 1, word: Vec::new() }
+        Self {
+            source,
+            buffer,
+            line_start: 0,
+            at: 0,
+            end: 0,
+            exhausted: false,
+            allowance: (u64::MAX, ""),
+            line: 1,
+            word: Vec::new(),
+        }
     }
 
     pub(super) fn line(&self) -> u64 {
@@ -119,6 +131,11 @@ impl<R: Read> Words<R> {
     /// From now on, the input ends with what has been read already.
     pub(super) fn stop_reading(&mut self) {
         self.exhausted = true;
+    }
+
+    /// Reading more than this many further bytes is an error, with this cause.
+    pub(super) fn read_at_most(&mut self, bytes: u64, cause: &'static str) {
+        self.allowance = (bytes, cause);
     }
 
     /// At the end of a line, offers `take` the bytes already read after it. If it uses whole
@@ -214,7 +231,11 @@ impl<R: Read> Words<R> {
             (self.line_start.saturating_sub(done), self.at - done, self.end - done);
         match self.source.read(&mut self.buffer[self.end..]) {
             Ok(0) => self.exhausted = true,
-            Ok(count) => self.end += count,
+            Ok(count) => {
+                let (left, cause) = &mut self.allowance;
+                *left = left.checked_sub(count as u64).ok_or_else(|| io::Error::other(*cause))?;
+                self.end += count;
+            }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }

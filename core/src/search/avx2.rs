@@ -1,44 +1,54 @@
-//! The vector kernel: [`Lanes`] in AVX2 registers.
+//! The vector kernel: [`Vector`] in AVX2 registers.
 //!
-//! Every `unsafe` block that calls an intrinsic rests on one fact: [`Vector`] is private to this
-//! file, and only [`solve`] names it, after checking that the processor has the instructions.
+//! Every `unsafe` block that calls an intrinsic rests on one fact: [`Avx2`] is private to this
+//! file, and only [`Detected::run`] names it, which takes the proof that the processor has the
+//! instructions.
 
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
 use std::ops::{BitAnd, BitOr, BitXor};
 
-use super::{deepen::deepen, lanes::Lanes, meter::Meter};
-use crate::{Board, Solution, ThrowLimit};
+use super::{Task, vector::Vector};
+use crate::Board;
 
-/// Solves with the fewest vectors that hold the board, or gives `None` without AVX2.
-pub(super) fn solve(board: &Board, limit: ThrowLimit, meter: &mut Meter) -> Option<Solution> {
-    let supported = is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("lzcnt");
-    supported.then(|| match (board.width(), board.height()) {
-        (..=16, ..=16) => deepen::<Vector<16>, 1>(board, limit, meter),
-        (..=32, ..=16) => deepen::<Vector<32>, 2>(board, limit, meter),
-        (..=32, ..=24) => deepen::<Vector<32>, 3>(board, limit, meter),
-        (..=32, ..=32) => deepen::<Vector<32>, 4>(board, limit, meter),
-        (_, ..=32) => deepen::<Vector<64>, 8>(board, limit, meter),
-        _ => deepen::<Vector<64>, 16>(board, limit, meter),
-    })
+/// The proof that the processor has AVX2, and the bit instructions that came with it.
+pub(super) struct Detected(());
+
+impl Detected {
+    pub(super) fn new() -> Option<Self> {
+        let supported = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt");
+        supported.then_some(Self(()))
+    }
+
+    /// Runs `task` with the fewest vectors that hold the board.
+    pub(super) fn run<T: Task>(self, board: &Board, task: T) -> T::Output {
+        match (board.width(), board.height()) {
+            (..=16, ..=16) => task.run::<Avx2<16>, 1>(),
+            (..=32, ..=16) => task.run::<Avx2<32>, 2>(),
+            (..=32, ..=24) => task.run::<Avx2<32>, 3>(),
+            (..=32, ..=32) => task.run::<Avx2<32>, 4>(),
+            (_, ..=32) => task.run::<Avx2<64>, 8>(),
+            _ => task.run::<Avx2<64>, 16>(),
+        }
+    }
 }
 
 /// 256 bits in lanes of `BITS` each, which is 16, 32 or 64.
 #[derive(Clone, Copy)]
-struct Vector<const BITS: usize>(__m256i);
+struct Avx2<const BITS: usize>(__m256i);
 
 macro_rules! operator {
     ($operator:ident, $method:ident, $intrinsic:ident) => {
-        impl<const BITS: usize> $operator for Vector<BITS> {
+        impl<const BITS: usize> $operator for Avx2<BITS> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                // SAFETY: `solve` found AVX2.
+                // SAFETY: AVX2 was detected.
                 Self(unsafe { $intrinsic(self.0, other.0) })
             }
         }
@@ -49,7 +59,7 @@ operator!(BitAnd, bitand, _mm256_and_si256);
 operator!(BitOr, bitor, _mm256_or_si256);
 operator!(BitXor, bitxor, _mm256_xor_si256);
 
-impl<const BITS: usize> Lanes for Vector<BITS> {
+impl<const BITS: usize> Vector for Avx2<BITS> {
     const COUNT: usize = 256 / BITS;
     const COLUMNS: usize = BITS;
 
@@ -59,14 +69,14 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: `solve` found these four features.
+        // SAFETY: These four features were detected.
         unsafe { run(work) }
     }
 
     #[inline(always)]
     fn bit_of_each(bytes: &[u8; 32], bit: usize) -> u32 {
         let on_top = Self(bytemuck::cast(*bytes)).columns_on(7 - bit);
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         unsafe { _mm256_movemask_epi8(on_top.0) as u32 }
     }
 
@@ -90,13 +100,13 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
 
     #[inline(always)]
     fn is_zero(self) -> bool {
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         unsafe { _mm256_testz_si256(self.0, self.0) == 1 }
     }
 
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         Self(unsafe {
             match BITS {
                 16 => _mm256_add_epi16(self.0, other.0),
@@ -108,7 +118,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
 
     #[inline(always)]
     fn columns_on(self, columns: usize) -> Self {
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         Self(unsafe {
             match BITS {
                 16 => _mm256_sll_epi16(self.0, _mm_cvtsi32_si128(columns as i32)),
@@ -120,7 +130,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
 
     #[inline(always)]
     fn columns_back(self, columns: usize) -> Self {
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         Self(unsafe {
             match BITS {
                 16 => _mm256_srl_epi16(self.0, _mm_cvtsi32_si128(columns as i32)),
@@ -132,7 +142,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
 
     #[inline(always)]
     fn lanes_on(self, lanes: usize) -> Self {
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         Self(unsafe {
             // AVX2 shifts each half by itself, so what crosses the middle comes from a copy.
             let by_half = _mm256_permute2x128_si256::<0x08>(self.0, self.0);
@@ -147,7 +157,7 @@ impl<const BITS: usize> Lanes for Vector<BITS> {
 
     #[inline(always)]
     fn lanes_back(self, lanes: usize) -> Self {
-        // SAFETY: `solve` found AVX2.
+        // SAFETY: AVX2 was detected.
         Self(unsafe {
             let by_half = _mm256_permute2x128_si256::<0x81>(self.0, self.0);
             match lanes * BITS {

@@ -1,6 +1,6 @@
 //! The blocks that stand now, as one word for each row and each column.
 
-use super::lanes::Lanes;
+use super::vector::Vector;
 use crate::{Board, Direction, Square};
 
 /// Digits become bits in tiles of this many rows and columns.
@@ -16,7 +16,7 @@ impl Blocks {
 
     /// Sets up a board's blocks. It works in place, to spare every board a copy of 1 KiB.
     #[inline(always)]
-    pub(super) fn place<L: Lanes>(&mut self, board: &Board) {
+    pub(super) fn place<V: Vector>(&mut self, board: &Board) {
         let (width, height) = (board.width(), board.height());
         let mut padded = [0; TILE];
         let cells = match board.cells() {
@@ -36,7 +36,7 @@ impl Blocks {
                     let (first, overhang) =
                         (row * width + left, (row * width + left + TILE).saturating_sub(cells.len()));
                     let Some(digits) = cells[first - overhang..].first_chunk() else { continue };
-                    let marks = L::bit_of_each(digits, 0) >> overhang & u32::MAX >> (TILE - columns);
+                    let marks = V::bit_of_each(digits, 0) >> overhang & u32::MAX >> (TILE - columns);
                     self.rows[row % 64] |= u64::from(marks) << left;
                     for (strip, byte) in strips.iter_mut().zip(marks.to_le_bytes()) {
                         strip[row % TILE] = byte;
@@ -46,7 +46,7 @@ impl Blocks {
                     strips.iter().zip(self.columns[left..].as_chunks_mut::<8>().0).take(columns.div_ceil(8))
                 {
                     for (bit, column) in eight.iter_mut().enumerate() {
-                        *column |= u64::from(L::bit_of_each(strip, bit)) << top;
+                        *column |= u64::from(V::bit_of_each(strip, bit)) << top;
                     }
                 }
             }

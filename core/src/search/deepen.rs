@@ -1,11 +1,12 @@
 //! Depth-first search with backtracking, deepened one throw at a time, so that the first route
 //! found is a shortest one.
 
+use super::Task;
 use super::blocks::{Blocks, ahead};
 use super::diagram::{Diagram, Progress};
-use super::lanes::Lanes;
 use super::layers::{Layers, Prospect, Stack, each_direction};
 use super::meter::{Meter, Stopped};
+use super::vector::Vector;
 use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
 
 /// With no more throws left than this, trying them all is cheaper than narrowing the layers.
@@ -17,37 +18,49 @@ const NODE_WORK: usize = 4;
 /// The work for each square and throw that a depth may take before a diagram joins in.
 const HEAD_START: u64 = 8;
 
-pub(super) fn deepen<L: Lanes, const N: usize>(
-    board: &Board,
-    limit: ThrowLimit,
-    meter: &mut Meter,
-) -> Solution {
-    L::enabled(
-        #[inline(always)]
-        || {
-            let mut stops = Stack::new();
-            let mut open = Stack::new();
-            let mut blocks = Blocks::NONE;
-            blocks.place::<L>(board);
-            let mut search = Search::<L, N> {
-                board,
-                goal: board.goal(),
-                layers: Layers::new(board, &blocks, &mut stops, &mut open),
-                blocks: &mut blocks,
-                layer_work: board.height().div_ceil(8) * board.width().div_ceil(32) * 2,
-                meter,
-                nodes: 0,
-                depth: 0,
-                diagram: None,
-                diagram_due: 0,
-            };
-            let outcome = search.run(limit.get());
-            Solution::new(outcome, search.nodes)
-        },
-    )
+/// Finds a shortest route within the limit.
+pub(super) struct Solve<'a, 'stop> {
+    pub(super) board: &'a Board,
+    pub(super) limit: ThrowLimit,
+    pub(super) meter: &'a mut Meter<'stop>,
 }
 
-/// Why the search of one depth ended before it had tried everything.
+impl Task for Solve<'_, '_> {
+    type Output = Solution;
+
+    fn run<V: Vector, const N: usize>(self) -> Solution {
+        Search::<V, N>::start(
+            self.board,
+            self.meter,
+            #[inline(always)]
+            |search| Solution::new(search.deepen(self.limit.get()), search.nodes),
+        )
+    }
+}
+
+/// Counts the routes of the fewest throws.
+pub(super) struct Count<'a, 'stop> {
+    pub(super) board: &'a Board,
+    pub(super) throws: ThrowLimit,
+    pub(super) up_to: u32,
+    pub(super) meter: &'a mut Meter<'stop>,
+}
+
+impl Task for Count<'_, '_> {
+    type Output = Option<u32>;
+
+    fn run<V: Vector, const N: usize>(self) -> Option<u32> {
+        Search::<V, N>::start(
+            self.board,
+            self.meter,
+            #[inline(always)]
+            |search| search.count(self.throws.get(), self.up_to),
+        )
+    }
+}
+
+/// Why the search of one depth ended before it had tried everything. It travels as an `Err`, a win
+/// included, because each of these must unwind the whole recursion, which is what `?` does.
 enum Exit {
     /// The search found a route, which grows from its last throw back as the stack unwinds.
     Won(Vec<Direction>),
@@ -62,24 +75,69 @@ impl From<Stopped> for Exit {
     }
 }
 
-struct Search<'a, 'stop, L, const N: usize> {
+struct Search<'a, 'stop, V, const N: usize> {
     board: &'a Board,
     goal: Square,
     blocks: &'a mut Blocks,
-    layers: Layers<'a, L, N>,
+    layers: Layers<'a, V, N>,
     /// The work of one layer of one pass.
     layer_work: usize,
     meter: &'a mut Meter<'stop>,
     nodes: u64,
     depth: usize,
+    /// The search ends when it has found this many more routes.
+    routes_wanted: u32,
     diagram: Option<Diagram>,
     /// The meter's reading at which the diagram has its next turn.
     diagram_due: u64,
 }
 
-impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
+impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
+    /// Sets up a search, which borrows its large parts from this frame, and lends it to `work`.
     #[inline(always)]
-    fn run(&mut self, limit: u32) -> Outcome {
+    fn start<T>(board: &Board, meter: &mut Meter, work: impl FnOnce(&mut Search<V, N>) -> T) -> T {
+        V::enabled(
+            #[inline(always)]
+            || {
+                let mut stops = Stack::new();
+                let mut open = Stack::new();
+                let mut blocks = Blocks::NONE;
+                blocks.place::<V>(board);
+                work(&mut Search {
+                    board,
+                    goal: board.goal(),
+                    layers: Layers::new(board, &blocks, &mut stops, &mut open),
+                    blocks: &mut blocks,
+                    layer_work: board.height().div_ceil(8) * board.width().div_ceil(32) * 2,
+                    meter,
+                    nodes: 0,
+                    depth: 0,
+                    routes_wanted: 1,
+                    diagram: None,
+                    diagram_due: u64::MAX,
+                })
+            },
+        )
+    }
+
+    /// The diagram never joins in here, since it finds one route and cannot count.
+    #[inline(always)]
+    fn count(&mut self, throws: u32, up_to: u32) -> Option<u32> {
+        (self.depth, self.routes_wanted) = (throws as usize, up_to);
+        for _ in 1..throws {
+            self.layers.deepen();
+        }
+        if up_to > 0
+            && let Prospect::Possible = self.layers.deepen()
+            && let Err(Exit::Stopped) = self.visit(self.board.start(), self.depth, 0)
+        {
+            return None;
+        }
+        Some(up_to - self.routes_wanted)
+    }
+
+    #[inline(always)]
+    fn deepen(&mut self, limit: u32) -> Outcome {
         let no_route = |proven_unreachable| Outcome::NoRoute { lower_bound: limit + 1, proven_unreachable };
         for depth in 1..=limit {
             match self.layers.deepen() {
@@ -110,14 +168,18 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
     /// Only the last throw looks for the goal: an earlier win would be a shorter route, and every
     /// smaller depth has been searched.
     fn visit(&mut self, stone: Square, throws: usize, mut layer: usize) -> Result<(), Exit> {
-        L::enabled(
+        V::enabled(
             #[inline(always)]
             || {
                 self.nodes += 1;
                 self.meter.spend(NODE_WORK)?;
                 if throws == 1 {
-                    let last = self.blocks.winning_throw(stone, self.goal);
-                    return last.map_or(Ok(()), |last| Err(Exit::Won(route_ending_in(last, self.depth))));
+                    let Some(last) = self.blocks.winning_throw(stone, self.goal) else { return Ok(()) };
+                    self.routes_wanted -= 1;
+                    return match self.routes_wanted {
+                        0 => Err(Exit::Won(route_ending_in(last, self.depth))),
+                        _ => Ok(()),
+                    };
                 }
                 if self.meter.spent() >= self.diagram_due {
                     self.refine_diagram()?;
@@ -128,7 +190,7 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
                 let outer_layers = self.layers.len();
                 let layers_are_stale = throws < self.depth;
                 if throws > NARROW_ABOVE && layers_are_stale && choices.count_ones() > 1 {
-                    let narrowed = self.layers.narrow(self.blocks, stone, throws, layer);
+                    let narrowed = self.narrow(stone, throws, layer);
                     self.meter.spend(2 * self.layer_work * (self.layers.len() - outer_layers))?;
                     (layer, choices) = match narrowed {
                         Some(layer) => (layer, self.choices(stone, &stops, layer)),
@@ -152,6 +214,15 @@ impl<L: Lanes, const N: usize> Search<'_, '_, L, N> {
                 self.layers.truncate(outer_layers);
                 Ok(())
             },
+        )
+    }
+
+    /// A function of its own, so that its large frame is not part of every level of the recursion.
+    #[inline(never)]
+    fn narrow(&mut self, stone: Square, throws: usize, layer: usize) -> Option<usize> {
+        V::enabled(
+            #[inline(always)]
+            || self.layers.narrow(self.blocks, stone, throws, layer),
         )
     }
 

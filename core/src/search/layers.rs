@@ -22,7 +22,7 @@
 
 use smallvec::SmallVec;
 
-use super::{blocks::Blocks, lanes::Lanes, squares::Squares};
+use super::{blocks::Blocks, squares::Squares, vector::Vector};
 use crate::{Board, Direction, Square};
 
 /// Evaluates `$body` for each direction, unrolled so that each copy knows its own.
@@ -40,10 +40,10 @@ macro_rules! each_direction {
 pub(super) use each_direction;
 
 /// A set of squares for each direction of a throw.
-type PerDirection<L, const N: usize> = [Squares<L, N>; 4];
+type PerDirection<V, const N: usize> = [Squares<V, N>; 4];
 
 /// What a throw may cross: as it moves in a column, and in a row.
-type Open<L, const N: usize> = [Squares<L, N>; 2];
+type Open<V, const N: usize> = [Squares<V, N>; 2];
 
 fn axis(direction: Direction) -> usize {
     direction as usize % 2
@@ -63,26 +63,26 @@ pub(super) enum Prospect {
 /// [`Layers`] borrows its own.
 pub(super) type Stack<T> = SmallVec<[T; 32]>;
 
-pub(super) struct Layers<'a, L, const N: usize> {
-    area: Squares<L, N>,
-    goal: Squares<L, N>,
+pub(super) struct Layers<'a, V, const N: usize> {
+    area: Squares<V, N>,
+    goal: Squares<V, N>,
     /// The forward pass from the start, which all depths share.
-    from_start: Forward<L, N>,
+    from_start: Forward<V, N>,
     /// Where that pass rested before each of its last two throws.
-    rested: [Squares<L, N>; 2],
+    rested: [Squares<V, N>; 2],
     /// A stack: the present depth's layers, then those of each narrowing under way.
-    stops: &'a mut Stack<PerDirection<L, N>>,
+    stops: &'a mut Stack<PerDirection<V, N>>,
     /// A stack: that pass's open squares for each throw, then those of the narrowing under way.
-    open: &'a mut Stack<Open<L, N>>,
+    open: &'a mut Stack<Open<V, N>>,
 }
 
-impl<'a, L: Lanes, const N: usize> Layers<'a, L, N> {
+impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
     #[inline(always)]
     pub(super) fn new(
         board: &Board,
         blocks: &Blocks,
-        stops: &'a mut Stack<PerDirection<L, N>>,
-        open: &'a mut Stack<Open<L, N>>,
+        stops: &'a mut Stack<PerDirection<V, N>>,
+        open: &'a mut Stack<Open<V, N>>,
     ) -> Self {
         let full_row = u64::MAX >> (64 - board.width());
         let area = Squares::from_rows(|row| if row < board.height() { full_row } else { 0 });
@@ -206,16 +206,16 @@ impl<'a, L: Lanes, const N: usize> Layers<'a, L, N> {
 }
 
 /// The easier game between two throws.
-struct Forward<L, const N: usize> {
-    blocks: Squares<L, N>,
-    resting: Squares<L, N>,
-    just_hit: PerDirection<L, N>,
-    open: Open<L, N>,
+struct Forward<V, const N: usize> {
+    blocks: Squares<V, N>,
+    resting: Squares<V, N>,
+    just_hit: PerDirection<V, N>,
+    open: Open<V, N>,
 }
 
-impl<L: Lanes, const N: usize> Forward<L, N> {
+impl<V: Vector, const N: usize> Forward<V, N> {
     #[inline(always)]
-    fn new(stone: Square, area: Squares<L, N>, blocks: &Blocks) -> Self {
+    fn new(stone: Square, area: Squares<V, N>, blocks: &Blocks) -> Self {
         let blocks = Squares::from_rows(|row| blocks.row(row));
         Self {
             blocks,
@@ -227,7 +227,7 @@ impl<L: Lanes, const N: usize> Forward<L, N> {
 
     /// The squares that the next throw may enter.
     #[inline(always)]
-    fn crossed(&self) -> PerDirection<L, N> {
+    fn crossed(&self) -> PerDirection<V, N> {
         each_direction!(|to| {
             let open = self.open[axis(to)];
             (self.resting.step(to) & open | self.just_hit[to as usize]).slide(to, open)
@@ -236,12 +236,12 @@ impl<L: Lanes, const N: usize> Forward<L, N> {
 
     /// The squares with a block next in `direction`.
     #[inline(always)]
-    fn backed(&self, direction: Direction) -> Squares<L, N> {
+    fn backed(&self, direction: Direction) -> Squares<V, N> {
         self.blocks.step(direction.opposite())
     }
 
     #[inline(always)]
-    fn advance(&mut self, stops: &PerDirection<L, N>) {
+    fn advance(&mut self, stops: &PerDirection<V, N>) {
         let [up, right, down, left] = self.just_hit;
         let open_both_ways = self.open[0] | self.open[1];
         self.open = [open_both_ways | up | down, open_both_ways | right | left];
@@ -251,6 +251,6 @@ impl<L: Lanes, const N: usize> Forward<L, N> {
 }
 
 #[inline(always)]
-fn union<L: Lanes, const N: usize>(sets: &PerDirection<L, N>) -> Squares<L, N> {
+fn union<V: Vector, const N: usize>(sets: &PerDirection<V, N>) -> Squares<V, N> {
     sets[0] | sets[1] | sets[2] | sets[3]
 }

@@ -8,15 +8,15 @@ pub(super) struct Stopped;
 /// so neither does any choice that the search bases on it.
 pub(super) struct Meter<'a> {
     spent: u64,
-    next_question: u64,
+    next_poll: u64,
     stop: &'a mut dyn FnMut() -> bool,
 }
 
-const WORK_BETWEEN_QUESTIONS: u64 = 4096;
+const WORK_BETWEEN_POLLS: u64 = 4096;
 
 impl<'a> Meter<'a> {
     pub(super) fn new(stop: &'a mut dyn FnMut() -> bool) -> Self {
-        Self { spent: 0, next_question: WORK_BETWEEN_QUESTIONS, stop }
+        Self { spent: 0, next_poll: WORK_BETWEEN_POLLS, stop }
     }
 
     pub(super) fn spent(&self) -> u64 {
@@ -26,8 +26,8 @@ impl<'a> Meter<'a> {
     #[inline(always)]
     pub(super) fn spend(&mut self, work: usize) -> Result<(), Stopped> {
         self.spent += work as u64;
-        if self.spent >= self.next_question {
-            self.next_question = self.spent + WORK_BETWEEN_QUESTIONS;
+        if self.spent >= self.next_poll {
+            self.next_poll = self.spent + WORK_BETWEEN_POLLS;
             if (self.stop)() {
                 return Err(Stopped);
             }

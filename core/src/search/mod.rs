@@ -5,15 +5,16 @@ mod avx2;
 mod blocks;
 mod deepen;
 mod diagram;
-mod lanes;
+
 mod layers;
 mod meter;
 mod squares;
 #[cfg(test)]
 mod tests;
+mod vector;
 
-use self::deepen::deepen;
-use self::meter::Meter;
+use self::deepen::{Count, Solve};
+use self::{meter::Meter, vector::Vector};
 use crate::{Board, Solution, ThrowLimit};
 
 /// Finds a shortest route within `limit`, or shows that there is none.
@@ -29,21 +30,51 @@ pub fn solve(board: &Board, limit: ThrowLimit) -> Solution {
 /// `stop` is asked after each fixed amount of work, some tens of microseconds, so counting its
 /// calls makes a budget that does not depend on the machine's load. Most boards never ask.
 pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    let meter = &mut Meter::new(stop);
-    #[cfg(target_arch = "x86_64")]
-    if let Some(solution) = avx2::solve(board, limit, meter) {
-        return solution;
-    }
-    solve_portably(board, limit, meter)
+    with_best_vectors(board, Solve { board, limit, meter: &mut Meter::new(stop) })
+}
+
+/// Counts the shortest routes, and stops at `up_to`. Gives `None` if `stop` says so first.
+///
+/// `throws` must be the board's fewest throws, as [`solve`] gives them.
+pub fn count_routes(
+    board: &Board,
+    throws: ThrowLimit,
+    up_to: u32,
+    stop: &mut dyn FnMut() -> bool,
+) -> Option<u32> {
+    with_best_vectors(board, Count { board, throws, up_to, meter: &mut Meter::new(stop) })
+}
+
+/// Work on a board that can be done with any kind of vector, `N` of which hold a set of its squares.
+trait Task {
+    type Output;
+
+    fn run<V: Vector, const N: usize>(self) -> Self::Output;
+}
+
+/// The stack that a search of the largest board may need. An unoptimised build gives every
+/// temporary set of squares its own room.
+const STACK: usize = if cfg!(debug_assertions) { 1280 << 10 } else { 320 << 10 };
+
+/// Runs `task` with the best vectors that the processor has, and on a stack of its own if the
+/// thread's is too small.
+fn with_best_vectors<T: Task>(board: &Board, task: T) -> T::Output {
+    stacker::maybe_grow(STACK, 2 * STACK, || {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = avx2::Detected::new() {
+            return avx2.run(board, task);
+        }
+        with_integers(board, task)
+    })
 }
 
 // Inlined, its large stack frame would be probed on every call of the vector path too.
 #[inline(never)]
-fn solve_portably(board: &Board, limit: ThrowLimit, meter: &mut Meter) -> Solution {
+fn with_integers<T: Task>(board: &Board, task: T) -> T::Output {
     match (board.width(), board.height()) {
-        (..=32, ..=12) => deepen::<u32, 12>(board, limit, meter),
-        (..=32, ..=20) => deepen::<u32, 20>(board, limit, meter),
-        (..=32, ..=32) => deepen::<u32, 32>(board, limit, meter),
-        _ => deepen::<u64, 64>(board, limit, meter),
+        (..=32, ..=12) => task.run::<u32, 12>(),
+        (..=32, ..=20) => task.run::<u32, 20>(),
+        (..=32, ..=32) => task.run::<u32, 32>(),
+        _ => task.run::<u64, 64>(),
     }
 }

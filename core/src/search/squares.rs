@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
-use super::lanes::Lanes;
+use super::vector::Vector;
 use crate::{Direction, Square};
 
 /// A set of squares in `N` words. Row `r` is in word `r % N`, lane `r / N`:
@@ -16,19 +16,19 @@ use crate::{Direction, Square};
 ///
 /// So each lane holds a strip of neighbouring rows, and a vertical move seldom crosses lanes.
 #[derive(Clone, Copy)]
-pub(super) struct Squares<L, const N: usize>([L; N]);
+pub(super) struct Squares<V, const N: usize>([V; N]);
 
-impl<L: Lanes, const N: usize> Squares<L, N> {
+impl<V: Vector, const N: usize> Squares<V, N> {
     #[inline(always)]
     pub(super) fn none() -> Self {
-        Self([L::from_fn(|_| 0); N])
+        Self([V::from_fn(|_| 0); N])
     }
 
     #[inline(always)]
     pub(super) fn from_rows(row: impl Fn(usize) -> u64) -> Self {
         let mut set = Self::none();
         for word in 0..N {
-            set.0[word] = L::from_fn(|lane| row(lane * N + word));
+            set.0[word] = V::from_fn(|lane| row(lane * N + word));
         }
         set
     }
@@ -37,7 +37,7 @@ impl<L: Lanes, const N: usize> Squares<L, N> {
     pub(super) fn only(square: Square) -> Self {
         let mut set = Self::none();
         set.0[square.row % N] =
-            L::from_fn(|lane| u64::from(lane == square.row / N)).columns_on(square.column);
+            V::from_fn(|lane| u64::from(lane == square.row / N)).columns_on(square.column);
         set
     }
 
@@ -90,11 +90,11 @@ impl<L: Lanes, const N: usize> Squares<L, N> {
             }
             Direction::Left => {
                 for word in 0..N {
-                    self.0[word] = spread(self.0[word], open.0[word], L::COLUMNS, L::columns_back);
+                    self.0[word] = spread(self.0[word], open.0[word], V::COLUMNS, V::columns_back);
                 }
             }
-            Direction::Down => self.slide_across_rows(open, |index| index, L::lanes_on),
-            Direction::Up => self.slide_across_rows(open, |index| N - 1 - index, L::lanes_back),
+            Direction::Down => self.slide_across_rows(open, |index| index, V::lanes_on),
+            Direction::Up => self.slide_across_rows(open, |index| N - 1 - index, V::lanes_back),
         }
         self
     }
@@ -105,7 +105,7 @@ impl<L: Lanes, const N: usize> Squares<L, N> {
         &mut self,
         open: Self,
         order: impl Fn(usize) -> usize,
-        shift: impl Fn(L, usize) -> L + Copy,
+        shift: impl Fn(V, usize) -> V + Copy,
     ) {
         let mut whole_strip_open = open.0[order(0)];
         for index in 1..N {
@@ -113,8 +113,8 @@ impl<L: Lanes, const N: usize> Squares<L, N> {
             self.0[word] = self.0[word] | self.0[order(index - 1)] & open.0[word];
             whole_strip_open = whole_strip_open & open.0[word];
         }
-        if L::COUNT > 1 {
-            let leaving = spread(self.0[order(N - 1)], whole_strip_open, L::COUNT, shift);
+        if V::COUNT > 1 {
+            let leaving = spread(self.0[order(N - 1)], whole_strip_open, V::COUNT, shift);
             let mut entering = shift(leaving, 1);
             for index in 0..N {
                 let word = order(index);
@@ -127,7 +127,7 @@ impl<L: Lanes, const N: usize> Squares<L, N> {
 
 /// Spreads `bits` over `open` places in doubling strides: a Kogge-Stone fill of `length` places.
 #[inline(always)]
-fn spread<L: Lanes>(mut bits: L, mut open: L, length: usize, shift: impl Fn(L, usize) -> L) -> L {
+fn spread<V: Vector>(mut bits: V, mut open: V, length: usize, shift: impl Fn(V, usize) -> V) -> V {
     for doubling in 0..length.ilog2() {
         bits = bits | shift(bits, 1 << doubling) & open;
         open = open & shift(open, 1 << doubling);
@@ -137,7 +137,7 @@ fn spread<L: Lanes>(mut bits: L, mut open: L, length: usize, shift: impl Fn(L, u
 
 macro_rules! operator {
     ($operator:ident, $method:ident) => {
-        impl<L: Lanes, const N: usize> $operator for Squares<L, N> {
+        impl<V: Vector, const N: usize> $operator for Squares<V, N> {
             type Output = Self;
 
             #[inline(always)]

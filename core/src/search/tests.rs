@@ -1,5 +1,7 @@
 //! Each way of pruning, on its own, against the plain rules.
 
+use std::io::{self, Write};
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -56,13 +58,13 @@ fn by_diagram(board: &Board, layers: &Layers<u32, 12>, depth: usize) -> Option<V
     }
 }
 
+fn seeded() -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(2006);
+    ProptestConfig { cases: 2000, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(2006),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn layers_and_every_narrowing_keep_every_winning_route(board in boards(9)) {
@@ -100,13 +102,21 @@ proptest! {
             prop_assert_eq!(replay(&board, &route, limit(14)).verdict, Verdict::Wins);
         }
     }
+}
 
-    #[test]
-    fn the_portable_path_does_exactly_what_the_vector_path_does(
-        board in prop_oneof![boards(20), boards(34), boards(64)],
-        throws in 1..=24usize,
-    ) {
-        let portable = solve_portably(&board, limit(throws), &mut Meter::new(&mut || false));
-        prop_assert_eq!(portable, solve(&board, limit(throws)));
+#[test]
+fn the_portable_path_does_exactly_what_the_vector_path_does() {
+    #[cfg(target_arch = "x86_64")]
+    let has_vectors = avx2::Detected::new().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_vectors = false;
+    if !has_vectors {
+        // Written past the harness, which hides what a passing test prints.
+        return io::stderr().write_all(b"SKIPPED: this processor has no vector path to compare\n").unwrap();
     }
+    proptest!(seeded(), |(board in prop_oneof![boards(20), boards(34), boards(64)], throws in 1..=24usize)| {
+        let (board, limit) = (&board, limit(throws));
+        let portable = with_integers(board, Solve { board, limit, meter: &mut Meter::new(&mut || false) });
+        prop_assert_eq!(portable, solve(board, limit));
+    });
 }

@@ -1,4 +1,4 @@
-use curling_core::{Board, BoardError, Generator, Square, ThrowLimit};
+use curling_core::{Board, BoardError, Direction, Generator, Square, ThrowLimit};
 
 #[test]
 fn each_fault_of_a_board_has_its_own_error() {
@@ -47,4 +47,13 @@ fn a_seed_gives_the_same_board_in_every_release() {
 fn the_generator_refuses_sizes_that_hold_no_board() {
     assert_eq!(Generator::new(1).board(1, 1, 0.5), Err(BoardError::NoGoal));
     assert_eq!(Generator::new(1).board(0, 9, 0.5), Err(BoardError::Size { width: 0, height: 9 }));
+}
+
+#[test]
+fn boards_and_directions_parse_what_they_display() {
+    let board = Generator::new(1).board(11, 7, 0.3).unwrap();
+    assert_eq!(board.to_string().parse(), Ok(board));
+    assert_eq!(["", "3", "3 x 203"].map(str::parse::<Board>), [const { Err(BoardError::Header) }; 3]);
+    assert_eq!(Direction::ALL.map(|direction| direction.to_string().parse()), Direction::ALL.map(Ok));
+    assert!("RD".parse::<Direction>().is_err());
 }

@@ -113,10 +113,10 @@ const TRAP: &str = "
 
 #[test]
 fn a_board_that_fools_the_layers_is_settled_at_any_limit() {
-    let mut questions = 0;
+    let mut polls = 0;
     let solution = solve_until(&draw(TRAP), ThrowLimit::MAX, &mut || {
-        questions += 1;
-        questions > 50_000
+        polls += 1;
+        polls > 50_000
     });
     assert!(matches!(solution.outcome, Outcome::NoRoute { lower_bound: 65, .. }), "{solution:?}");
     assert_eq!(reference::backtracking(&draw(TRAP), limit(24)), None);
@@ -124,10 +124,10 @@ fn a_board_that_fools_the_layers_is_settled_at_any_limit() {
 
 #[test]
 fn a_stopped_search_reports_the_bound_proven_so_far() {
-    let bounds = [1, 10, 100].map(|mut questions| {
+    let bounds = [1, 10, 100].map(|mut polls| {
         let solution = solve_until(&draw(TRAP), ThrowLimit::MAX, &mut || {
-            questions -= 1;
-            questions == 0
+            polls -= 1;
+            polls == 0
         });
         assert!(matches!(solution.outcome, Outcome::Undecided { .. }), "{solution:?}");
         solution.lower_bound()
@@ -155,5 +155,19 @@ fn a_replay_gives_each_verdict_with_the_legal_steps_before_it() {
     for (letters, throws, verdict, legal) in cases {
         let replay = replay(&board, &route(letters), limit(throws));
         assert_eq!((replay.verdict, &replay.steps[..]), (verdict, &steps[..legal]), "{letters}");
+    }
+}
+
+/// `.ci/run` runs this unoptimised too, where the search's frames are far larger.
+#[test]
+fn the_deepest_search_of_the_largest_board_works_on_any_thread() {
+    let row = format!("S.{}G", "#".repeat(61));
+    for picture in [row.clone(), row + &format!(" {}", ".".repeat(64)).repeat(63)] {
+        for stack in [64 << 10, 1300 << 10, 2 << 20] {
+            let board = draw(&picture);
+            let thread = std::thread::Builder::new().stack_size(stack);
+            let solution = thread.spawn(move || solve(&board, ThrowLimit::MAX)).unwrap().join().unwrap();
+            assert_eq!(solution.throws(), Some(62));
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use curling_client::{ErrorKind, judge::printable};
+use curling_client::judge::printable;
 
 /// The highest that applies is the run's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,9 +30,9 @@ impl Failure {
         Self { exit: Exit::Server, message: Some(message.into()) }
     }
 
-    /// Takes on a higher code that applied before the failure. A closed pipe stays a quiet 0.
+    /// Takes on a higher code that applied before the failure.
     pub(crate) fn after(self, earlier: Exit) -> Self {
-        if self.message.is_some() { Self { exit: self.exit.max(earlier), ..self } } else { self }
+        Self { exit: self.exit.max(earlier), ..self }
     }
 
     pub(crate) fn report(self) -> Exit {
@@ -49,15 +49,6 @@ impl From<io::Error> for Failure {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self { exit: Exit::Answered, message: None },
             _ => Self::bad_input(format!("cannot write the output: {error}")),
-        }
-    }
-}
-
-impl From<curling_client::Error> for Failure {
-    fn from(error: curling_client::Error) -> Self {
-        match error.kind() {
-            ErrorKind::Settings => Self::bad_input(error.to_string()),
-            _ => Self::server(error.to_string()),
         }
     }
 }

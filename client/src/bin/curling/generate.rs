@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_until};
 
-use crate::count;
 use crate::exit::{Exit, Failure};
+use crate::values::{size, throws};
+use crate::wording::count;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,10 +19,11 @@ Examples:
 /// Work is counted, not timed, so that a seed gives the same file on any machine.
 const PATIENCE: usize = 500_000_000;
 const WORK_OF_A_TRY: usize = 150;
-const WORK_OF_A_QUESTION: usize = 10_000;
+const WORK_OF_A_POLL: usize = 10_000;
 
-/// A board whose search asks more often than this whether to stop is passed over.
-const MOST_QUESTIONS: usize = 500;
+/// A board whose search polls more often than this is passed over. So a seed's file rests on how the
+/// search counts its work up to this point, and that count must never change.
+const MOST_POLLS: usize = 500;
 
 /// Write a judge file of random boards; a seed always gives the same file
 #[derive(clap::Args)]
@@ -36,8 +38,8 @@ pub(crate) struct Args {
     /// The share of blocks, such as 0.3 or 30% [default: 0.05 to 0.75, anew for each board]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     density: Option<f64>,
-    /// Keep only boards whose best answer is A to B, both included, or that have no route
-    #[arg(long, value_name = "A..B|none", value_parser = wanted)]
+    /// Keep only boards whose best answer is N, or A to B, both included, or that have no route
+    #[arg(long, value_name = "N|A..B|none", value_parser = wanted)]
     throws: Option<Wanted>,
     /// The limit under which --throws is judged [default: 10 for `none`, otherwise B]
     #[arg(long, value_name = "N")]
@@ -53,16 +55,6 @@ enum Wanted {
     NoRoute,
 }
 
-fn size(text: &str) -> Result<(usize, usize), String> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=Board::MAX_SIDE).contains(side));
-    match text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height))) {
-        Some((1, 1)) => Err("a board needs two squares, for the start and the goal".to_owned()),
-        size => {
-            size.ok_or_else(|| format!("write WIDTHxHEIGHT, each 1 to {}, such as 20x10", Board::MAX_SIDE))
-        }
-    }
-}
-
 fn share(text: &str) -> Result<f64, &'static str> {
     let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
     let share = number.parse().ok().map(|number: f64| number / whole);
@@ -70,11 +62,11 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 fn wanted(text: &str) -> Result<Wanted, &'static str> {
-    let (least, most) = text.split_once("..").unwrap_or((text, text));
-    match (least.parse(), most.trim_start_matches('=').parse()) {
-        (Ok(least), Ok(most)) if least <= most => Ok(Wanted::Throws(least..=most)),
-        _ if text == "none" => Ok(Wanted::NoRoute),
-        _ => Err("write A..B with 1 <= A <= B <= 64, one number, or none"),
+    match text {
+        "none" => Ok(Wanted::NoRoute),
+        _ => {
+            throws(text).map(Wanted::Throws).or(Err("write one number, A..B with 1 <= A <= B <= 64, or none"))
+        }
     }
 }
 
@@ -114,10 +106,10 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
         let density = args.density.unwrap_or_else(|| generator.share(0.05..=0.75));
         let board = generator.board(args.size.0, args.size.1, density).ok()?;
         let Some(wanted) = &args.throws else { return Some(board) };
-        let mut questions = 0;
+        let mut polls = 0;
         let solution = solve_until(&board, limit, &mut || {
-            questions += 1;
-            questions > MOST_QUESTIONS
+            polls += 1;
+            polls > MOST_POLLS
         });
         match (wanted, solution.outcome) {
             (Wanted::NoRoute, Outcome::NoRoute { .. }) => return Some(board),
@@ -126,7 +118,7 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
             {
                 return Some(board);
             }
-            _ => work += WORK_OF_A_TRY + board.cells().len() + questions * WORK_OF_A_QUESTION,
+            _ => work += WORK_OF_A_TRY + board.cells().len() + polls * WORK_OF_A_POLL,
         }
     }
     None

@@ -1,21 +1,30 @@
 //! The `curling` binary.
 
 mod connection;
+mod console;
 mod exit;
 mod generate;
+mod input;
+mod level;
 mod picture;
+mod play;
 mod solve;
 mod status;
 mod stress;
+mod usage;
+mod values;
+mod wording;
 
 use std::io::{self, Write};
-use std::{process::ExitCode, thread, time::Duration};
+use std::{panic, process::ExitCode, thread};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
 
+use crate::connection::Connection;
 use crate::exit::{Exit, Failure};
 
-/// Boards are made on one thread and dropped on another, which system allocators do slowly.
+/// Batches are made on one thread and dropped on another, which system allocators do slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -24,11 +33,12 @@ Examples:
   curling solve boards.txt                     one answer a line, as a judge expects
   curling solve --format board boards.txt      draw each board with its route
   curling gen --count 5 --throws 8..10         make some long boards
+  curling level --throws 12 | curling play     design a level, and show it without its answer
   curling stress -- ./my-solution              find a board that a program gets wrong
 
 Exit codes (the highest that applies):
   0  every board was answered
-  1  --expect or stress found a difference
+  1  --expect or stress found a difference, or a played route went wrong
   2  bad usage or bad input
   3  a board is undecided
   4  the server could not be reached, failed or refused";
@@ -46,6 +56,8 @@ enum Command {
     Solve(solve::Args),
     Status(status::Args),
     Gen(generate::Args),
+    Level(level::Args),
+    Play(play::Args),
     Stress(stress::Args),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Example:\n  source <(curling completions bash)")]
@@ -56,47 +68,53 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let exit = run(Args::parse().command).unwrap_or_else(Failure::report);
-    ExitCode::from(exit as u8)
+    ExitCode::from(run().unwrap_or_else(Failure::report) as u8)
 }
 
-fn run(command: Command) -> Result<Exit, Failure> {
-    match command {
+fn run() -> Result<Exit, Failure> {
+    let matches = usage::parse(Args::command());
+    matches.subcommand().map_or(Ok(()), |(_, matches)| Connection::check(matches))?;
+    match Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Solve(args) => block_on(solve::run(args)),
         Command::Status(args) => block_on(status::run(args)),
         Command::Gen(args) => generate::run(&args),
+        Command::Level(args) => block_on(level::run(args)),
+        Command::Play(args) => block_on(play::run(args)),
         Command::Stress(args) => block_on(stress::run(args)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Args::command(), "curling", &mut script);
+            clap_complete::generate(
+                shell,
+                &mut usage::for_completion(Args::command()),
+                "curling",
+                &mut script,
+            );
             io::stdout().write_all(&script)?;
             Ok(Exit::Answered)
         }
     }
 }
 
-/// Runs a command on this thread, which may block on its output. The transport has other threads,
-/// but few: the cores are for the embedded server's searches.
+/// Runs a command on this thread, which may block on its output.
 fn block_on(command: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit, Failure> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads((cores / 2).clamp(1, 4))
-        .enable_all()
-        .build()
-        .map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
+    let runtime = start_runtime().map_err(|cause| {
+        Failure::bad_input(format!("cannot start, for want of threads or file descriptors: {cause}"))
+    })?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     result
 }
 
-/// Reads a duration such as `500ms` or `2s`.
-fn positive_duration(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text).map_err(|error| error.to_string())?;
-    if duration.is_zero() { Err("it must be above zero".to_owned()) } else { Ok(duration) }
-}
-
-/// `1 board`, `2 boards`.
-fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// The transport has few threads: the cores are for the embedded server's searches. tokio panics if
+/// the system has no thread or file descriptor for it, so that is caught here.
+fn start_runtime() -> Result<Runtime, String> {
+    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 4);
+    let usual_hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let runtime =
+        panic::catch_unwind(|| Builder::new_multi_thread().worker_threads(threads).enable_all().build());
+    panic::set_hook(usual_hook);
+    let runtime =
+        runtime.map_err(|panic| panic.downcast().map_or("tokio panicked".to_owned(), |cause| *cause))?;
+    runtime.map_err(|error| error.to_string())
 }

@@ -10,7 +10,7 @@ use crate::exit::{Exit, Failure, say};
 /// Print a server's health, version and limits; exit 0 only if it is serving
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  curling status --server 127.0.0.1:50051")]
-#[command(mut_arg("server", |server| server.required(true)))]
+#[command(mut_arg("server", |server| server.required(true)), mut_arg("retry_for", |unused| unused.hide(true)))]
 pub(crate) struct Args {
     #[command(flatten)]
     connection: Connection,
@@ -18,9 +18,9 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     let client = args.connection.open().await?;
-    let mut out = io::stdout();
-    if !client.is_serving().await? {
-        writeln!(out, "health: NOT_SERVING")?;
+    let (mut out, failure) = (io::stdout(), |error| args.connection.failure(&error));
+    if !client.is_serving().await.map_err(failure)? {
+        writeln!(out, "health: NOT_SERVING").map_err(|error| Failure::from(error).after(Exit::Server))?;
         return Ok(Exit::Server);
     }
     writeln!(out, "health: SERVING")?;
@@ -30,7 +30,7 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
             say("curling: this server shows its version and limits only with --token-file");
             return Ok(Exit::Answered);
         }
-        limits => limits?,
+        limits => limits.map_err(failure)?,
     };
     writeln!(out, "version: {}", printable(&limits.version))?;
     writeln!(out, "workers: {}", limits.workers)?;

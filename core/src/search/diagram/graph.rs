@@ -25,9 +25,9 @@ impl Level {
 /// A throw, and the node of the next level that it leads to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Edge {
-    pub(super) from: Place,
+    pub(super) from: Index,
     /// The block that it hits, or the goal.
-    pub(super) last: Place,
+    pub(super) last: Index,
     pub(super) node: u32,
 }
 
@@ -41,28 +41,28 @@ impl Edge {
         }
     }
 
-    pub(super) fn stride(self) -> Place {
+    pub(super) fn stride(self) -> Index {
         if self.from.abs_diff(self.last) < ROW { 1 } else { ROW }
     }
 
-    pub(super) fn crossed(self) -> impl Iterator<Item = Place> {
+    pub(super) fn crossed(self) -> impl Iterator<Item = Index> {
         (self.from.min(self.last)..self.from.max(self.last)).step_by(self.stride().into()).skip(1)
     }
 }
 
 /// A square in two bytes.
-pub(super) type Place = u16;
+pub(super) type Index = u16;
 
-pub(super) const ROW: Place = Board::MAX_SIDE as Place;
+pub(super) const ROW: Index = Board::MAX_SIDE as Index;
 
-pub(super) const PLACES: usize = Board::MAX_SIDE * Board::MAX_SIDE;
+pub(super) const INDICES: usize = Board::MAX_SIDE * Board::MAX_SIDE;
 
-pub(super) fn place(square: Square) -> Place {
-    square.row as Place * ROW + square.column as Place
+pub(super) fn index_of(square: Square) -> Index {
+    square.row as Index * ROW + square.column as Index
 }
 
-pub(super) fn square(place: Place) -> Square {
-    Square { row: (place / ROW).into(), column: (place % ROW).into() }
+pub(super) fn square(index: Index) -> Square {
+    Square { row: (index / ROW).into(), column: (index % ROW).into() }
 }
 
 /// Numbers small keys in the order in which they first appear.

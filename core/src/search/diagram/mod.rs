@@ -22,10 +22,10 @@ mod suspects;
 
 use rustc_hash::FxHashMap;
 
-use self::graph::{Edge, Level, Numbering, PLACES, Place, place, square};
+use self::graph::{Edge, INDICES, Index, Level, Numbering, index_of, square};
 use self::suspects::{History, Suspects};
 use super::meter::{Meter, Stopped};
-use super::{lanes::Lanes, layers::Layers};
+use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Generator};
 
 /// Beyond this many throws of 8 bytes each, the diagram gives way to the search.
@@ -46,7 +46,7 @@ pub(super) enum Progress {
 pub(super) struct Diagram {
     levels: Vec<Level>,
     /// The blocks that paths were seen to misuse, the latest last.
-    misused: Vec<Place>,
+    misused: Vec<Index>,
 }
 
 impl Diagram {
@@ -55,10 +55,10 @@ impl Diagram {
     }
 
     /// Starts with every route that the layers of the present depth allow.
-    pub(super) fn fill<L: Lanes, const N: usize>(
+    pub(super) fn fill<V: Vector, const N: usize>(
         &mut self,
         board: &Board,
-        layers: &Layers<L, N>,
+        layers: &Layers<V, N>,
         depth: usize,
         meter: &mut Meter,
     ) -> Result<Progress, Stopped> {
@@ -66,12 +66,12 @@ impl Diagram {
         let (mut stones, mut edges) = (vec![(board.start(), 0)], 0);
         for throw in 0..depth {
             let mut level = Level::default();
-            let (mut stops, mut arrivals) = (Numbering::new(PLACES), [0u8; PLACES]);
+            let (mut stops, mut arrivals) = (Numbering::new(INDICES), [0u8; INDICES]);
             for (stone, arrived) in stones {
                 for direction in Direction::ALL {
                     let (mut at, this_way) = (stone, 1 << direction as u8);
                     while let Some(next) = board.neighbour(at, direction) {
-                        let (from, stop, last) = (place(stone), usize::from(place(at)), place(next));
+                        let (from, stop, last) = (index_of(stone), usize::from(index_of(at)), index_of(next));
                         if throw + 1 == depth {
                             level.edges.extend((next == board.goal()).then_some(Edge {
                                 from,
@@ -97,7 +97,7 @@ impl Diagram {
             }
             meter.spend(2 * level.edges.len())?;
             self.levels.push(level);
-            stones = stops.keys.iter().map(|&stop| (square(stop as Place), arrivals[stop])).collect();
+            stones = stops.keys.iter().map(|&stop| (square(stop as Index), arrivals[stop])).collect();
         }
         self.reduce(meter)
     }
@@ -116,7 +116,7 @@ impl Diagram {
             meter.spend(16 * route.len())?;
         }
         misused.sort_unstable();
-        let mut tally: Vec<_> = misused.chunk_by(Place::eq).collect();
+        let mut tally: Vec<_> = misused.chunk_by(Index::eq).collect();
         tally.sort_by_key(|votes| votes.len());
         self.misused.retain(|block| misused.binary_search(block).is_err());
         self.misused.extend(tally.iter().map(|votes| votes[0]));
@@ -124,9 +124,9 @@ impl Diagram {
     }
 
     /// Follows one path, by the throws that misuse the fewest blocks, and notes those blocks.
-    fn sample(&self, board: &Board, seed: usize, misused: &mut Vec<Place>) -> Vec<Direction> {
+    fn sample(&self, board: &Board, seed: usize, misused: &mut Vec<Index>) -> Vec<Direction> {
         let mut dice = Generator::new(seed as u64);
-        let mut gone: Vec<Place> = Vec::new();
+        let mut gone: Vec<Index> = Vec::new();
         let mut route = Vec::new();
         let mut node = 0;
         for level in &self.levels {

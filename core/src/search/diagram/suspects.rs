@@ -1,6 +1,6 @@
 //! What the paths to a node have done to the blocks that were lately misused.
 
-use super::graph::{Edge, PLACES, Place, ROW};
+use super::graph::{Edge, INDICES, Index, ROW};
 
 /// A set of suspects. Bit 0 is the latest.
 type Set = u64;
@@ -26,21 +26,21 @@ impl History {
 /// Where the suspects stand.
 pub(super) struct Suspects {
     on: Vec<Set>,
-    /// Those on or before each place in its row and its column, so that a difference is a stretch.
+    /// Those on or before each index in its row and its column, so that a difference is a stretch.
     up_to: Vec<[Set; 2]>,
 }
 
 impl Suspects {
     /// Takes as many of the last `blocks` as a set holds.
-    pub(super) fn new(blocks: &[Place]) -> Self {
-        let mut suspects = Self { on: vec![0; PLACES], up_to: vec![[0; 2]; PLACES] };
+    pub(super) fn new(blocks: &[Index]) -> Self {
+        let mut suspects = Self { on: vec![0; INDICES], up_to: vec![[0; 2]; INDICES] };
         for (bit, &block) in (0..Set::BITS).zip(blocks.iter().rev()) {
             suspects.on[usize::from(block)] = 1 << bit;
-            for place in block..(block / ROW + 1) * ROW {
-                suspects.up_to[usize::from(place)][0] |= 1 << bit;
+            for index in block..(block / ROW + 1) * ROW {
+                suspects.up_to[usize::from(index)][0] |= 1 << bit;
             }
-            for place in (usize::from(block)..PLACES).step_by(ROW.into()) {
-                suspects.up_to[place][1] |= 1 << bit;
+            for index in (usize::from(block)..INDICES).step_by(ROW.into()) {
+                suspects.up_to[index][1] |= 1 << bit;
             }
         }
         suspects

@@ -2,44 +2,48 @@
 
 use std::fmt;
 
-use curling_core::{Board, Direction, Square};
+use curling_core::{Direction, Square};
 
-use super::{Picture, Throw, squares};
+use super::{Leg, Picture, Throw};
 
-pub(crate) const MOST_BOARDS: usize = 100;
+pub(super) const MOST_BOARDS: usize = 100;
 
 /// Lengths in pixels.
 const CELL: usize = 28;
 const MARGIN: usize = 20;
-const CAPTION: usize = 42;
+const LINE: usize = 18;
 const LETTER: usize = 8;
-const ROW_OF_TILES: usize = 900;
-
-const LEGEND: &str = "S start, G goal, crosses are broken blocks, numbers are stops";
+const LEGEND: (usize, usize) = (640, 44);
+const LEAST_TILE: usize = 232;
+const WIDEST_SHEET: usize = 1240;
 
 const PREAMBLE: &str = r##"<style>
-text{font:13px monospace;fill:#1c2733}.name{fill:#5b6875}.verdict{font-weight:bold}
+text{font:13px monospace;fill:#1c2733}.name{fill:#5b6875}.summary{font-weight:bold}
 .ice{fill:#eef6fb;stroke:#7d8fa0}.grid{stroke:#d0dfea}.block{fill:#46566a}
 .broken{fill:#fbe3dc;stroke:#d4553a;stroke-width:1.5}.throw{stroke:#1467c8;stroke-width:2;marker-end:url(#tip)}
-.start{fill:#e8a20c}.goal{fill:#1d8a4b}.stop{fill:#1467c8}.label{fill:#fff;font-weight:bold;text-anchor:middle}
+.stone{fill:#b87400}.goal{fill:#1d8a4b}.stop{fill:#1467c8}.label{fill:#fff;font-size:12px;font-weight:bold;text-anchor:middle}
 </style>
 <marker id="tip" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="3.5" markerHeight="3.5" orient="auto"><path d="M0 0L6 3L0 6z" fill="#1467c8"/></marker>
 <rect width="100%" height="100%" fill="#fff"/>"##;
 
-pub(crate) struct Sheet<'a>(pub(crate) &'a [Picture]);
+pub(super) struct Sheet<'a>(pub(super) &'a [Picture]);
+
+/// One drawing on the sheet: a leg, with its picture's captions if it is the first.
+struct Tile<'a> {
+    captions: Vec<(&'static str, String)>,
+    leg: Option<&'a Leg>,
+    starts_row: bool,
+}
 
 impl fmt::Display for Sheet<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let row_width = self
-            .0
-            .iter()
-            .map(|picture| size(picture).0 * self.0.len().isqrt())
-            .fold(ROW_OF_TILES, usize::max);
-        let (mut x, mut y) = (MARGIN, MARGIN);
-        let (mut right, mut bottom) = (2 * MARGIN + LETTER * LEGEND.len(), MARGIN);
+        let tiles = self.tiles();
+        let (mut x, mut y) = (MARGIN, MARGIN + LEGEND.1);
+        let (mut right, mut bottom) = (MARGIN + LEGEND.0, y);
         let mut corners = Vec::new();
-        for (width, height) in self.0.iter().map(size) {
-            if x > MARGIN && x + width > MARGIN + row_width {
+        for tile in &tiles {
+            let (width, height) = tile.size();
+            if x > MARGIN && (tile.starts_row || x + width > WIDEST_SHEET) {
                 (x, y) = (MARGIN, bottom);
             }
             corners.push((x, y));
@@ -47,78 +51,113 @@ impl fmt::Display for Sheet<'_> {
             (right, bottom) = (right.max(x), bottom.max(y + height));
         }
 
-        let height = bottom + MARGIN + 10;
         writeln!(
             f,
-            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{right}" height="{height}" viewBox="0 0 {right} {height}">"#
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{right}" height="{bottom}" viewBox="0 0 {right} {bottom}">"#
         )?;
         writeln!(f, "{PREAMBLE}")?;
-        for (picture, (x, y)) in self.0.iter().zip(corners) {
-            writeln!(f, r#"<g transform="translate({x} {})">"#, y + CAPTION)?;
-            writeln!(f, r#"<text class="name" y="-28">{}</text>"#, escape(&picture.name))?;
-            writeln!(f, r#"<text class="verdict" y="-10">{}</text>"#, escape(&picture.verdict))?;
-            if let Some(board) = &picture.board {
-                draw_board(f, picture, board)?;
-                draw_route(f, picture, board)?;
+        draw_legend(f)?;
+        for (tile, (x, y)) in tiles.iter().zip(corners) {
+            writeln!(f, r#"<g transform="translate({x} {})">"#, y + LINE * tile.captions.len())?;
+            for (line, (class, text)) in tile.captions.iter().rev().enumerate().rev() {
+                writeln!(f, r#"<text class="{class}" y="-{}">{}</text>"#, 7 + LINE * line, escape(text))?;
             }
+            tile.leg.map_or(Ok(()), |leg| draw_leg(f, leg))?;
             writeln!(f, "</g>")?;
         }
-        writeln!(f, r#"<text class="name" x="{MARGIN}" y="{}">{LEGEND}</text>"#, bottom + 10)?;
         writeln!(f, "</svg>")
     }
 }
 
-/// A tile's width and height, with the margin after it.
-fn size(picture: &Picture) -> (usize, usize) {
-    let (columns, rows) = picture.board.as_ref().map_or((0, 0), |board| (board.width(), board.height()));
-    let letters =
-        |text: &str| text.chars().map(|letter| if letter.is_ascii() { 1 } else { 2 }).sum::<usize>();
-    let caption = LETTER * letters(&picture.name).max(letters(&picture.verdict));
-    (caption.max(CELL * columns) + MARGIN, CAPTION + CELL * rows + MARGIN)
+impl Sheet<'_> {
+    /// Pictures of one leg flow side by side. One of several legs has rows to itself.
+    fn tiles(&self) -> Vec<Tile<'_>> {
+        let (mut tiles, mut follows_legs) = (Vec::new(), false);
+        for picture in self.0 {
+            let has_legs = picture.legs.len() > 1;
+            for index in 0..picture.legs.len().max(1) {
+                let (leg, is_first) = (picture.legs.get(index), index == 0);
+                let title = |text: &String| if is_first { text.clone() } else { String::new() };
+                let mut captions = vec![("name", title(&picture.name)), ("summary", title(&picture.summary))];
+                captions.extend(leg.and_then(|leg| picture.heading(leg)).map(|heading| ("heading", heading)));
+                tiles.push(Tile { captions, leg, starts_row: is_first && (has_legs || follows_legs) });
+            }
+            follows_legs = has_legs;
+        }
+        tiles
+    }
 }
 
-fn draw_board(f: &mut fmt::Formatter<'_>, picture: &Picture, board: &Board) -> fmt::Result {
+impl Tile<'_> {
+    /// Its width and height, with the margin after it.
+    fn size(&self) -> (usize, usize) {
+        let (columns, rows) = self.leg.map_or((0, 0), |leg| (leg.board.width(), leg.board.height()));
+        let letters =
+            |text: &str| text.chars().map(|letter| if letter.is_ascii() { 1 } else { 2 }).sum::<usize>();
+        let caption =
+            self.captions.iter().map(|(_, text)| LETTER * letters(text)).fold(LEAST_TILE, usize::max);
+        (caption.max(CELL * columns) + MARGIN, LINE * self.captions.len() + CELL * rows + MARGIN)
+    }
+}
+
+fn draw_legend(f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let at = |column| Square { row: 0, column };
+    writeln!(f, r#"<g transform="translate({MARGIN} {})">"#, MARGIN - 6)?;
+    draw_label(f, at(0), "stone", "S")?;
+    draw_label(f, at(3), "goal", "G")?;
+    draw_blocks(f, "block", [at(6)])?;
+    draw_blocks(f, "broken", [at(9)])?;
+    draw_label(f, at(14), "stop", "3")?;
+    for (column, meaning) in
+        [(0, "stone"), (3, "goal"), (6, "block"), (9, "broken block"), (14, "where throw 3 stops")]
+    {
+        writeln!(f, r#"<text x="{}" y="18">{meaning}</text>"#, CELL * (column + 1) + 2)?;
+    }
+    writeln!(f, "</g>")
+}
+
+fn draw_leg(f: &mut fmt::Formatter<'_>, leg: &Leg) -> fmt::Result {
+    let board = &leg.board;
     let (width, height) = (CELL * board.width(), CELL * board.height());
     write!(f, r#"<rect class="ice" width="{width}" height="{height}"/><path class="grid" d=""#)?;
     (CELL..width).step_by(CELL).try_for_each(|x| write!(f, "M{x} 0v{height}"))?;
     (CELL..height).step_by(CELL).try_for_each(|y| write!(f, "M0 {y}h{width}"))?;
     writeln!(f, r#""/>"#)?;
-    let side = CELL - 4;
-    for (class, broken) in [("block", false), ("broken", true)] {
-        write!(f, r#"<path class="{class}" d=""#)?;
-        for square in
-            squares(board).filter(|&square| board.has_block(square) && picture.breaks(square) == broken)
-        {
-            write!(f, "M{} {}h{side}v{side}h-{side}z", CELL * square.column + 2, CELL * square.row + 2)?;
-            if broken {
-                write!(f, "l{side} {side}m0 -{side}l-{side} {side}")?;
-            }
-        }
-        writeln!(f, r#""/>"#)?;
+
+    let broken: Vec<_> = leg.throws.iter().filter_map(|throw| throw.broken).collect();
+    let squares =
+        (0..board.height()).flat_map(|row| (0..board.width()).map(move |column| Square { row, column }));
+    draw_blocks(f, "block", squares.filter(|square| board.has_block(*square) && !broken.contains(square)))?;
+    draw_blocks(f, "broken", broken)?;
+    leg.throws.iter().try_for_each(|throw| draw_throw(f, throw))?;
+    draw_label(f, board.start(), "stone", "S")?;
+    for (number, throw) in leg.numbered().filter(|(_, throw)| throw.broken.is_some()) {
+        draw_label(f, throw.stop, "stop", &number.to_string())?;
     }
-    Ok(())
+    draw_label(f, board.goal(), "goal", "G")
 }
 
-fn draw_route(f: &mut fmt::Formatter<'_>, picture: &Picture, board: &Board) -> fmt::Result {
-    picture.throws.iter().try_for_each(|throw| draw_throw(f, throw))?;
-    for square in squares(board) {
-        let stops = picture.stops_on(square);
-        let (class, label) = match square {
-            _ if square == board.goal() => ("goal", "G".to_owned()),
-            _ if square == board.start() => ("start", stops + "S"),
-            _ if !stops.is_empty() => ("stop", stops),
-            _ => continue,
-        };
-        let ((x, y), width) = (centre(square), (LETTER * label.len() + 2).max(18) as isize);
-        write!(
-            f,
-            r#"<rect class="{class}" x="{}" y="{}" width="{width}" height="18" rx="9"/>"#,
-            x - width / 2,
-            y - 9
-        )?;
-        writeln!(f, r#"<text class="label" x="{x}" y="{}">{label}</text>"#, y + 4)?;
+fn draw_blocks(
+    f: &mut fmt::Formatter<'_>,
+    class: &str,
+    squares: impl IntoIterator<Item = Square>,
+) -> fmt::Result {
+    let side = CELL - 4;
+    write!(f, r#"<path class="{class}" d=""#)?;
+    for square in squares {
+        write!(f, "M{} {}h{side}v{side}h-{side}z", CELL * square.column + 2, CELL * square.row + 2)?;
+        if class == "broken" {
+            write!(f, "l{side} {side}m0 -{side}l-{side} {side}")?;
+        }
     }
-    Ok(())
+    writeln!(f, r#""/>"#)
+}
+
+/// Two digits fit in the circle, and the circle in its square.
+fn draw_label(f: &mut fmt::Formatter<'_>, square: Square, class: &str, label: &str) -> fmt::Result {
+    let (x, y) = centre(square);
+    write!(f, r#"<circle class="{class}" cx="{x}" cy="{y}" r="9.5"/>"#)?;
+    writeln!(f, r#"<text class="label" x="{x}" y="{}">{label}</text>"#, y + 4)
 }
 
 /// Each arrow keeps to its right, so that a throw and its return do not hide each other.

@@ -1,15 +1,16 @@
 //! A picture for the terminal. Colour only stresses what the characters already say.
 
-use std::fmt;
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use curling_core::{Board, Direction, Square};
+use curling_core::{Direction, Square};
 
-use super::{Picture, Throw, squares};
+use super::{Leg, Picture};
+use crate::wording::{Spot, way};
 
-pub(crate) const LEGEND: &str =
-    "S start   G goal   # block   x broken block   1 2 3 stops   - | + the stone's path";
+pub(super) const LEGEND: &str = "S stone  G goal  # block  x broken block  1 2 3 stops  > < ^ v - | + path";
 
+const PLAIN: Style = Style::new();
 const FAINT: Style = Style::new().dimmed();
 const STRONG: Style = Style::new().bold();
 const ENDS: Style = AnsiColor::Green.on_default().bold();
@@ -17,81 +18,91 @@ const STOP: Style = AnsiColor::Cyan.on_default().bold();
 const PATH: Style = AnsiColor::Cyan.on_default();
 const BROKEN: Style = AnsiColor::Red.on_default().bold();
 
-pub(crate) struct Drawing<'a>(pub(crate) &'a Picture);
+/// What a square shows.
+#[derive(Clone, Copy)]
+enum Mark {
+    /// One bit for each direction in which the stone crosses it.
+    Ice(u8),
+    Block,
+    Broken,
+    Stop(usize),
+    Stone,
+    Goal,
+}
 
-impl fmt::Display for Drawing<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let picture = self.0;
-        writeln!(f, "{STRONG}{}: {}{STRONG:#}", picture.name, picture.verdict)?;
-        if let Some(board) = &picture.board {
-            self.grid(f, board)?;
+pub(super) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io::Result<()> {
+    let [strong, faint, stop] = [STRONG, FAINT, STOP].map(|style| if has_colour { style } else { PLAIN });
+    writeln!(out, "\n{strong}{}: {}{strong:#}", picture.name, picture.summary)?;
+    for leg in &picture.legs {
+        if let Some(heading) = picture.heading(leg) {
+            writeln!(out, "\n{heading}")?;
         }
-        for (number, throw) in (1..).zip(&picture.throws) {
-            let direction = match throw.direction {
-                Direction::Up => "up",
-                Direction::Right => "right",
-                Direction::Down => "down",
-                Direction::Left => "left",
-            };
-            write!(f, "{STOP}{number:>3}{STOP:#}. {direction:<5} to {}, ", place(throw.stop))?;
+        write!(out, "{faint}    ")?;
+        (1..=leg.board.width()).for_each(|column| out.extend(number(column)));
+        writeln!(out, "{faint:#}")?;
+        for (row, marks) in (1..).zip(marks(leg).chunks(leg.board.width())) {
+            write!(out, "{faint}{row:>3}:{faint:#}")?;
+            for (text, style) in marks.iter().map(|mark| mark.look()) {
+                if has_colour {
+                    write!(out, "{style}{}{style:#}", text.escape_ascii())?;
+                } else {
+                    out.extend(text);
+                }
+            }
+            out.push(b'\n');
+        }
+        for (number, throw) in leg.numbered() {
+            write!(out, "{stop}{number:>3}{stop:#}. {:<5} to {}, ", way(throw.direction), Spot(throw.stop))?;
             match throw.broken {
-                Some(block) => writeln!(f, "breaking {}", place(block))?,
-                None => writeln!(f, "the goal")?,
+                Some(block) => writeln!(out, "breaking {}", Spot(block))?,
+                None => writeln!(out, "the goal")?,
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
-impl Drawing<'_> {
-    fn grid(&self, f: &mut fmt::Formatter<'_>, board: &Board) -> fmt::Result {
-        let marks: Vec<_> = squares(board).map(|square| self.mark(board, square)).collect();
-        let widest = |column| {
-            marks.iter().skip(column).step_by(board.width()).map(|(text, _)| text.len()).fold(2, usize::max)
-        };
-        let widths: Vec<usize> = (0..board.width()).map(widest).collect();
-        write!(f, "{FAINT}    ")?;
-        for (column, width) in (1..).zip(&widths) {
-            write!(f, " {column:>width$}")?;
-        }
-        writeln!(f, "{FAINT:#}")?;
-        for (row, marks) in (1..).zip(marks.chunks(board.width())) {
-            write!(f, "{FAINT}{row:>3}:{FAINT:#}")?;
-            for ((text, style), width) in marks.iter().zip(&widths) {
-                write!(f, " {style}{text:>width$}{style:#}")?;
+fn marks(leg: &Leg) -> Vec<Mark> {
+    let board = &leg.board;
+    let index = |square: Square| square.row * board.width() + square.column;
+    let mut marks: Vec<_> =
+        board.cells().iter().map(|&cell| if cell == b'1' { Mark::Block } else { Mark::Ice(0) }).collect();
+    for throw in &leg.throws {
+        let (from, stop) = (index(throw.from), index(throw.stop));
+        let stride =
+            if matches!(throw.direction, Direction::Up | Direction::Down) { board.width() } else { 1 };
+        for crossed in (from.min(stop)..from.max(stop)).step_by(stride).skip(1) {
+            if let Mark::Ice(ways) = &mut marks[crossed] {
+                *ways |= 1 << throw.direction as u8;
             }
-            writeln!(f)?;
         }
-        Ok(())
     }
+    for (number, throw) in leg.numbered() {
+        throw.broken.into_iter().for_each(|block| marks[index(block)] = Mark::Broken);
+        marks[index(throw.stop)] = Mark::Stop(number);
+    }
+    marks[index(board.start())] = Mark::Stone;
+    marks[index(board.goal())] = Mark::Goal;
+    marks
+}
 
-    fn mark(&self, board: &Board, square: Square) -> (String, Style) {
-        let crossed = |directions: [Direction; 2]| {
-            self.0.throws.iter().any(|throw| directions.contains(&throw.direction) && passes(throw, square))
+impl Mark {
+    /// Every square is three characters wide.
+    fn look(self) -> ([u8; 3], Style) {
+        let (sign, style) = match self {
+            Self::Stop(throw) => return (number(throw), STOP),
+            Self::Ice(0) => (b'.', FAINT),
+            Self::Ice(ways) => (b".^>+v|++<+-+++++"[usize::from(ways)], PATH),
+            Self::Block => (b'#', PLAIN),
+            Self::Broken => (b'x', BROKEN),
+            Self::Stone => (b'S', ENDS),
+            Self::Goal => (b'G', ENDS),
         };
-        let stops = self.0.stops_on(square);
-        let (sign, style) =
-            match (crossed([Direction::Left, Direction::Right]), crossed([Direction::Up, Direction::Down])) {
-                _ if square == board.goal() => return ("G".to_owned(), ENDS),
-                _ if square == board.start() => ("S", ENDS),
-                _ if self.0.breaks(square) => ("x", BROKEN),
-                _ if board.has_block(square) => ("#", Style::new()),
-                _ if !stops.is_empty() => ("", STOP),
-                (true, true) => ("+", PATH),
-                (true, false) => ("-", PATH),
-                (false, true) => ("|", PATH),
-                (false, false) => (".", FAINT),
-            };
-        (stops + sign, style)
+        ([b' ', b' ', sign], style)
     }
 }
 
-fn passes(throw: &Throw, square: Square) -> bool {
-    let between = |one: usize, other: usize, at| (one.min(other)..=one.max(other)).contains(&at);
-    between(throw.from.row, throw.stop.row, square.row)
-        && between(throw.from.column, throw.stop.column, square.column)
-}
-
-fn place(square: Square) -> String {
-    format!("row {}, column {}", square.row + 1, square.column + 1)
+fn number(number: usize) -> [u8; 3] {
+    let [tens, ones] = [number / 10 % 10, number % 10].map(|digit| b'0' + digit as u8);
+    [b' ', if number < 10 { b' ' } else { tens }, ones]
 }

@@ -1,117 +1,77 @@
-//! The reading thread. Boards go to the solver, and a note on every entry goes to the report.
+//! The reading thread. It makes batches, with notes on what the report must know of each entry.
 
 use std::cell::RefCell;
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{mem, thread};
+use std::{mem, num::NonZeroUsize, thread};
 
 use curling_client::Board;
-use curling_client::judge::{BoardReader, Entry, Layout, Problem};
-use futures_util::{Stream, StreamExt, stream};
+use curling_client::batching::{Batch, Batcher};
+use curling_client::judge::{BoardReader, Entry, Layout};
+use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
+use crate::console::Progress;
 use crate::exit::Failure;
+use crate::input::length;
 
-/// Entries cross between threads in parcels of at most this many.
-const PARCEL: usize = 512;
+/// The most faults in a batch's notes, and the memory that each is taken to hold.
+const MOST_TROUBLES: usize = 256;
+const TROUBLE_BYTES: usize = 512;
 
-/// The parcels of notes that may wait for their answers.
-const NOTES_AHEAD: usize = 64;
-
-pub(super) enum Note {
-    /// The board on this line went to the solver. A copy comes along if it will be drawn.
-    Sent(u64, Option<Box<Board>>),
-    Invalid(Box<Problem>),
-    Warning(u64, &'static str),
-    Error(Box<Problem>),
-}
-
-pub(super) struct Feed {
-    notes: mpsc::Receiver<(usize, Vec<Note>)>,
-    extent: Arc<Extent>,
-}
-
-/// How much input there is, and how much has been read.
 #[derive(Default)]
-pub(super) struct Extent {
-    /// Someone is typing the boards.
-    pub(super) is_typed: bool,
-    all_bytes: Option<u64>,
-    bytes: AtomicU64,
-    entries: AtomicU64,
+pub(super) struct Notes {
+    /// The number of the file.
+    pub(super) file: usize,
+    /// The line of each board.
+    pub(super) lines: Vec<u64>,
+    /// The boards themselves, if the report needs them.
+    pub(super) boards: Vec<Board>,
+    /// The entries that are not boards, each with the number of boards before it.
+    pub(super) troubles: Vec<(usize, Entry)>,
 }
 
-impl Extent {
-    /// The likely number of boards, if every input is a regular file.
-    pub(super) fn boards(&self) -> Option<u64> {
-        let share_read = self.bytes.load(Relaxed).max(1) as f64 / self.all_bytes? as f64;
-        Some((self.entries.load(Relaxed) as f64 / share_read.min(1.0)) as u64)
-    }
+pub(super) struct Plan {
+    pub(super) files: Vec<PathBuf>,
+    pub(super) open: fn(&Path) -> io::Result<Box<dyn Read>>,
+    pub(super) layout: Layout,
+    pub(super) keeps_boards: bool,
+    pub(super) streams: NonZeroUsize,
 }
 
-pub(super) fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
+pub(super) struct Reader(thread::JoinHandle<Option<()>>);
 
-pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if is_stdin(path) { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
-}
-
-/// The length of a regular file, which a pipe or a terminal is not.
-fn length(path: &Path) -> Option<u64> {
-    let metadata = fs::metadata(if is_stdin(path) { Path::new("/dev/stdin") } else { path }).ok()?;
-    metadata.is_file().then_some(metadata.len())
-}
-
-impl Feed {
+impl Reader {
     pub(super) fn start(
-        files: Vec<PathBuf>,
-        layout: Layout,
-        copy_boards: bool,
-    ) -> Result<(Self, impl Stream<Item = Board>), Failure> {
-        let extent = Arc::new(Extent {
-            is_typed: files.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal(),
-            all_bytes: files.iter().map(|path| length(path)).sum(),
-            ..Extent::default()
-        });
-        let ((to_report, notes), (to_solver, mut boards)) = (mpsc::channel(NOTES_AHEAD), mpsc::channel(4));
-        let outbox = Outbox {
-            file: 0,
-            notes: Vec::new(),
-            boards: Vec::new(),
-            copy_boards,
-            to_report,
-            to_solver,
-            extent: extent.clone(),
-        };
-        thread::Builder::new()
+        plan: Plan,
+        progress: Arc<Progress>,
+    ) -> Result<(Self, impl Stream<Item = Batch<Notes>>), Failure> {
+        let (to_solver, mut batches) = mpsc::channel(4);
+        let (batcher, keeps_boards) = (Batcher::new(plan.streams), plan.keeps_boards);
+        let outbox = Outbox { batcher, notes: Notes::default(), keeps_boards, to_solver, progress };
+        let thread = thread::Builder::new()
             .name("reader".to_owned())
-            .spawn(move || read_all(&files, layout, &RefCell::new(outbox)))
+            .spawn(move || read_all(&plan, &RefCell::new(outbox)))
             .map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
-        let boards = stream::poll_fn(move |context| boards.poll_recv(context)).flat_map(stream::iter);
-        Ok((Self { notes, extent }, boards))
+        Ok((Self(thread), stream::poll_fn(move |context| batches.poll_recv(context))))
     }
 
-    /// Some more notes, and the number of their file.
-    pub(super) async fn next(&mut self) -> Option<(usize, Vec<Note>)> {
-        self.notes.recv().await
-    }
-
-    pub(super) fn extent(&self) -> Arc<Extent> {
-        self.extent.clone()
+    /// Once the batches have ended, tells whether that was the end of the input.
+    pub(super) fn finish(self) -> Result<(), Failure> {
+        let bug = "reading stopped early, so answers are missing; this is a bug in curling";
+        self.0.join().map(drop).map_err(|_| Failure::bad_input(bug))
     }
 }
 
 /// Gives `None` if the run ended first.
-fn read_all(files: &[PathBuf], layout: Layout, outbox: &RefCell<Outbox>) -> Option<()> {
-    for (file, path) in files.iter().enumerate() {
-        outbox.borrow_mut().file = file;
-        match open(path) {
+fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
+    for (file, path) in plan.files.iter().enumerate() {
+        outbox.borrow_mut().notes.file = file;
+        match (plan.open)(path) {
             Ok(source) => {
-                for entry in BoardReader::new(SendFirst { source, outbox }, layout, length(path).is_none()) {
+                let may_wait = length(path).is_none();
+                for entry in BoardReader::new(Watched { source, may_wait, outbox }, plan.layout, may_wait) {
                     outbox.borrow_mut().add(entry)?;
                 }
             }
@@ -123,56 +83,85 @@ fn read_all(files: &[PathBuf], layout: Layout, outbox: &RefCell<Outbox>) -> Opti
 }
 
 struct Outbox {
-    file: usize,
-    notes: Vec<Note>,
-    boards: Vec<Board>,
-    copy_boards: bool,
-    to_report: mpsc::Sender<(usize, Vec<Note>)>,
-    to_solver: mpsc::Sender<Vec<Board>>,
-    extent: Arc<Extent>,
+    batcher: Batcher,
+    notes: Notes,
+    keeps_boards: bool,
+    to_solver: mpsc::Sender<Batch<Notes>>,
+    progress: Arc<Progress>,
 }
 
 impl Outbox {
+    #[inline]
     fn add(&mut self, entry: Entry) -> Option<()> {
-        self.notes.push(match entry {
+        match entry {
             Entry::Board(line, board) => {
-                let copy = self.copy_boards.then(|| Box::new(board.clone()));
-                self.boards.push(board);
-                Note::Sent(line, copy)
+                self.batcher.push(&board);
+                self.notes.lines.push(line);
+                self.notes.boards.extend(self.keeps_boards.then_some(board));
             }
-            Entry::Invalid(problem) => Note::Invalid(problem),
-            Entry::Warning(line, text) => Note::Warning(line, text),
-            Entry::Error(problem) => Note::Error(problem),
-        });
-        if self.notes.len() < PARCEL { Some(()) } else { self.send() }
+            trouble => self.notes.troubles.push((self.notes.lines.len(), trouble)),
+        }
+        if self.batcher.is_full() || self.notes.troubles.len() == MOST_TROUBLES {
+            self.send()
+        } else {
+            Some(())
+        }
     }
 
-    /// Notes go first: the report then takes the answers that make room for more boards.
     fn send(&mut self) -> Option<()> {
-        if !self.notes.is_empty() {
-            self.extent.entries.fetch_add(self.notes.len() as u64, Relaxed);
-            self.to_report.blocking_send((self.file, mem::take(&mut self.notes))).ok()?;
+        let Notes { file, lines, boards, troubles } = &self.notes;
+        if lines.len() + troubles.len() == 0 {
+            return Some(());
         }
-        // Nothing takes boards before the report has seen a note of one, so empty parcels would jam.
-        if !self.boards.is_empty() {
-            self.to_solver.blocking_send(mem::take(&mut self.boards)).ok()?;
-        }
-        Some(())
+        self.progress.add_entries(lines.len() + troubles.len());
+        let kept: usize = boards.iter().map(|board| size_of::<Board>() + board.cells().len()).sum();
+        let size = size_of::<u64>() * lines.capacity() + kept + TROUBLE_BYTES * troubles.len();
+        let next = Notes { file: *file, lines: Vec::with_capacity(lines.len()), ..Notes::default() };
+        let notes = mem::replace(&mut self.notes, next);
+        self.to_solver.blocking_send(self.batcher.take(notes, size)).ok()
     }
 }
 
-/// A source that empties the outbox before each read, since a read may wait for a long time.
-struct SendFirst<'a> {
+/// A source that counts its bytes, and empties the outbox before a read that may wait for long.
+struct Watched<'a> {
     source: Box<dyn Read>,
+    may_wait: bool,
     outbox: &'a RefCell<Outbox>,
 }
 
-impl Read for SendFirst<'_> {
+impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut outbox = self.outbox.borrow_mut();
-        outbox.send().ok_or(io::ErrorKind::BrokenPipe)?;
+        if self.may_wait {
+            outbox.send().ok_or(io::ErrorKind::BrokenPipe)?;
+        }
         let count = self.source.read(buffer)?;
-        outbox.extent.bytes.fetch_add(count as u64, Relaxed);
+        outbox.progress.add_bytes(count);
         Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::StreamExt;
+
+    use super::*;
+
+    struct Panicking;
+
+    impl Read for Panicking {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("this panic is the test's")
+        }
+    }
+
+    #[tokio::test]
+    async fn a_reader_that_panics_does_not_pass_for_the_end_of_the_input() {
+        let open = |_: &Path| Ok(Box::new(b"2 1\n2 3\n".chain(Panicking)) as Box<dyn Read>);
+        let (files, streams) = (vec![PathBuf::new()], NonZeroUsize::MIN);
+        let plan = Plan { files, open, layout: Layout::Strict, keeps_boards: false, streams };
+        let (reader, batches) = Reader::start(plan, Arc::default()).ok().unwrap();
+        assert_eq!(batches.count().await, 1);
+        assert!(reader.finish().is_err());
     }
 }

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use curling_client::judge::Answer;
-use curling_client::{Outcome, ThrowLimit};
+use curling_client::{Options, Outcome};
 use serde::Serialize;
 
-use super::{Finding, Place};
+use super::Finding;
 use crate::exit::Failure;
-use crate::picture::{Picture, letters, svg, text};
+use crate::picture::{Gallery, Picture};
+use crate::wording::{Location, letters};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
@@ -32,33 +33,38 @@ impl Format {
 
 pub(super) struct Printer {
     format: Format,
-    limit: ThrowLimit,
-    sheet: Vec<Picture>,
-    drew_before: bool,
+    options: Options,
+    gallery: Gallery,
 }
 
 impl Printer {
-    pub(super) fn new(format: Format, limit: ThrowLimit) -> Self {
-        Self { format, limit, sheet: Vec::new(), drew_before: false }
+    pub(super) fn new(format: Format, options: Options) -> Self {
+        let gallery = if format == Format::Svg { Gallery::Sheet(Vec::new()) } else { Gallery::text() };
+        Self { format, options, gallery }
     }
 
+    #[inline]
     pub(super) fn print(
         &mut self,
         out: &mut Vec<u8>,
-        place: Place,
+        at: Location,
         finding: &Finding,
     ) -> Result<(), Failure> {
+        let Options { max_throws, count_routes_up_to, .. } = self.options;
         match (self.format, finding) {
             (Format::Json, _) => {
-                serde_json::to_writer(&mut *out, &Record::new(place, finding)).map_err(io::Error::from)?;
+                let mut record = Record::new(at, finding);
+                record.shortest_routes = (count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
+                serde_json::to_writer(&mut *out, &record).map_err(io::Error::from)?;
                 out.push(b'\n');
             }
             (_, Finding::Unreadable(_)) => {}
             (Format::Judge | Format::Route, Finding::Invalid(_)) => writeln!(out, "{}", Answer::Invalid)?,
             (Format::Judge | Format::Route, Finding::Searched(solution, _)) => {
                 match Answer::from(*solution) {
-                    Answer::Number(number) => out.extend(itoa::Buffer::new().format(number).as_bytes()),
-                    word => write!(out, "{word}")?,
+                    Answer::Number(-1) => out.extend(b"-1"),
+                    Answer::Number(digit @ 0..=9) => out.push(b'0' + digit as u8),
+                    longer => write!(out, "{longer}")?,
                 }
                 if let (Format::Route, Some(route)) = (self.format, solution.route()) {
                     write!(out, " {}", letters(route))?;
@@ -66,38 +72,25 @@ impl Printer {
                 out.push(b'\n');
             }
             (Format::Board | Format::Svg, Finding::Invalid(problem)) => {
-                self.draw(
+                self.gallery.add(
                     out,
-                    Picture::without_board(place.to_string(), format!("invalid: {}", problem.cause)),
+                    Picture::without_board(at.to_string(), format!("invalid: {}", problem.cause)),
                 )?;
             }
             (Format::Board | Format::Svg, Finding::Searched(solution, board)) => {
-                self.draw(out, Picture::new(place.to_string(), board.cloned(), solution, self.limit))?;
+                if let Some(board) = board {
+                    self.gallery.add(
+                        out,
+                        Picture::solved(at.to_string(), board, solution, max_throws, count_routes_up_to),
+                    )?;
+                }
             }
-        }
-        Ok(())
-    }
-
-    fn draw(&mut self, out: &mut Vec<u8>, picture: Picture) -> Result<(), Failure> {
-        if self.format == Format::Board {
-            if !std::mem::replace(&mut self.drew_before, true) {
-                writeln!(out, "{}", text::LEGEND)?;
-            }
-            write!(out, "\n{}", text::Drawing(&picture))?;
-        } else if self.sheet.len() < svg::MOST_BOARDS {
-            self.sheet.push(picture);
-        } else {
-            return Err(Failure::bad_input(format!(
-                "an SVG sheet holds at most {} boards, and the one at {} is one too many; split the input, or use --format board",
-                svg::MOST_BOARDS,
-                picture.name,
-            )));
         }
         Ok(())
     }
 
     pub(super) fn finish(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        if self.format == Format::Svg { write!(out, "{}", svg::Sheet(&self.sheet)) } else { Ok(()) }
+        self.gallery.finish(out)
     }
 }
 
@@ -113,10 +106,13 @@ struct Record<'a> {
     proven_unreachable: Option<bool>,
     nodes: Option<u64>,
     detail: Option<&'a str>,
+    /// The key is there only with `--count-routes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shortest_routes: Option<Option<u32>>,
 }
 
 impl<'a> Record<'a> {
-    fn new(Place { file, line }: Place<'a>, finding: &Finding<'a>) -> Self {
+    fn new(Location { file, line }: Location<'a>, finding: &Finding<'a>) -> Self {
         let blank = Self { file, line, ..Self::default() };
         match *finding {
             Finding::Invalid(problem) => Self { outcome: "invalid", detail: Some(&problem.cause), ..blank },
@@ -135,6 +131,7 @@ impl<'a> Record<'a> {
                     proven_unreachable: Some(solution.proven_unreachable()),
                     nodes: Some(solution.nodes),
                     detail,
+                    shortest_routes: Some(solution.shortest_routes),
                     ..blank
                 }
             }

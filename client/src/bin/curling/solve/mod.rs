@@ -1,24 +1,27 @@
 //! `curling solve`: a thread reads the files, the library solves, and this thread reports.
 
-mod console;
 mod expect;
 mod feed;
 mod format;
 
-use std::{num::NonZeroUsize, path::PathBuf, pin::pin, time::Duration};
+use std::io::{self, IsTerminal};
+use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use clap::builder::{RangedU64ValueParser, TypedValueParser};
-use curling_client::judge::{Layout, Problem, printable};
-use curling_client::{Board, Error, Options, Outcome, Solution, ThrowLimit};
+use curling_client::batching::Solutions;
+use curling_client::judge::{Entry, Layout, Problem};
+use curling_client::{Board, Error, Outcome, Solution, ThrowLimit};
 use futures_util::{Stream, StreamExt};
 
-use self::console::Console;
 use self::expect::Expected;
-use self::feed::{Feed, Note};
+use self::feed::{Notes, Plan, Reader};
 use self::format::{Format, Printer};
 use crate::connection::Connection;
+use crate::console::{Console, Progress};
 use crate::exit::{Exit, Failure};
-use crate::{count, positive_duration};
+use crate::input::{is_stdin, length, open};
+use crate::values::positive_duration;
+use crate::wording::{Location, count};
 
 const EXAMPLES: &str = "\
 A file is a run of boards, ended by `0 0`. A board is `width height`, then its rows:
@@ -43,10 +46,14 @@ pub(crate) struct Args {
     /// The most throws that a route may take, 1 to 64
     #[arg(long, value_name = "N", default_value_t)]
     max_throws: ThrowLimit,
-    /// The search time for each board, such as 500ms [default: 10s, or the server's]
+    /// The processor time for each board, such as 500ms [default: 10s, or the server's]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     time_limit: Option<Duration>,
-    /// Compare with the answers in this file, and report each difference
+    /// Count each board's shortest routes, up to N, for the json format and the drawings
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(curling_proto::MAX_ROUTE_COUNT)))]
+    count_routes: u32,
+    /// Compare with the answers in this file, play their routes, and report each difference
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
     /// Ignore line breaks inside boards, as scanf does
@@ -60,91 +67,64 @@ pub(crate) struct Args {
     connection: Connection,
 }
 
-/// A file's name and a line in it.
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    file: &'a str,
-    line: Option<u64>,
-}
-
-impl std::fmt::Display for Place<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&printable(self.file))?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
-    }
-}
-
 /// What became of one entry of a file.
 enum Finding<'a> {
-    /// The board is there if the format draws it.
+    /// The board is there if it is to be drawn or played.
     Searched(&'a Solution, Option<&'a Board>),
     Invalid(&'a Problem),
     Unreadable(&'a Problem),
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
-    let expected = args.expect.as_deref().map(|path| Expected::open(path, &args.files)).transpose()?;
-    let layout = if args.free_layout { Layout::Free } else { Layout::Strict };
-    let (feed, boards) = Feed::start(args.files.clone(), layout, args.format.draws())?;
-    let mut options = Options::default();
-    (options.max_throws, options.time_limit, options.streams) =
-        (args.max_throws, args.time_limit, args.streams);
+    let expected =
+        args.expect.as_deref().map(|path| Expected::open(path, &args.files, args.max_throws)).transpose()?;
+    let progress =
+        Arc::new(match args.files.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal() {
+            true => Progress::hidden(),
+            false => Progress::of_bytes(args.files.iter().map(|path| length(path)).sum()),
+        });
+    let plan = Plan {
+        files: args.files.clone(),
+        open,
+        layout: if args.free_layout { Layout::Free } else { Layout::Strict },
+        keeps_boards: args.format.draws() || expected.is_some(),
+        streams: args.streams,
+    };
+    let (reader, batches) = Reader::start(plan, progress.clone())?;
+    let shows_counts = !matches!(args.format, Format::Judge | Format::Route);
+    let options = (args.connection.options())
+        .with_max_throws(args.max_throws)
+        .with_time_limit(args.time_limit)
+        .with_streams(args.streams)
+        .with_count_routes_up_to(if shows_counts { args.count_routes } else { 0 });
     let client = args.connection.open().await?;
 
-    let mut report = Report {
-        console: Console::new(args.format == Format::Board, feed.extent()),
-        printer: Printer::new(args.format, args.max_throws),
-        expected,
-        exit: Exit::Answered,
-    };
-    let reported = report.all(&args.files, feed, client.solve(boards, options)).await;
-    let flushed = report.console.flush();
-    reported.and(flushed.map_err(Failure::from)).map_err(|failure| failure.after(report.exit))?;
-    Ok(report.exit.max(report.expected.map_or(Exit::Answered, Expected::exit)))
+    let (console, printer) = (Console::new("boards", progress), Printer::new(args.format, options));
+    let mut report =
+        Report { args: &args, console, printer, expected, awaits_counts: options.count_routes_up_to > 0 };
+    let reported = report.all(client.solve_batches(batches, options), reader).await;
+    report.console.finish(reported)
 }
 
-struct Report {
+struct Report<'a> {
+    args: &'a Args,
     console: Console,
     printer: Printer,
     expected: Option<Expected>,
-    exit: Exit,
+    /// Routes are being counted, and no count has been missing yet.
+    awaits_counts: bool,
 }
 
-impl Report {
+impl Report<'_> {
     async fn all(
         &mut self,
-        files: &[PathBuf],
-        mut feed: Feed,
-        solutions: impl Stream<Item = Result<Solution, Error>>,
+        mut answers: impl Stream<Item = (Notes, Result<Solutions, Error>)> + Unpin,
+        reader: Reader,
     ) -> Result<(), Failure> {
-        let mut solutions = pin!(solutions);
-        while let Some((file, notes)) = self.console.wait_for(feed.next()).await? {
-            let file = &files[file].to_string_lossy();
-            for note in notes {
-                match note {
-                    Note::Sent(line, board) => {
-                        let place = Place { file, line: Some(line) };
-                        let solution = self.console.wait_for(solutions.next()).await?;
-                        let solution = solution.transpose().map_err(|error| self.lost(place, &error))?;
-                        let solution =
-                            solution.ok_or_else(|| self.lost(place, &"the answers ended early"))?;
-                        self.one(place, &Finding::Searched(&solution, board.as_deref()))?;
-                    }
-                    Note::Invalid(problem) => {
-                        self.one(Place { file, line: problem.line }, &Finding::Invalid(&problem))?
-                    }
-                    Note::Error(problem) => {
-                        self.one(Place { file, line: problem.line }, &Finding::Unreadable(&problem))?
-                    }
-                    Note::Warning(line, text) => {
-                        self.console
-                            .say(format_args!("{}: warning: {text}", Place { file, line: Some(line) }))?;
-                    }
-                }
-            }
+        while let Some((notes, solutions)) = self.console.wait_for(answers.next()).await? {
+            self.batch(notes, solutions)?;
         }
-        // The stream's clean end spares the server's log a cancelled call.
-        self.console.wait_for(tokio::time::timeout(Duration::from_secs(1), solutions.next())).await?.ok();
+        reader.finish()?;
         self.printer.finish(self.console.output())?;
         if let Some(expected) = &mut self.expected {
             expected.finish(&mut self.console)?;
@@ -152,34 +132,78 @@ impl Report {
         Ok(())
     }
 
-    fn one(&mut self, place: Place, finding: &Finding) -> Result<(), Failure> {
-        self.printer.print(self.console.output(), place, finding)?;
-        match finding {
-            Finding::Searched(solution, _) => {
-                if let Outcome::Undecided { lower_bound } = solution.outcome {
-                    self.exit = self.exit.max(Exit::Undecided);
-                    self.console.say(format_args!(
-                        "{place}: undecided: the time ran out, and no route is shorter than {}; raise --time-limit or lower --max-throws",
-                        count(lower_bound, "throw"),
-                    ))?;
-                }
+    fn batch(&mut self, notes: Notes, mut solutions: Result<Solutions, Error>) -> Result<(), Failure> {
+        let file = &self.args.files[notes.file].to_string_lossy();
+        let mut troubles = notes.troubles.iter().peekable();
+        for (index, &line) in notes.lines.iter().enumerate() {
+            while let Some((_, trouble)) = troubles.next_if(|(boards_before, _)| *boards_before == index) {
+                self.trouble(file, trouble)?;
             }
+            let at = Location { file, line: Some(line) };
+            match solutions.as_mut().map(Iterator::next) {
+                Ok(Some(Ok(solution))) => {
+                    self.one(at, &Finding::Searched(&solution, notes.boards.get(index)))?
+                }
+                Ok(Some(Err(fault))) => {
+                    return Err(self.lost(at, &format!("the server answered against the schema: {fault}")));
+                }
+                Ok(None) => return Err(self.lost(at, "the answers ended early")),
+                Err(error) => return Err(self.lost(at, &self.args.connection.explain(error))),
+            }
+        }
+        troubles.try_for_each(|(_, trouble)| self.trouble(file, trouble))
+    }
+
+    fn trouble(&mut self, file: &str, entry: &Entry) -> Result<(), Failure> {
+        match entry {
+            Entry::Invalid(problem) => {
+                self.one(Location { file, line: problem.line }, &Finding::Invalid(problem))
+            }
+            Entry::Error(problem) => {
+                self.one(Location { file, line: problem.line }, &Finding::Unreadable(problem))
+            }
+            Entry::Warning(line, text) => Ok(self
+                .console
+                .say(format_args!("{}: warning: {text}", Location { file, line: Some(*line) }))?),
+            Entry::Board(..) => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn one(&mut self, at: Location, finding: &Finding) -> Result<(), Failure> {
+        self.printer.print(self.console.output(), at, finding)?;
+        match finding {
+            Finding::Searched(Solution { outcome: Outcome::Undecided { lower_bound }, .. }, _) => {
+                self.console.raise(Exit::Undecided);
+                self.console.say(format_args!(
+                    "{at}: undecided: the time ran out, and no route is shorter than {}; raise --time-limit or lower --max-throws",
+                    count(*lower_bound, "throw"),
+                ))?;
+            }
+            Finding::Searched(Solution { outcome: Outcome::Solved(_), shortest_routes: None, .. }, _)
+                if self.awaits_counts =>
+            {
+                self.awaits_counts = false;
+                self.console.say(format_args!(
+                    "{at}: warning: its routes were not counted: the time ran out, or the server is release 0.1.0"
+                ))?;
+            }
+            Finding::Searched(..) => {}
             Finding::Invalid(problem) | Finding::Unreadable(problem) => {
-                self.exit = self.exit.max(Exit::BadInput);
-                self.console.explain(place.file, problem)?;
+                self.console.explain(at.file, problem)?
             }
         }
         if let Some(expected) = &mut self.expected {
-            expected.compare(&mut self.console, place, finding)?;
+            expected.compare(&mut self.console, at, finding)?;
         }
         if !matches!(finding, Finding::Unreadable(_)) {
-            self.console.count_board()?;
+            self.console.count_one()?;
         }
         Ok(())
     }
 
-    fn lost(&self, place: Place, cause: &dyn std::fmt::Display) -> Failure {
-        let answered = count(self.console.boards(), "board");
-        Failure::server(format!("{cause}; answered {answered}, and stopped before the one at {place}"))
+    fn lost(&self, at: Location, cause: &str) -> Failure {
+        let answered = count(self.console.done(), "board");
+        Failure::server(format!("{cause}; answered {answered}, and stopped before the one at {at}"))
     }
 }

@@ -1,22 +1,26 @@
 //! `curling stress`: finds a small input on which a contestant's program fails.
 
 mod cases;
+mod excerpt;
 mod program;
 mod report;
 mod shrink;
+mod signals;
 mod trial;
 
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{ffi::OsString, fs, path::PathBuf};
 
+use curling_client::judge::printable;
 use curling_core::Generator;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use self::program::{Program, interrupted};
+use self::program::{Program, peak_memory};
+use self::signals::interrupted;
 use self::trial::{Trial, judge_file};
-use crate::exit::{Exit, Failure};
-use crate::{count, positive_duration};
+use crate::exit::{Exit, Failure, say};
+use crate::{values::positive_duration, wording::count};
 
 const EXAMPLES: &str = "\
 The program reads a judge file on standard input and prints one answer a line.
@@ -45,12 +49,20 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// The program and its arguments, run without a shell
-    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     let interrupted = interrupted().map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
+    let is_ours = |word: &&str| ["--seed", "--count", "--timeout", "--save"].contains(word);
+    if let Some(option) =
+        args.command[1..].iter().filter_map(|word| word.to_str()?.split('=').next()).find(is_ours)
+    {
+        say(format_args!(
+            "curling: note: {option} goes to the program here; for stress, write it before the program"
+        ));
+    }
     // Dropping the hunt ends the program that it is running.
     tokio::select! {
         exit = hunt(&args) => exit,
@@ -66,46 +78,57 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
         .with_finish(ProgressFinish::AndClear);
     let mut generator = Generator::new(args.seed);
     let (mut tried, mut files, mut slowest) = (0, 0u64, Duration::ZERO);
+    let (mut shares_lines, mut leaves_output_open) = (false, false);
     // Files start small, so that a program which fails on everything is quick to show.
     let mut file_boards = 1;
     while tried < args.count {
         let numbers = tried..args.count.min(tried + file_boards as u64);
         let boards: Vec<_> = numbers.map(|number| cases::board(number, &mut generator)).collect();
         (tried, files) = (tried + boards.len() as u64, files + 1);
-        let began = Instant::now();
-        if let Some(failed) = Trial::fails(&program, boards, None).await? {
+        let trial = Trial::run(&program, boards, None).await?;
+        if trial.fault().is_some() {
             bar.set_message("(shrinking a failure)");
-            let (failed, is_minimal) = shrink::shrink(&program, failed, slowest).await?;
+            let (failed, is_minimal) = shrink::shrink(&program, trial, slowest).await?;
             bar.finish_and_clear();
             let found = format!("Found within {} (seed {})", count(tried, "board"), args.seed);
             return conclude(args, &failed, &found, is_minimal);
         }
-        slowest = slowest.max(began.elapsed());
+        slowest = slowest.max(trial.run.time);
+        shares_lines |= trial.shares_a_line();
+        leaves_output_open |= trial.run.left_output_open;
         file_boards = FILE_BOARDS.min(2 * file_boards);
         bar.set_position(tried);
     }
     bar.finish_and_clear();
     let (boards, files) = (count(tried, "board"), count(files, "file"));
-    writeln!(io::stdout(), "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
+    let mut out = io::stdout().lock();
+    writeln!(out, "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
+    let memory = peak_memory().map(|bytes| format!(", and its peak memory was {:.1} MB", bytes as f64 / 1e6));
+    writeln!(out, "Its slowest file took {:.3} s{}.", slowest.as_secs_f64(), memory.unwrap_or_default())?;
+    if shares_lines {
+        writeln!(out, "Warning: it prints several answers on one line, and strict judges want one a line.")?;
+    }
+    if leaves_output_open {
+        writeln!(
+            out,
+            "Warning: it ends, but a child process keeps its output open, and a judge may wait for that."
+        )?;
+    }
     Ok(Exit::Answered)
 }
 
 fn conclude(args: &Args, failed: &Trial, found: &str, is_minimal: bool) -> Result<Exit, Failure> {
-    let saved = args.save.as_ref().map(|path| (path.display(), fs::write(path, judge_file(&failed.boards))));
-    let mut out = anstream::stdout().lock();
-    report::write(&mut out, failed)?;
-    let shrunk = if is_minimal {
-        "shrunk until no board, row, column or block could go"
-    } else {
-        "shrunk as far as time allowed"
-    };
-    writeln!(out, "\n{found}, and {shrunk}.")?;
-    match saved {
-        Some((path, Ok(()))) => {
-            writeln!(out, "Saved to {}.", curling_client::judge::printable(&path.to_string()))?
-        }
-        Some((path, Err(error))) => return Err(Failure::bad_input(format!("cannot write {path}: {error}"))),
-        None => {}
+    let mut out = Vec::new();
+    report::write(&mut out, failed, is_minimal)?;
+    let shrunk =
+        if is_minimal { "until no board, row, column or block could go" } else { "as far as time allowed" };
+    writeln!(out, "\n{found}, and shrunk {shrunk}.")?;
+    let mut saved = Ok(());
+    if let Some(path) = &args.save {
+        saved = fs::write(path, judge_file(&failed.boards))
+            .and_then(|()| writeln!(out, "Saved to {}.", printable(&path.to_string_lossy())))
+            .map_err(|error| Failure::bad_input(format!("cannot write {}: {error}", path.display())));
     }
-    Ok(Exit::Difference)
+    let shown = io::stdout().write_all(&out).map_err(|error| Failure::from(error).after(Exit::Difference));
+    saved.and(shown).map(|()| Exit::Difference)
 }

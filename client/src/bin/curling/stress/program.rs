@@ -1,24 +1,42 @@
-//! Runs a contestant's program once, within limits, and leaves nothing of it running.
+//! Runs a contestant's program once, within limits, and leaves nothing of its group running.
 
 use std::ffi::OsString;
 use std::process::{ExitStatus, Stdio};
-use std::{io, time::Duration};
+use std::time::{Duration, Instant};
+use std::{io, path::Path, pin::pin};
 
+use futures_util::{FutureExt, future::FusedFuture};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
+use tokio::time::{sleep, timeout};
 
+use super::excerpt::Excerpt;
 use crate::exit::Failure;
 
 pub(super) const MOST_OUTPUT: usize = 1 << 20;
-const MOST_STDERR: u64 = 64 << 10;
+
+/// How long the output may stay open after the program has ended.
+const LAST_OUTPUT: Duration = Duration::from_millis(250);
 
 pub(super) struct Program {
     command: Vec<OsString>,
     timeout: Option<Duration>,
 }
 
-pub(super) enum Run {
-    Ended { status: ExitStatus, stdout: Vec<u8>, stderr: Vec<u8> },
+#[derive(Clone)]
+pub(super) struct Run {
+    pub(super) ending: Ending,
+    pub(super) stdout: Vec<u8>,
+    /// Judges ignore standard error, so any amount is allowed.
+    pub(super) stderr: Excerpt,
+    pub(super) time: Duration,
+    /// A process that it started, outside its group, still had its output open when it had ended.
+    pub(super) left_output_open: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Exited(ExitStatus),
     TimedOut(Duration),
     TooMuchOutput,
 }
@@ -35,96 +53,98 @@ impl Program {
 
     pub(super) async fn run(&self, input: &str, timeout: Duration) -> Result<Run, Failure> {
         self.try_run(input, timeout).await.map_err(|error| {
-            let name = self.command[0].display();
-            let is_here =
-                error.kind() == io::ErrorKind::NotFound && std::path::Path::new(&self.command[0]).is_file();
-            let help =
-                if is_here { format!("; for a file in this folder, write ./{name}") } else { String::new() };
+            let name = self.command[0].to_string_lossy();
+            let help = match error.kind() {
+                io::ErrorKind::NotFound if Path::new(&*name).is_file() && !name.contains('/') => {
+                    format!("; for a file in this folder, write ./{name}")
+                }
+                io::ErrorKind::NotFound if name.trim().contains(' ') => {
+                    format!("; no shell splits it into words, so leave out the quotes: -- {name}")
+                }
+                _ => String::new(),
+            };
             Failure::bad_input(format!("cannot run {name}: {error}{help}"))
         })
     }
 
-    async fn try_run(&self, input: &str, timeout: Duration) -> io::Result<Run> {
+    async fn try_run(&self, input: &str, allowed: Duration) -> io::Result<Run> {
         let mut command = Command::new(&self.command[0]);
-        command
-            .args(&self.command[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
+        command.args(&self.command[1..]).kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         command.process_group(0);
-        let mut child = command.spawn()?;
-        let family = Family(child.id());
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+        let (began, mut child) = (Instant::now(), command.spawn()?);
+        let group = ProcessGroup(child.id());
+        let (Some(mut stdin), Some(out), Some(err)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
 
-        // A program may well exit without reading everything.
-        let feed = async move { Ok(stdin.write_all(input.as_bytes()).await.is_ok()) };
-        let wait = async {
-            let status = child.wait().await;
+        let (mut stdout, mut stderr) = (Vec::new(), Excerpt::default());
+        let (ending, time, left_output_open) = {
+            let keep_stdout = |bytes: &[u8]| {
+                stdout.extend(bytes);
+                stdout.len() <= MOST_OUTPUT
+            };
+            let keep_stderr = |bytes: &[u8]| {
+                stderr.add(bytes);
+                true
+            };
+            // A program may well exit without reading everything.
+            let feed = async move { stdin.write_all(input.as_bytes()).await.or(Ok(())) };
+            let mut pipes = pin!(
+                async { tokio::try_join!(feed, drain(out, keep_stdout), drain(err, keep_stderr)) }.fuse()
+            );
+            let ending = tokio::select! {
+                status = child.wait() => Ending::Exited(status?),
+                Err(()) = &mut pipes => Ending::TooMuchOutput,
+                () = sleep(allowed) => Ending::TimedOut(allowed),
+            };
+            let time = began.elapsed();
             // Its children would keep the pipes open.
-            drop(family);
-            status
+            drop(group);
+            (ending, time, !pipes.is_terminated() && timeout(LAST_OUTPUT, pipes).await.is_err())
         };
-        let ran = tokio::time::timeout(timeout, async {
-            tokio::try_join!(feed, wait, answers(stdout), complaints(stderr))
-        })
-        .await;
         if child.try_wait()?.is_none() {
             child.kill().await?;
         }
-        match ran {
-            Ok(Ok((_, status, stdout, stderr))) => Ok(Run::Ended { status, stdout, stderr }),
-            Ok(Err(error)) if error.kind() == io::ErrorKind::FileTooLarge => Ok(Run::TooMuchOutput),
-            Ok(Err(error)) => Err(error),
-            Err(_) => Ok(Run::TimedOut(timeout)),
-        }
+        let ending = if stdout.len() > MOST_OUTPUT { Ending::TooMuchOutput } else { ending };
+        Ok(Run { ending, stdout, stderr, time, left_output_open })
     }
 }
 
-async fn answers(stdout: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stdout.take(MOST_OUTPUT as u64 + 1).read_to_end(&mut bytes).await?;
-    if bytes.len() > MOST_OUTPUT { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+/// Reads a pipe to its end, unless `keep` has had enough.
+async fn drain(mut pipe: impl AsyncRead + Unpin, mut keep: impl FnMut(&[u8]) -> bool) -> Result<(), ()> {
+    let mut buffer = vec![0; 16 << 10];
+    while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
+        keep(&buffer[..count]).then_some(()).ok_or(())?;
+    }
+    Ok(())
 }
 
-/// Judges ignore standard error, so any amount is allowed and only its start is kept.
-async fn complaints(mut stderr: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (&mut stderr).take(MOST_STDERR).read_to_end(&mut bytes).await?;
-    tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await?;
-    Ok(bytes)
+/// The most memory that any run so far has held, in bytes, where the system tells.
+pub(super) fn peak_memory() -> Option<u64> {
+    #[cfg(unix)]
+    {
+        use nix::sys::resource::{UsageWho, getrusage};
+        let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+        Some(unit * u64::try_from(getrusage(UsageWho::RUSAGE_CHILDREN).ok()?.max_rss()).ok()?)
+    }
+    #[cfg(not(unix))]
+    None
 }
 
-/// The program's process group, which is killed when this is dropped.
-struct Family(Option<u32>);
+/// It is killed when this is dropped.
+struct ProcessGroup(#[cfg_attr(not(unix), expect(dead_code))] Option<u32>);
 
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         #[cfg(unix)]
-        if let Some(group) = self.0.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+        if let Some(id) = self.0.and_then(|id| id.try_into().ok()) {
+            use nix::sys::signal::{Signal, killpg};
             // It fails if the group is gone already.
-            rustix::process::kill_process_group(group, rustix::process::Signal::KILL).unwrap_or_default();
+            killpg(nix::unistd::Pid::from_raw(id), Signal::SIGKILL).unwrap_or_default();
         }
     }
-}
-
-/// Catches the signals that would end this process but miss the program, in its own group.
-#[cfg(unix)]
-pub(super) fn interrupted() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()];
-    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
-    Ok(async move {
-        futures_util::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
-    })
-}
-
-#[cfg(not(unix))]
-pub(super) fn interrupted() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { tokio::signal::ctrl_c().await.unwrap_or_default() })
 }

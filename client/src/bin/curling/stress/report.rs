@@ -1,75 +1,105 @@
-//! Tells a contestant what went wrong, and on what.
+//! Tells a contestant what went wrong, and on what. A cause is named only where the evidence fits.
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use curling_client::judge::{Answer, excerpt};
+use curling_client::judge::excerpt;
 use curling_core::{ThrowLimit, solve};
 
-use super::program::MOST_OUTPUT;
-use super::trial::{Fault, Trial, judge_file};
-use crate::count;
-use crate::picture::{Picture, text};
+use super::excerpt::Excerpt;
+use super::program::{Ending, MOST_OUTPUT};
+use super::trial::{Trial, judge_file};
+use crate::exit::Failure;
+use crate::picture::{Gallery, Picture};
+use crate::wording::count;
 
-const STDERR_LINES: usize = 10;
-
-pub(super) fn write(out: &mut impl Write, Trial { boards, fault }: &Trial) -> io::Result<()> {
-    let limit = ThrowLimit::default();
-    let solutions: Vec<_> = boards.iter().map(|board| solve(board, limit)).collect();
-    match fault {
-        Fault::Wrong { index, printed } => {
-            let shown = printed.as_deref().map_or("nothing".to_owned(), |word| excerpt(word, 40));
-            match solutions.get(*index).map(Answer::from) {
-                Some(right) => {
-                    writeln!(
-                        out,
-                        "Wrong answer: for board {}, the program printed {shown}, but the answer is {right}.",
-                        index + 1
-                    )?;
-                    if let Some(hint) = hint(right, printed.as_deref()) {
-                        writeln!(out, "{hint}")?;
-                    }
-                }
-                None => writeln!(out, "Wrong answer: the program printed {shown} after its last answer.")?,
-            }
-        }
-        Fault::Crash { status, stderr } => {
-            writeln!(out, "Crash: the program ended with {status}.")?;
-            let stderr = String::from_utf8_lossy(stderr);
-            let lines: Vec<_> = stderr.lines().collect();
-            for line in &lines[lines.len().saturating_sub(STDERR_LINES)..] {
-                writeln!(out, "  | {}", excerpt(line, 160))?;
-            }
-        }
-        Fault::Hang(timeout) => writeln!(
-            out,
-            "Hang: the program had not ended after {}. If it is only slow, raise --timeout.",
-            humantime::format_duration(*timeout),
-        )?,
-        Fault::Flood => {
-            writeln!(out, "Too much output: the program printed over {} MiB.", MOST_OUTPUT >> 20)?
-        }
-    }
-    if boards.len() > 1 {
-        writeln!(
-            out,
+/// `is_minimal` says that no board can be taken out, so that several must matter together.
+pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Result<(), Failure> {
+    let Trial { boards, run, .. } = trial;
+    let state = (is_minimal && boards.len() > 1).then(|| {
+        format!(
             "It takes {} together: look for state that one board leaves to the next.",
             count(boards.len(), "board")
-        )?;
+        )
+    });
+    let is_right = trial.first_difference().is_none();
+    let (finding, cause) = match run.ending {
+        Ending::Exited(status) if status.success() => wrong_output(trial, state),
+        Ending::Exited(status) if is_right => (
+            format!("Bad exit: the answers were right, but the program ended with {status}."),
+            Some("Judges count any exit code but 0 as a runtime error.".to_owned()),
+        ),
+        Ending::Exited(status) => (format!("Crash: the program ended with {status}."), state),
+        Ending::TimedOut(timeout) => (
+            format!("Hang: the program had not ended after {}.", humantime::format_duration(timeout)),
+            Some(match is_right {
+                true => "Its answers were right: see that it stops at `0 0`.".to_owned(),
+                false => format!("If it is only slow, raise --timeout. {}", state.unwrap_or_default())
+                    .trim()
+                    .to_owned(),
+            }),
+        ),
+        Ending::TooMuchOutput => {
+            (format!("Too much output: the program printed over {} MiB.", MOST_OUTPUT >> 20), None)
+        }
+    };
+    writeln!(out, "{finding}")?;
+    cause.map_or(Ok(()), |cause| writeln!(out, "{cause}"))?;
+    for (name, text) in [("output", &Excerpt::of(&run.stdout)), ("standard error", &run.stderr)] {
+        if !text.is_empty() {
+            write!(out, "\nIts {name}:\n{text}")?;
+        }
     }
 
-    write!(out, "\n{}\n{}\n", judge_file(boards), text::LEGEND)?;
-    for (index, (board, solution)) in boards.iter().zip(&solutions).enumerate() {
-        let picture = Picture::new(format!("board {}", index + 1), Some(board.clone()), solution, limit);
-        write!(out, "\n{}", text::Drawing(&picture))?;
+    write!(out, "\nThe input:\n{}\n", judge_file(boards))?;
+    let (mut gallery, limit) = (Gallery::text(), ThrowLimit::default());
+    for (number, board) in (1..).zip(boards) {
+        gallery
+            .add(out, Picture::solved(format!("board {number}"), board, &solve(board, limit), limit, 0))?;
     }
     Ok(())
 }
 
-/// The rule that the two answers alone point to.
-fn hint(right: Answer, printed: Option<&str>) -> Option<&'static str> {
-    match (right, printed?.parse::<i64>().ok()?) {
-        (Answer::Number(10), -1) => Some("A route of exactly ten throws is allowed."),
-        (Answer::Number(-1), 11..) => Some("A route of more than ten throws does not count."),
-        _ => None,
+fn wrong_output(trial: &Trial, state: Option<String>) -> (String, Option<String>) {
+    let (output, index) = (trial.output(), trial.first_difference().unwrap_or(0));
+    let words =
+        || output.lines().flat_map(|line| line.split_ascii_whitespace().map(move |word| (word, line)));
+    if index < trial.answers.len()
+        && words().map(|(word, _)| word).collect::<String>() == trial.answers.concat()
+    {
+        let finding = "Wrong answer: the answers are right, but run together.";
+        return (finding.to_owned(), Some("A newline is missing after each answer.".to_owned()));
     }
+
+    let printed = words().nth(index);
+    let number = printed.and_then(|(word, _)| word.parse::<i64>().ok());
+    let is_alone = printed.is_some_and(|(word, line)| line.trim() == word);
+    let is_answer_list = printed
+        .is_some_and(|(_, line)| line.split_ascii_whitespace().all(|word| word.parse::<i64>().is_ok()));
+    let shown = match printed {
+        None => "nothing".to_owned(),
+        Some((word, _)) if is_alone && is_answer_list => excerpt(word, 40),
+        Some((_, line)) => format!("the line \"{}\"", excerpt(line, 100)),
+    };
+    let right = trial.answers.get(index).map(String::as_str);
+    let finding = match right {
+        Some(right) => format!(
+            "Wrong answer: for board {}, the program printed {shown}, but the answer is {right}.",
+            index + 1
+        ),
+        None => format!("Wrong answer: the program printed {shown} after its last answer."),
+    };
+    let cause = match (right, number) {
+        _ if printed.is_none() && index == 0 => {
+            "It may not be reading standard input: look for freopen, or a file name."
+        }
+        _ if printed.is_none() => "It must answer every board, until it reads `0 0`.",
+        _ if !is_answer_list => {
+            "Only answers may go to standard output: drop prompts, and debug to standard error."
+        }
+        (Some("10"), Some(-1)) => "A route of exactly ten throws is allowed.",
+        (Some("-1"), Some(11..)) => "A route of more than ten throws does not count.",
+        _ if words().count() != trial.answers.len() => return (finding, None),
+        _ => return (finding, state),
+    };
+    (finding, Some(cause.to_owned()))
 }

@@ -1,6 +1,5 @@
 //! Takes boards, rows, columns and blocks out of a failing input for as long as it still fails.
 
-use std::mem::discriminant;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -21,8 +20,8 @@ pub(super) async fn shrink(
 ) -> Result<(Trial, bool), Failure> {
     let mut shrinker = Shrinker { program, failed, hurry: None, began: Instant::now() };
     // Every step toward a smaller hang costs a whole timeout, so a short one is tried first.
-    if let Fault::Hang(timeout) = shrinker.failed.fault {
-        let original = Trial { boards: shrinker.failed.boards.clone(), fault: Fault::Hang(timeout) };
+    if shrinker.failed.fault() == Some(Fault::Hang) {
+        let original = shrinker.failed.clone();
         shrinker.hurry = Some((4 * slowest).max(Duration::from_millis(200)));
         let is_minimal = shrinker.run().await?;
         let hurried = std::mem::replace(&mut shrinker.failed, original);
@@ -92,9 +91,12 @@ impl Shrinker<'_> {
 
     /// Only the same kind of fault counts, so that the report is about the bug first seen.
     async fn keep_if_failing(&mut self, boards: Vec<Board>) -> Result<bool, Failure> {
-        let failed = Trial::fails(self.program, boards, self.hurry).await?;
-        let alike = failed.filter(|failed| discriminant(&failed.fault) == discriminant(&self.failed.fault));
-        Ok(alike.map(|failed| self.failed = failed).is_some())
+        let trial = Trial::run(self.program, boards, self.hurry).await?;
+        let is_alike = trial.fault() == self.failed.fault();
+        if is_alike {
+            self.failed = trial;
+        }
+        Ok(is_alike)
     }
 
     fn is_late(&self) -> bool {

@@ -1,30 +1,26 @@
 //! Judges one run of the program.
 
-use std::{process::ExitStatus, time::Duration};
+use std::{borrow::Cow, time::Duration};
 
 use curling_client::judge::Answer;
 use curling_core::{Board, ThrowLimit, solve};
 
-use super::program::{Program, Run};
+use super::program::{Ending, Program, Run};
 use crate::exit::Failure;
 
-/// An input that the program failed on.
+/// An input, and what the program made of it.
+#[derive(Clone)]
 pub(super) struct Trial {
     pub(super) boards: Vec<Board>,
-    pub(super) fault: Fault,
+    pub(super) answers: Vec<String>,
+    pub(super) run: Run,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fault {
-    /// The first word that differs. It may be missing, or come after the last board's.
-    Wrong {
-        index: usize,
-        printed: Option<String>,
-    },
-    Crash {
-        status: ExitStatus,
-        stderr: Vec<u8>,
-    },
-    Hang(Duration),
+    Wrong,
+    Crash,
+    Hang,
     Flood,
 }
 
@@ -34,30 +30,40 @@ pub(super) fn judge_file(boards: &[Board]) -> String {
 
 impl Trial {
     /// Runs the program on `boards`, for at most its own timeout or the shorter `hurry`.
-    pub(super) async fn fails(
+    pub(super) async fn run(
         program: &Program,
         boards: Vec<Board>,
         hurry: Option<Duration>,
-    ) -> Result<Option<Self>, Failure> {
+    ) -> Result<Self, Failure> {
         let timeout = program.timeout(boards.len()).min(hurry.unwrap_or(Duration::MAX));
-        let fault = match program.run(&judge_file(&boards), timeout).await? {
-            Run::Ended { status, stdout, .. } if status.success() => first_difference(&boards, &stdout),
-            Run::Ended { status, stderr, .. } => Some(Fault::Crash { status, stderr }),
-            Run::TimedOut(timeout) => Some(Fault::Hang(timeout)),
-            Run::TooMuchOutput => Some(Fault::Flood),
-        };
-        Ok(fault.map(|fault| Self { boards, fault }))
+        let run = program.run(&judge_file(&boards), timeout).await?;
+        let answers =
+            boards.iter().map(|board| Answer::from(&solve(board, ThrowLimit::default())).to_string());
+        Ok(Self { answers: answers.collect(), boards, run })
     }
-}
 
-/// Compares word by word, as judges do.
-fn first_difference(boards: &[Board], stdout: &[u8]) -> Option<Fault> {
-    let text = String::from_utf8_lossy(stdout);
-    let mut words = text.split_ascii_whitespace();
-    (0..=boards.len()).find_map(|index| {
-        let right =
-            boards.get(index).map(|board| Answer::from(&solve(board, ThrowLimit::default())).to_string());
-        let printed = words.next().map(str::to_owned);
-        (printed != right).then_some(Fault::Wrong { index, printed })
-    })
+    pub(super) fn fault(&self) -> Option<Fault> {
+        match self.run.ending {
+            Ending::Exited(status) if status.success() => self.first_difference().map(|_| Fault::Wrong),
+            Ending::Exited(_) => Some(Fault::Crash),
+            Ending::TimedOut(_) => Some(Fault::Hang),
+            Ending::TooMuchOutput => Some(Fault::Flood),
+        }
+    }
+
+    pub(super) fn output(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.run.stdout)
+    }
+
+    /// Compares word by word, as most judges do. Gives the index of the first word that differs,
+    /// which may be missing, or come after the last board's.
+    pub(super) fn first_difference(&self) -> Option<usize> {
+        let output = self.output();
+        let mut words = output.split_ascii_whitespace();
+        (0..=self.answers.len()).find(|&index| words.next() != self.answers.get(index).map(String::as_str))
+    }
+
+    pub(super) fn shares_a_line(&self) -> bool {
+        self.output().lines().any(|line| line.split_ascii_whitespace().count() > 1)
+    }
 }

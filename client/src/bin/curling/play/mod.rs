@@ -1,0 +1,172 @@
+//! `curling play`.
+
+mod record;
+
+use std::{path::PathBuf, sync::Arc};
+
+use curling_client::judge::{BoardReader, Entry, Layout, printable};
+use curling_client::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
+
+use crate::connection::Connection;
+use crate::console::{Console, Progress};
+use crate::exit::{Exit, Failure};
+use crate::input::{length, open};
+use crate::picture::{Gallery, Picture, describe};
+use crate::wording::{Location, ending};
+
+const EXAMPLES: &str = "\
+Examples:
+  curling play boards.txt
+  echo '5 3  20011 00000 00030' | curling play --route RR --hint";
+
+/// Draw boards without their answers, or play a route on one
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A judge file; `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    file: PathBuf,
+    /// Play these throws, in the letters URDL, on a single board; exit 1 if one goes wrong
+    #[arg(long, value_name = "LETTERS", value_parser = route)]
+    route: Option<Route>,
+    /// Add a shortest finish
+    #[arg(long)]
+    hint: bool,
+    /// The most throws that a game may take, 1 to 64
+    #[arg(long, value_name = "N", default_value_t)]
+    max_throws: ThrowLimit,
+    /// What to print for each board
+    #[arg(long, default_value = "board")]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A drawing
+    Board,
+    /// One picture of up to 100 boards
+    Svg,
+    /// One JSON object a line, with the steps and the position
+    Json,
+}
+
+#[derive(Clone)]
+struct Route(Vec<Direction>);
+
+fn route(text: &str) -> Result<Route, String> {
+    let letters = text.chars().filter(|letter| !letter.is_whitespace() && *letter != ',');
+    let throw = |(number, letter): (usize, char)| {
+        letter.to_string().parse().map_err(|error| format!("throw {number} is {letter:?}, but {error}"))
+    };
+    (1..).zip(letters).map(throw).collect::<Result<_, _>>().map(Route)
+}
+
+/// A board, and what became of the throws made on it.
+struct Game<'a> {
+    board: Board,
+    route: &'a [Direction],
+    replay: Replay,
+    /// The answer for the position, if it was asked for and the game is still on.
+    hint: Option<Solution>,
+}
+
+pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
+    let mut console = Console::new("boards", Arc::new(Progress::hidden()));
+    let played = play_all(&args, &mut console).await;
+    console.finish(played)
+}
+
+async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
+    let file = &*args.file.to_string_lossy();
+    let source =
+        open(&args.file).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
+    let mut entries = BoardReader::new(source, Layout::Strict, length(&args.file).is_none());
+    let mut first = Vec::new();
+    if args.route.is_some() {
+        first.extend(entries.by_ref().take(2));
+        let boards =
+            first.iter().filter(|entry| matches!(entry, Entry::Board(..) | Entry::Invalid(_))).count();
+        if boards == 2 || first.is_empty() {
+            let found = if boards == 2 { "several" } else { "none" };
+            return Err(Failure::bad_input(format!("--route needs a single board, but {file} has {found}")));
+        }
+    }
+
+    let client = args.connection.open().await?;
+    let mut gallery = match args.format {
+        Format::Board => Some(Gallery::text()),
+        Format::Svg => Some(Gallery::Sheet(Vec::new())),
+        Format::Json => None,
+    };
+    for entry in first.into_iter().chain(entries) {
+        match entry {
+            Entry::Board(line, board) => {
+                let (at, game) = (Location { file, line: Some(line) }, play(args, &client, board).await?);
+                console.raise(game.exit());
+                match &mut gallery {
+                    Some(gallery) => gallery.add(console.output(), game.picture(at, args))?,
+                    None => record::write(console.output(), at, &game)?,
+                }
+                console.flush()?;
+            }
+            Entry::Invalid(problem) | Entry::Error(problem) => console.explain(file, &problem)?,
+            Entry::Warning(line, text) => {
+                console.say(format_args!("{}:{line}: warning: {text}", printable(file)))?
+            }
+        }
+    }
+    Ok(gallery.map_or(Ok(()), |gallery| gallery.finish(console.output()))?)
+}
+
+async fn play<'a>(args: &'a Args, client: &Client, board: Board) -> Result<Game<'a>, Failure> {
+    let route = args.route.as_ref().map_or(&[][..], |route| &route.0);
+    let options = args.connection.options().with_max_throws(args.max_throws);
+    let played = match args.hint {
+        true => client.hint(&board, route, options).await.map(|hint| (hint.replay, hint.solution)),
+        false => client.check_route(&board, route, options).await.map(|replay| (replay, None)),
+    };
+    let (replay, hint) = played.map_err(|error| args.connection.failure(&error))?;
+    let is_on_board = |step: &curling_client::Step| {
+        step.broken
+            .into_iter()
+            .chain([step.stop])
+            .all(|at| at.row < board.height() && at.column < board.width())
+    };
+    if !replay.steps.iter().all(is_on_board) {
+        return Err(Failure::server("the server answered against the schema: a step is off the board"));
+    }
+    Ok(Game { board, route, replay, hint })
+}
+
+impl Game<'_> {
+    fn exit(&self) -> Exit {
+        match (self.replay.verdict, self.hint.as_ref().map(|hint| &hint.outcome)) {
+            (_, Some(Outcome::Undecided { .. })) => Exit::Undecided,
+            (Verdict::Wins | Verdict::EndsShort, _) => Exit::Answered,
+            _ => Exit::Difference,
+        }
+    }
+
+    fn picture(&self, at: Location, args: &Args) -> Picture {
+        let Self { board, route, replay, hint } = self;
+        let mut summary = match args.route {
+            Some(_) => ending(route, replay),
+            None => format!("{}x{}", board.width(), board.height()),
+        };
+        if replay.verdict == Verdict::OverLimit {
+            summary += &format!(" of {} (see --max-throws)", args.max_throws);
+        }
+        if let Some(hint) = hint {
+            let throws_left = args.max_throws.get().saturating_sub(replay.steps.len() as u32);
+            summary += &format!("; hint: {}", describe(hint, throws_left).trim_start_matches("-1, "));
+        }
+        let mut picture = Picture::played(at.to_string(), summary, board, route, &replay.steps);
+        if let Some((finish, position)) = hint.as_ref().and_then(Solution::route).zip(replay.position(board))
+        {
+            picture.add_hint(&position, finish);
+        }
+        picture
+    }
+}

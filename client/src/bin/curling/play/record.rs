@@ -1,0 +1,63 @@
+//! The `json` format of `play`. It counts rows and columns from 0, as the API does.
+
+use std::io::{self, Write};
+
+use curling_client::{Board, Outcome, Square, Verdict};
+use serde_json::{Value, json};
+
+use super::Game;
+use crate::wording::{Location, letters};
+
+pub(super) fn write(
+    out: &mut Vec<u8>,
+    at: Location,
+    Game { board, route, replay, hint }: &Game,
+) -> io::Result<()> {
+    let steps = route.iter().zip(&replay.steps).map(|(throw, step)| {
+        json!({ "throw": throw.to_string(), "stop": square(step.stop), "broken": step.broken.map(square) })
+    });
+    let hint = hint.as_ref().map(|hint| {
+        let outcome = match hint.outcome {
+            Outcome::Solved(_) => "solved",
+            Outcome::NoRoute { .. } => "no_route",
+            Outcome::Undecided { .. } => "undecided",
+        };
+        json!({
+            "outcome": outcome,
+            "throws": hint.throws(),
+            "route": hint.route().map(letters),
+            "lower_bound": hint.lower_bound(),
+            "proven_unreachable": hint.proven_unreachable(),
+        })
+    });
+    let record = json!({
+        "file": at.file,
+        "line": at.line,
+        "board": cells(board),
+        "route": letters(route),
+        "verdict": verdict(replay.verdict),
+        "steps": steps.collect::<Value>(),
+        "position": replay.position(board).as_ref().map(cells),
+        "hint": hint,
+    });
+    writeln!(out, "{record}")
+}
+
+fn cells(board: &Board) -> Value {
+    json!({ "width": board.width(), "height": board.height(), "cells": String::from_utf8_lossy(board.cells()) })
+}
+
+fn square(square: Square) -> Value {
+    json!({ "row": square.row, "column": square.column })
+}
+
+fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Wins => "wins",
+        Verdict::Blocked => "blocked",
+        Verdict::OffBoard => "off_board",
+        Verdict::OverLimit => "over_limit",
+        Verdict::EndsShort => "ends_short",
+        Verdict::ThrowsAfterGoal => "throws_after_goal",
+    }
+}

@@ -1,0 +1,38 @@
+//! What clap does not do by itself.
+
+use std::{env, path::Path};
+
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Arg, ArgMatches, Command, ValueHint};
+use curling_client::judge::printable;
+
+/// Parses the arguments, or exits. An empty variable counts as unset.
+pub(crate) fn parse(command: Command) -> ArgMatches {
+    let command = each_option(command, |arg| match arg.get_env().and_then(env::var_os) {
+        Some(value) if value.is_empty() => arg.env(None),
+        _ => arg,
+    });
+    command.try_get_matches().unwrap_or_else(|mut error| {
+        if error.kind() == ErrorKind::InvalidSubcommand
+            && let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+            && (Path::new(word).is_file() || word.contains(['.', '/']) || word == "-")
+        {
+            let tip = format!("to solve this file, write 'curling solve {}'", printable(word));
+            error.remove(ContextKind::SuggestedSubcommand);
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
+}
+
+/// Shells offer file names for any value that they know nothing about, such as a number.
+pub(crate) fn for_completion(command: Command) -> Command {
+    each_option(command, |arg| {
+        let is_free_text = arg.get_action().takes_values() && arg.get_value_hint() == ValueHint::Unknown;
+        if is_free_text { arg.value_hint(ValueHint::Other) } else { arg }
+    })
+}
+
+fn each_option(command: Command, change: fn(Arg) -> Arg) -> Command {
+    command.mut_subcommands(|subcommand| subcommand.mut_args(change))
+}

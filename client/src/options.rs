@@ -1,0 +1,63 @@
+//! How to solve.
+
+use std::{num::NonZeroUsize, time::Duration};
+
+use curling_core::ThrowLimit;
+
+/// How to solve. Start from [`Options::default`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub struct Options {
+    /// The most throws that a route may take. Default: 10.
+    pub max_throws: ThrowLimit,
+    /// The processor time for each board or level. A separate server cuts it to its own, which is
+    /// the default.
+    pub time_limit: Option<Duration>,
+    /// The streams to spread the boards over, each on a connection of its own. Default: 1.
+    pub streams: NonZeroUsize,
+    /// Count each board's shortest routes, and stop at this many: at most 1,000,000. Default: 0,
+    /// which does not count.
+    pub count_routes_up_to: u32,
+    /// How long to keep trying while no server takes the work. Default: 30 s.
+    pub retry_for: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            max_throws: ThrowLimit::default(),
+            time_limit: None,
+            streams: NonZeroUsize::MIN,
+            count_routes_up_to: 0,
+            retry_for: Duration::from_secs(30),
+        }
+    }
+}
+
+impl Options {
+    /// Sets [`max_throws`](Self::max_throws).
+    pub fn with_max_throws(self, max_throws: ThrowLimit) -> Self {
+        Self { max_throws, ..self }
+    }
+
+    /// Sets [`time_limit`](Self::time_limit).
+    pub fn with_time_limit(self, time_limit: impl Into<Option<Duration>>) -> Self {
+        Self { time_limit: time_limit.into(), ..self }
+    }
+
+    /// Sets [`streams`](Self::streams).
+    pub fn with_streams(self, streams: NonZeroUsize) -> Self {
+        Self { streams, ..self }
+    }
+
+    /// Sets [`count_routes_up_to`](Self::count_routes_up_to).
+    pub fn with_count_routes_up_to(self, count_routes_up_to: u32) -> Self {
+        Self { count_routes_up_to, ..self }
+    }
+
+    /// Sets [`retry_for`](Self::retry_for).
+    pub fn with_retry_for(self, retry_for: Duration) -> Self {
+        Self { retry_for, ..self }
+    }
+}

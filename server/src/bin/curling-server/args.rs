@@ -1,0 +1,136 @@
+//! The options, and the configuration that they make.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::{env, fs, time::Duration};
+
+use clap::builder::RangedU64ValueParser;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use curling_server::{Config, SecurityError, Tls, Token};
+use tracing::level_filters::LevelFilter;
+
+use crate::log;
+
+const EXAMPLES: &str = "\
+Examples:
+  curling-server
+  curling-server --metrics-listen 127.0.0.1:9090 --log-format json
+  curling-server --listen 0.0.0.0:50051 --tls-cert server.pem --tls-key server.key --token-file token";
+
+/// Solves Curling 2.0 boards over gRPC and JSON (curling.v1.SolverService).
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The address to serve gRPC and JSON on, as host:port or unix:PATH; port 0 picks a free one
+    #[arg(long, env = "CURLINGD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
+    pub(crate) listen: String,
+    /// The cores for ordinary boards; as many again serve hard ones [default: all]
+    #[arg(long, env = "CURLINGD_THREADS", value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
+    threads: Option<usize>,
+    /// The default and longest processor time for a board or a level
+    #[arg(long, env = "CURLINGD_TIME_LIMIT", value_name = "DURATION", default_value = "10s", value_parser = positive)]
+    time_limit: Duration,
+    /// How long a shutdown waits for the batches already read
+    #[arg(long, env = "CURLINGD_DRAIN", value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
+    drain: Duration,
+    /// The most SolveBatches streams open at once
+    #[arg(long, env = "CURLINGD_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams)]
+    max_streams: NonZeroUsize,
+    /// How long a peer may take to answer a ping; raise it behind nginx
+    #[arg(long, env = "CURLINGD_PING_TIMEOUT", value_name = "DURATION", default_value = "10s", value_parser = positive)]
+    ping_timeout: Duration,
+    /// Let in web pages from this origin, such as https://example.com, or * for all; may be repeated
+    #[arg(long, env = "CURLINGD_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
+    cors_origin: Vec<String>,
+    /// Serve TLS with this certificate chain (PEM)
+    #[arg(long, env = "CURLINGD_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key (PEM)
+    #[arg(long, env = "CURLINGD_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Require client certificates signed by this authority (PEM)
+    #[arg(long, env = "CURLINGD_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert")]
+    tls_client_ca: Option<PathBuf>,
+    /// Require the bearer token in this file on everything but health
+    #[arg(long, env = "CURLINGD_TOKEN_FILE", value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Serve Prometheus metrics at /metrics on this address
+    #[arg(long, env = "CURLINGD_METRICS_LISTEN", value_name = "ADDR")]
+    pub(crate) metrics_listen: Option<String>,
+    /// The form of the log on standard error
+    #[arg(long, env = "CURLINGD_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub(crate) log_format: log::Format,
+    /// off, error, warn, info (also failed calls) or debug (every call)
+    #[arg(long, env = "CURLINGD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    pub(crate) log_level: LevelFilter,
+}
+
+fn positive(text: &str) -> Result<Duration, String> {
+    let duration = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    if duration.is_zero() { Err("it must be above zero".to_owned()) } else { Ok(duration) }
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let text = text.trim().trim_end_matches('/');
+    let is_site =
+        |(scheme, site): (&str, &str)| !scheme.is_empty() && !site.is_empty() && !site.contains(['/', '*']);
+    if matches!(text, "*" | "null") || text.split_once("://").is_some_and(is_site) {
+        Ok(text.to_owned())
+    } else {
+        Err("write a scheme and a host with no path, such as http://localhost:8000")
+    }
+}
+
+impl Args {
+    /// Like `parse`, but an empty variable counts as unset.
+    pub(crate) fn read() -> Self {
+        let command = Self::command().mut_args(|arg| match arg.get_env().and_then(env::var_os) {
+            Some(value) if value.is_empty() => arg.env(None),
+            _ => arg,
+        });
+        Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
+    pub(crate) fn config(&self) -> Result<Config, String> {
+        let mut config = Config::default();
+        config.threads = self.threads.and_then(NonZeroUsize::new).unwrap_or(config.threads);
+        config.time_limit = self.time_limit;
+        config.drain = self.drain;
+        config.max_streams = self.max_streams;
+        config.ping_timeout = Some(self.ping_timeout);
+        config.cors_origins.clone_from(&self.cors_origin);
+        if let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) {
+            let client_ca = self.tls_client_ca.as_deref().map(read).transpose()?;
+            let tls = Tls::from_pem(&read(chain)?, &read(key)?, client_ca.as_deref());
+            config.tls = Some(tls.map_err(|error| self.blame(&error))?);
+        }
+        if let Some(path) = &self.token_file {
+            let token = Token::new(&String::from_utf8_lossy(&read(path)?));
+            config.token = Some(token.map_err(|error| self.blame(&error))?);
+        }
+        Ok(config)
+    }
+
+    fn blame(&self, error: &SecurityError) -> String {
+        let file = match error.option() {
+            "tls-cert" => &self.tls_cert,
+            "tls-key" => &self.tls_key,
+            "tls-client-ca" => &self.tls_client_ca,
+            _ => &self.token_file,
+        };
+        format!("--{} {}: {error}", error.option(), file.clone().unwrap_or_default().display())
+    }
+
+    /// What is amiss with serving beyond loopback like this.
+    pub(crate) fn exposure(&self) -> Option<&'static str> {
+        if self.token_file.is_none() && self.tls_client_ca.is_none() {
+            Some("with neither --token-file nor --tls-client-ca: anyone may call")
+        } else {
+            self.tls_cert.is_none().then_some("without TLS: the token travels in the clear")
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}

@@ -1,0 +1,102 @@
+//! The log on standard error. A thread of its own writes it, so that a reader who stalls holds up
+//! nothing else. Lines that do not fit in the queue are dropped, and counted.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, SyncSender};
+use std::{sync::Arc, thread, time::Duration};
+
+use clap::ValueEnum;
+use prometheus_client::metrics::counter::Counter;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+
+const QUEUED_LINES: usize = 4096;
+
+/// How long the process waits at its exit for the last lines to be written.
+const LAST_WORDS: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+enum Entry {
+    Line(Vec<u8>),
+    /// Dropped when all before it is written.
+    Marker(#[expect(dead_code, reason = "dropping it is the signal")] mpsc::Sender<()>),
+}
+
+pub(crate) struct Log {
+    /// `None` if the thread could not be started. The server cannot start then either, so the few
+    /// lines that say why are written directly.
+    queue: Option<SyncSender<Entry>>,
+    pub(crate) dropped: Counter,
+}
+
+impl Log {
+    pub(crate) fn start(format: Format, level: LevelFilter) -> Arc<Self> {
+        let (queue, entries) = mpsc::sync_channel(QUEUED_LINES);
+        let dropped = Counter::default();
+        let writer = thread::Builder::new().name("log".to_owned()).spawn({
+            let dropped = dropped.clone();
+            move || write_all(&entries, &dropped)
+        });
+        let log = Arc::new(Self { queue: writer.is_ok().then_some(queue), dropped });
+
+        let layer = fmt::layer().with_writer(log.clone()).with_target(false).log_internal_errors(false);
+        let colour =
+            io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let layer = match format {
+            Format::Text => layer.with_ansi(colour).boxed(),
+            Format::Json => layer.json().flatten_event(true).boxed(),
+        };
+        // Only this crate logs: at their finest levels, the HTTP crates could show headers.
+        tracing_subscriber::registry()
+            .with(layer)
+            .with(Targets::new().with_target("curling_server", level))
+            .init();
+        log
+    }
+
+    pub(crate) fn finish(&self) {
+        let (marker, written) = mpsc::channel();
+        if self.queue.as_ref().is_some_and(|queue| queue.try_send(Entry::Marker(marker)).is_ok()) {
+            written.recv_timeout(LAST_WORDS).unwrap_or_default();
+        }
+    }
+}
+
+fn write_all(entries: &mpsc::Receiver<Entry>, dropped: &Counter) {
+    let mut reported = 0;
+    loop {
+        let entry = entries.try_recv().or_else(|_| {
+            let lines = dropped.get() - std::mem::replace(&mut reported, dropped.get());
+            if lines > 0 {
+                tracing::warn!(lines, "log lines were dropped, because standard error was not read");
+            }
+            entries.recv()
+        });
+        match entry {
+            Ok(Entry::Line(line)) => io::stderr().write_all(&line).unwrap_or_default(),
+            Ok(Entry::Marker(_)) => {}
+            Err(_) => return,
+        }
+    }
+}
+
+/// Each write is one whole line.
+impl Write for &Log {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        match &self.queue {
+            Some(queue) if queue.try_send(Entry::Line(line.to_vec())).is_err() => drop(self.dropped.inc()),
+            Some(_) => {}
+            None => io::stderr().write_all(line)?,
+        }
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

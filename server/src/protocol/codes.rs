@@ -1,0 +1,32 @@
+//! The status codes that the server gives, as each protocol spells them.
+
+use http::StatusCode;
+use tonic::Code;
+
+/// The name in gRPC. In lower case, it is the name in Connect.
+pub(crate) fn code_name(code: Code) -> &'static str {
+    describe(code).0
+}
+
+pub(super) fn http_status(code: Code) -> StatusCode {
+    describe(code).1
+}
+
+fn describe(code: Code) -> (&'static str, StatusCode) {
+    match code {
+        Code::Ok => ("OK", StatusCode::OK),
+        // Only logs and metrics see this one, since its caller is gone.
+        Code::Cancelled => ("CANCELLED", StatusCode::BAD_REQUEST),
+        Code::InvalidArgument => ("INVALID_ARGUMENT", StatusCode::BAD_REQUEST),
+        Code::DeadlineExceeded => ("DEADLINE_EXCEEDED", StatusCode::GATEWAY_TIMEOUT),
+        Code::NotFound => ("NOT_FOUND", StatusCode::NOT_FOUND),
+        Code::PermissionDenied => ("PERMISSION_DENIED", StatusCode::FORBIDDEN),
+        Code::ResourceExhausted => ("RESOURCE_EXHAUSTED", StatusCode::TOO_MANY_REQUESTS),
+        Code::OutOfRange => ("OUT_OF_RANGE", StatusCode::BAD_REQUEST),
+        Code::Unimplemented => ("UNIMPLEMENTED", StatusCode::NOT_IMPLEMENTED),
+        Code::Internal => ("INTERNAL", StatusCode::INTERNAL_SERVER_ERROR),
+        Code::Unavailable => ("UNAVAILABLE", StatusCode::SERVICE_UNAVAILABLE),
+        Code::Unauthenticated => ("UNAUTHENTICATED", StatusCode::UNAUTHORIZED),
+        _ => ("UNKNOWN", StatusCode::INTERNAL_SERVER_ERROR),
+    }
+}

@@ -1,0 +1,103 @@
+//! Protobuf's canonical JSON, mapped from the schema by prost-reflect.
+
+use std::{fmt::Display, sync::LazyLock};
+
+use bytes::Bytes;
+use curling_proto::MAX_BATCH_BOARDS;
+use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, prost::Message};
+use tonic::Status;
+
+/// Twice the values of a full batch, whose boards have three fields each.
+const MOST_VALUES: usize = 8 * MAX_BATCH_BOARDS;
+
+/// A parser's message may quote the request, so it is cut to this many characters.
+const LONGEST_CAUSE: usize = 200;
+
+static SCHEMAS: LazyLock<Option<DescriptorPool>> = LazyLock::new(|| {
+    let mut pool = DescriptorPool::decode(curling_proto::DESCRIPTORS).ok()?;
+    pool.decode_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET).ok()?;
+    Some(pool)
+});
+
+/// The messages of one method.
+pub(super) struct Schema(MethodDescriptor);
+
+impl Schema {
+    pub(super) fn of(path: &str) -> Result<Self, Status> {
+        let method = path.trim_start_matches('/').split_once('/').and_then(|(service, method)| {
+            SCHEMAS.as_ref()?.get_service_by_name(service)?.methods().find(|known| known.name() == method)
+        });
+        method.map(Self).ok_or_else(|| Status::unimplemented("this method has no JSON form"))
+    }
+
+    /// Unknown fields are refused, since a misspelt option would silently change the answer.
+    pub(super) fn request_from_json(&self, json: &[u8]) -> Result<Vec<u8>, Status> {
+        if has_too_many_values(json) {
+            return Err(Status::invalid_argument(format!(
+                "a request holds at most {MOST_VALUES} JSON values, and a batch at most {MAX_BATCH_BOARDS} boards"
+            )));
+        }
+        let mut parser = serde_json::Deserializer::from_slice(if json.is_empty() { b"{}" } else { json });
+        let message = DynamicMessage::deserialize(self.0.input(), &mut parser);
+        let message = message.and_then(|message| parser.end().map(|()| message));
+        message.map(|message| message.encode_to_vec()).map_err(|error| {
+            let cause = error.to_string();
+            let cause = match cause.char_indices().nth(LONGEST_CAUSE) {
+                Some((end, _)) => {
+                    format!("{}... at line {} column {}", &cause[..end], error.line(), error.column())
+                }
+                None => cause,
+            };
+            Status::invalid_argument(format!(
+                "the request is not a {} in JSON: {cause}",
+                self.0.input().name()
+            ))
+        })
+    }
+
+    pub(super) fn response_to_json(&self, message: Bytes) -> Result<Vec<u8>, Status> {
+        let bug =
+            |error: &dyn Display| Status::internal(format!("cannot write the response as JSON: {error}"));
+        let message = DynamicMessage::decode(self.0.output(), message).map_err(|error| bug(&error))?;
+        serde_json::to_vec(&message).map_err(|error| bug(&error))
+    }
+}
+
+/// A value takes two bytes of text but a hundred once parsed, so values are counted first. Each
+/// one follows a comma or an opening bracket.
+fn has_too_many_values(json: &[u8]) -> bool {
+    if json.len() <= MOST_VALUES {
+        return false;
+    }
+    let (mut rest, mut values) = (json, 0);
+    while let Some((&byte, after)) = rest.split_first() {
+        rest = if byte == b'"' { after_string(after) } else { after };
+        values += usize::from(matches!(byte, b',' | b'[' | b'{'));
+        if values > MOST_VALUES {
+            return true;
+        }
+    }
+    false
+}
+
+fn after_string(mut text: &[u8]) -> &[u8] {
+    loop {
+        match memchr::memchr2(b'"', b'\\', text) {
+            Some(end) if text[end] == b'"' => return &text[end + 1..],
+            Some(escape) => text = text.get(escape + 2..).unwrap_or_default(),
+            None => return &[],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_counted_outside_strings_only() {
+        let commas = ",".repeat(MOST_VALUES + 1);
+        assert!(has_too_many_values(format!(r#""\\"{commas}"#).as_bytes()));
+        assert!(!has_too_many_values(format!(r#""\"{commas}""#).as_bytes()));
+    }
+}

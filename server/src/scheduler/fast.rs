@@ -1,0 +1,151 @@
+//! The fast lane: threads on which callers take turns of a fraction of a millisecond.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use prometheus_client::metrics::gauge::Gauge;
+
+use super::{owner::Owner, rotation::Rotation};
+use crate::sync::lock;
+
+/// How often a search may poll before it must leave this lane: under a millisecond of work. A clock
+/// would send ordinary boards to the slow lane on a busy machine.
+const BUDGET: u32 = 16;
+
+/// After this long, a turn ends with its present board.
+const TURN: Duration = Duration::from_micros(250);
+
+/// Reading the time after every quick board would be a cost of its own.
+const BOARDS_BETWEEN_CLOCKS: u32 = 8;
+
+/// Some boards of one caller.
+pub(crate) struct Chunk {
+    boards: usize,
+    work: Box<dyn FnMut(&mut Turn) -> usize + Send>,
+}
+
+impl Chunk {
+    /// `work` takes one turn, and gives the number of boards that are left for another.
+    pub(crate) fn new(boards: usize, work: impl FnMut(&mut Turn) -> usize + Send + 'static) -> Self {
+        Self { boards, work: Box::new(work) }
+    }
+}
+
+/// One caller's use of a thread.
+pub(crate) struct Turn {
+    began: Instant,
+    until_clock: u32,
+}
+
+impl Turn {
+    /// Runs `search` within this lane's budget. Its result is an `Err` if it was stopped.
+    #[inline]
+    pub(crate) fn try_briefly<T>(
+        &mut self,
+        search: impl FnOnce(&mut dyn FnMut() -> bool) -> T,
+    ) -> Result<T, T> {
+        let mut polls = 0;
+        let result = search(&mut || {
+            polls += 1;
+            polls >= BUDGET
+        });
+        if polls > 0 {
+            self.until_clock = 0;
+        }
+        if polls < BUDGET { Ok(result) } else { Err(result) }
+    }
+
+    /// Whether to leave the next board for another turn. Ask after each board.
+    #[inline]
+    pub(crate) fn is_over(&mut self) -> bool {
+        if self.until_clock > 0 {
+            self.until_clock -= 1;
+            return false;
+        }
+        self.until_clock = BOARDS_BETWEEN_CLOCKS;
+        self.began.elapsed() >= TURN
+    }
+}
+
+pub(super) struct FastLane {
+    state: Mutex<State>,
+    work_arrived: Condvar,
+    queued_boards: Gauge,
+}
+
+struct State {
+    chunks: Rotation<(Arc<Owner>, Chunk)>,
+    idle_threads: usize,
+    closed: bool,
+}
+
+impl FastLane {
+    pub(super) fn new(queued_boards: Gauge) -> Arc<Self> {
+        let state = Mutex::new(State { chunks: Rotation::new(), idle_threads: 0, closed: false });
+        Arc::new(Self { state, work_arrived: Condvar::new(), queued_boards })
+    }
+
+    pub(super) fn add_thread(self: &Arc<Self>) -> io::Result<()> {
+        let lane = self.clone();
+        thread::Builder::new().name("fast lane".to_owned()).spawn(move || lane.serve()).map(drop)
+    }
+
+    pub(super) fn push(&self, owner: &Arc<Owner>, chunks: Vec<Chunk>) {
+        let mut state = lock(&self.state);
+        if owner.has_withdrawn() {
+            return;
+        }
+        let wakes = chunks.len().min(state.idle_threads);
+        for chunk in chunks {
+            self.queued_boards.inc_by(chunk.boards as i64);
+            state.chunks.push(owner.key(), (owner.clone(), chunk));
+        }
+        drop(state);
+        (0..wakes).for_each(|_| self.work_arrived.notify_one());
+    }
+
+    pub(super) fn withdraw(&self, owner: &Arc<Owner>) {
+        let chunks = lock(&self.state).chunks.withdraw(owner.key());
+        self.queued_boards.dec_by(chunks.iter().map(|(_, chunk)| chunk.boards as i64).sum());
+    }
+
+    pub(super) fn close(&self) {
+        lock(&self.state).closed = true;
+        self.work_arrived.notify_all();
+    }
+
+    fn serve(&self) {
+        while let Some((owner, mut chunk)) = self.next() {
+            let turn = &mut Turn { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS };
+            chunk.boards = catch_unwind(AssertUnwindSafe(|| (chunk.work)(turn))).unwrap_or(0);
+            if chunk.boards > 0 {
+                self.put_back(owner, chunk);
+            }
+        }
+    }
+
+    fn put_back(&self, owner: Arc<Owner>, chunk: Chunk) {
+        let mut state = lock(&self.state);
+        if !owner.has_withdrawn() {
+            self.queued_boards.inc_by(chunk.boards as i64);
+            state.chunks.put_back(owner.key(), (owner, chunk));
+        }
+    }
+
+    /// Waits for the next turn's work, or gives `None` once closed.
+    fn next(&self) -> Option<(Arc<Owner>, Chunk)> {
+        let mut state = lock(&self.state);
+        while !state.closed {
+            if let Some((owner, chunk)) = state.chunks.take() {
+                self.queued_boards.dec_by(chunk.boards as i64);
+                return Some((owner, chunk));
+            }
+            state.idle_threads += 1;
+            state = self.work_arrived.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.idle_threads -= 1;
+        }
+        None
+    }
+}

@@ -1,0 +1,269 @@
+//! Hints, route counts and levels, through the library and the commands.
+
+use std::time::Duration;
+
+use curling_client::{Board, Client, Direction, ErrorKind, LevelSpec, Options, Remote, ThrowLimit, Verdict};
+use curling_core::{Generator, reference};
+use curling_tests::local::LocalServer;
+use curling_tests::process::{ServerProcess, curling};
+use curling_tests::{judge_output, patiently, random_boards};
+use futures_util::{TryStreamExt, stream};
+use serde_json::{Value, json};
+
+use crate::{THREE, assert_says, easy_board};
+
+const BOARD: &str = "5 3  20011 00000 00030\n";
+
+/// It is won by right, down and by down, right.
+const TWO_WAYS: &str = "3 3  201 030 100\n";
+
+fn limit(throws: u32) -> ThrowLimit {
+    ThrowLimit::new(throws).unwrap()
+}
+
+fn records(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The fewest throws that finish `played` within `most` in all, by trying every way.
+fn best_finish(board: &Board, played: &[Direction], most: ThrowLimit) -> Option<u32> {
+    match curling_core::replay(board, played, most).verdict {
+        Verdict::Wins => Some(0),
+        Verdict::EndsShort => Direction::ALL
+            .iter()
+            .filter_map(|&next| Some(1 + best_finish(board, &[played, &[next]].concat(), most)?))
+            .min(),
+        _ => None,
+    }
+}
+
+#[tokio::test]
+async fn a_hint_after_any_throws_is_the_best_finish_or_the_verdict() {
+    let (client, mut dice, mut finishes) = (Client::embedded().await.unwrap(), Generator::new(11), 0);
+    for board in random_boards(11, 1500, 7) {
+        let (most, mut played) = (limit(dice.number(1..=9) as u32), Vec::new());
+        for _ in 0..dice.number(0..=8) {
+            played.push(Direction::ALL[dice.number(0..=3)]);
+            if curling_core::replay(&board, &played, most).steps.len() < played.len()
+                && dice.number(0..=7) > 0
+            {
+                played.pop();
+            }
+        }
+        let hint = client.hint(&board, &played, Options::default().with_max_throws(most)).await.unwrap();
+        assert_eq!(hint.replay, curling_core::replay(&board, &played, most));
+        let is_on = hint.replay.verdict == Verdict::EndsShort;
+        assert_eq!((hint.position.is_some(), hint.solution.is_some()), (is_on, is_on));
+        let Some((position, solution)) = hint.position.zip(hint.solution) else { continue };
+        assert_eq!(solution.throws(), best_finish(&board, &played, most), "{board}{played:?}");
+        if let Some(finish) = solution.route() {
+            assert_eq!(
+                curling_core::replay(&board, &[&played, finish].concat(), most).verdict,
+                Verdict::Wins
+            );
+            assert_eq!(reference::backtracking(&position, most), solution.throws());
+            finishes += usize::from(!played.is_empty());
+        } else {
+            assert!(solution.lower_bound() > most.get() - played.len() as u32);
+        }
+    }
+    assert!(finishes > 100, "{finishes}");
+}
+
+#[tokio::test]
+async fn routes_are_counted_in_every_call_that_asks_and_in_no_other() {
+    let (client, board) = (Client::embedded().await.unwrap(), TWO_WAYS.parse::<Board>().unwrap());
+    for (up_to, expected) in [(0, None), (1, Some(1)), (1_000_000, Some(2))] {
+        let options = Options::default().with_count_routes_up_to(up_to);
+        let streamed: Vec<_> =
+            client.solve(stream::iter([board.clone()]), options).try_collect().await.unwrap();
+        let solutions = [
+            streamed[0].clone(),
+            client.solve_one(&board, options).await.unwrap(),
+            client.solve_batch(std::slice::from_ref(&board), options).await.unwrap().remove(0),
+            client.hint(&board, &[], options).await.unwrap().solution.unwrap(),
+        ];
+        assert_eq!(solutions.map(|solution| solution.shortest_routes), [expected; 4]);
+    }
+    let refusal =
+        client.solve_one(&board, Options::default().with_count_routes_up_to(1_000_001)).await.unwrap_err();
+    assert_says(&refusal.to_string(), "at most 1000000");
+}
+
+#[tokio::test]
+async fn a_count_that_runs_out_of_time_leaves_the_answer() {
+    // The solver claims a route, and the count then has an endless board to search.
+    let server = LocalServer::start(|config| {
+        config.solver = std::sync::Arc::new(|_, _, _| {
+            curling_core::Solution::new(curling_core::Outcome::Solved(vec![Direction::Up; 58]), 0)
+        });
+    })
+    .await;
+    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let options =
+        Options::default().with_count_routes_up_to(1_000_000).with_time_limit(Duration::from_millis(1));
+    let solution = patiently(client.solve_one(&curling_tests::hard_board(), options)).await.unwrap();
+    assert_eq!((solution.throws(), solution.shortest_routes), (Some(58), None));
+}
+
+#[test]
+fn count_routes_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
+    let input = format!("{TWO_WAYS}{BOARD}3 1 213\n");
+    let counted = records(&curling("solve --count-routes 5 --format json", &input).stdout);
+    assert_eq!(
+        counted.iter().map(|record| record.get("shortest_routes").cloned().unwrap()).collect::<Value>(),
+        json!([2, 1, null])
+    );
+    let drawn = curling("solve --count-routes 5 --format board", &input).stdout;
+    assert_says(&drawn, "; one of 2 shortest routes");
+    assert_says(&drawn, "; the only shortest route");
+    assert_says(
+        &curling("solve --count-routes 2 --format svg", &input).stdout,
+        "; at least 2 shortest routes",
+    );
+    assert_eq!(curling("solve --count-routes 5 --format route", &input).stdout, "2 RD\n3 RRD\n-1\n");
+}
+
+#[tokio::test]
+async fn generate_refuses_the_impossible_at_once_and_says_how_near_it_came_to_the_rest() {
+    let server = LocalServer::start(|_| {}).await;
+    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let spec = |side, throws, blocks| {
+        let mut spec = LevelSpec::new(side, side, limit(throws));
+        spec.blocks = blocks;
+        spec
+    };
+    for (spec, cause) in
+        [(spec(8, 10, Some(8)), "breaks 9 blocks"), (spec(3, 9, None), "has 9"), (spec(65, 2, None), "65x65")]
+    {
+        let refusal = client.generate(&spec, Options::default()).await.unwrap_err();
+        assert_says(&refusal.to_string(), "InvalidArgument");
+        assert_says(&refusal.to_string(), cause);
+    }
+
+    // No board of two by two has room for a slide, so this design never ends by itself.
+    let hopeless = spec(2, 2, None);
+    let late = client
+        .generate(&hopeless, Options::default().with_time_limit(Duration::from_millis(20)))
+        .await
+        .unwrap_err();
+    assert_eq!(late.kind(), ErrorKind::NotFound);
+    assert_says(&late.to_string(), "the nearest had 1 of the 2 throws");
+    let designs =
+        futures_util::future::join_all((0..20).map(|_| client.generate(&hopeless, Options::default())));
+    let others = async {
+        client.solve_one(&easy_board(), Options::default()).await.unwrap();
+        client.generate(&spec(8, 6, None), Options::default()).await.unwrap()
+    };
+    tokio::select! {
+        biased;
+        ended = designs => panic!("{ended:?}"),
+        level = patiently(others) => assert_eq!(level.solution.throws(), Some(6)),
+    }
+}
+
+#[test]
+fn a_pack_rises_evenly_and_is_the_same_for_any_thread_count() {
+    let args = "level --count 7 --size 9x8 --throws 3..15 --blocks 22 --unique --seed 5";
+    let pack = curling(args, "").stdout;
+    for threads in [1, 5] {
+        let server = ServerProcess::start(&format!("--threads {threads}"));
+        assert_eq!(curling(&format!("{args} --server {}", server.address), "").stdout, pack);
+    }
+    assert_eq!(
+        curling("solve --max-throws 15", &pack).stdout,
+        judge_output([3, 5, 7, 9, 11, 13, 15].map(Some))
+    );
+    assert_ne!(curling(&args.replace("--seed 5", "--seed 6"), "").stdout, pack);
+
+    let solved = records(&curling("solve --max-throws 15 --format json --count-routes 2", &pack).stdout);
+    let levels = records(&curling(&format!("{args} --format json"), "").stdout);
+    assert_eq!(levels.len(), 7);
+    for ((level, solved), board) in
+        levels.iter().zip(solved).zip(curling_client::judge::read_boards(pack.as_bytes()))
+    {
+        let cells = String::from_utf8(board.unwrap().into_cells()).unwrap();
+        assert_eq!((cells.matches('1').count(), &solved["shortest_routes"]), (22, &json!(1)));
+        assert_eq!(
+            *level,
+            json!({ "width": 9, "height": 8, "cells": cells, "throws": solved["throws"], "route": solved["route"] })
+        );
+    }
+}
+
+#[test]
+fn a_pack_repeats_no_level_and_names_the_one_that_cannot_be_made() {
+    // A start and a goal fit into three squares in six ways.
+    let ran = curling("level --count 7 --size 3x1 --throws 1 --format json", "");
+    assert_eq!((ran.code, ran.stdout.lines().collect::<std::collections::HashSet<_>>().len()), (2, 6));
+    assert_says(&ran.stderr, "cannot make level 7 of 7, with 1 throw: every design repeats");
+    for (args, cause) in [
+        (
+            "--count 3 --throws 2..10 --blocks 6",
+            "level 3 of 3, with 10 throws: a route of 10 throws breaks 9 blocks",
+        ),
+        (
+            "--size 2x2 --throws 2 --time-limit 10ms",
+            "level 1 of 1, with 2 throws: no level was found in 10ms",
+        ),
+    ] {
+        let ran = curling(&format!("level {args}"), "");
+        assert_eq!(ran.code, 2);
+        assert_says(&ran.stderr, cause);
+    }
+}
+
+#[test]
+fn play_shows_no_answer_unless_asked() {
+    let drawn = curling("play", BOARD).stdout;
+    assert!(
+        drawn.ends_with(
+            "-:1: 5x3\n      1  2  3  4  5\n  1:  S  .  .  #  #\n  2:  .  .  .  .  .\n  3:  .  .  .  G  .\n"
+        ),
+        "{drawn}"
+    );
+    assert!(!curling("play --format svg", BOARD).stdout.contains("<line"));
+    assert_eq!(curling("play --format json", THREE).stdout.lines().count(), 3);
+    assert_says(
+        &curling("play --route r --hint", BOARD).stdout,
+        "hint, throws 2-3: RD\n      1  2  3  4  5\n  1:  .  .  S  2  x\n",
+    );
+}
+
+#[test]
+fn a_played_route_has_its_verdict_and_exits_1_if_it_goes_wrong() {
+    for (args, code, summary) in [
+        ("--route RRD", 0, "reaches the goal in 3 throws"),
+        ("--route RR", 0, "short of the goal after 2 throws"),
+        ("--route RR --max-throws 2 --hint", 0, "hint: no route within 0 throws"),
+        ("--route RU", 1, "throw 2 (up) leaves the board"),
+        ("--route RRDD", 1, "throw 4 (down) comes after the goal"),
+        ("--route RRD --max-throws 2", 1, "throw 3 (down) is over the limit of 2"),
+    ] {
+        let ran = curling(&format!("play {args}"), BOARD);
+        assert_eq!(ran.code, code, "{args}");
+        assert_says(&ran.stdout, summary);
+    }
+    for (args, input, cause) in [
+        ("--route R", THREE, "single board"),
+        ("--route RX", BOARD, "throw 2 is 'X'"),
+        ("", "2 1 22", "second start"),
+    ] {
+        let ran = curling(&format!("play {args}"), input);
+        assert_eq!((ran.code, ran.stdout.as_str()), (2, ""));
+        assert_says(&ran.stderr, cause);
+    }
+}
+
+#[test]
+fn plays_json_can_drive_a_renderer() {
+    let at = |row, column| json!({ "row": row, "column": column });
+    let board = |cells| json!({ "width": 5, "height": 3, "cells": cells });
+    let expected = json!({
+        "file": "-", "line": 1, "board": board("200110000000030"), "route": "R", "verdict": "ends_short",
+        "steps": [{ "throw": "R", "stop": at(0, 2), "broken": at(0, 3) }],
+        "position": board("002010000000030"),
+        "hint": { "outcome": "solved", "throws": 2, "route": "RD", "lower_bound": 2, "proven_unreachable": false },
+    });
+    assert_eq!(records(&curling("play --route R --hint --format json", BOARD).stdout), [expected]);
+}

@@ -1,0 +1,210 @@
+//! Two replicas behind the example HAProxy and nginx files, with the Rust client and grpcio.
+
+use std::io::Write;
+use std::net::TcpStream;
+use std::process::Command;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::mpsc::{TryRecvError, channel};
+use std::time::{Duration, Instant};
+
+use curling_tests::process::{Process, ServerProcess, Signal, binary, run, workspace};
+use curling_tests::{eventually, judge_output, random_boards, reference_answer};
+
+use crate::Folder;
+use crate::others::{grpcio, lines};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Proxy {
+    HaProxy,
+    Nginx,
+}
+
+struct Site {
+    kind: Proxy,
+    front: String,
+    replicas: [ServerProcess; 2],
+    proxy: Process,
+    _folder: Folder,
+}
+
+impl Site {
+    /// Each site has a loopback address of its own, on which nothing else takes a port.
+    fn start(kind: Proxy) -> Self {
+        static SITES: AtomicU8 = AtomicU8::new(1);
+        let [.., high, low] = std::process::id().to_be_bytes();
+        let host = format!("127.{high}.{low}.{}", SITES.fetch_add(1, Relaxed) + 1);
+        let [front, first, second] = [0, 1, 2].map(|number| format!("{host}:2005{number}"));
+        let addresses = [("PROXY", &front), ("REPLICA_1", &first), ("REPLICA_2", &second)];
+        let replicas = [&first, &second].map(|address| replica(kind, address));
+
+        let (files, folder) = (workspace().join("examples/deploy"), Folder::with(&[]));
+        let proxy = match kind {
+            Proxy::HaProxy => Process::start(
+                Command::new("haproxy").args(["-db", "-f"]).arg(files.join("haproxy.cfg")).envs(addresses),
+            ),
+            Proxy::Nginx => {
+                let template = std::fs::read_to_string(files.join("nginx.conf")).unwrap();
+                let filled = addresses
+                    .iter()
+                    .fold(template, |text, (name, value)| text.replace(&format!("${{{name}}}"), value));
+                std::fs::write(folder.0.path().join("filled.conf"), filled).unwrap();
+                Process::start(Command::new("nginx").arg("-p").arg(folder.0.path()).args([
+                    "-e",
+                    "stderr",
+                    "-c",
+                    "filled.conf",
+                ]))
+            }
+        };
+        eventually("the proxy", || TcpStream::connect(&front).ok());
+        Self { kind, front, replicas, proxy, _folder: folder }
+    }
+
+    /// Waits until a replica is being worked, and gives its index.
+    fn busy_replica(&self) -> usize {
+        let before = self.replicas.each_ref().map(ServerProcess::boards_answered);
+        eventually("work", || {
+            (0..2).find(|&index| self.replicas[index].boards_answered() > before[index] + 5000.0)
+        })
+    }
+}
+
+impl Drop for Site {
+    /// nginx takes its worker with it only if it is asked to stop.
+    fn drop(&mut self) {
+        self.proxy.signal(Signal::TERM);
+        drop(self.proxy.child.wait());
+    }
+}
+
+fn replica(kind: Proxy, address: &str) -> ServerProcess {
+    ServerProcess::start(&format!(
+        "--listen {address} {}",
+        if kind == Proxy::Nginx { "--ping-timeout 1h" } else { "" }
+    ))
+}
+
+fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
+    let mut site = Site::start(kind);
+    // The job goes on until it is told to end, so batches are always under way.
+    let boards = random_boards(1, 3001, 12);
+    let round = lines(&boards);
+    let mut client = Process::start(&mut client(&site.front));
+    let (mut stdin, (go_on, told)) = (client.child.stdin.take().unwrap(), channel::<()>());
+    let feeder = std::thread::spawn(move || {
+        let rounds = (0..5000).take_while(|_| told.try_recv() == Err(TryRecvError::Empty));
+        rounds.map(|_| stdin.write_all(round.as_bytes()).unwrap()).count()
+    });
+
+    for signal in [Signal::TERM, Signal::KILL, Signal::STOP] {
+        let (index, began) = (site.busy_replica(), Instant::now());
+        site.replicas[index].process.signal(signal);
+        // Only answers beyond what any client could have had in hand show that the job has gone on.
+        let (survivor, printed) = (&site.replicas[1 - index], client.printed_lines());
+        let before = survivor.boards_answered();
+        eventually("the job to go on", || {
+            assert!(client.child.try_wait().unwrap().is_none(), "{}", client.stderr());
+            let is_unstuck = client.printed_lines() > printed + 100_000;
+            (is_unstuck && survivor.boards_answered() > before + 30_000.0).then_some(())
+        });
+        println!("{kind:?}, {signal:?}: the job went on after {:?}", began.elapsed());
+
+        site.replicas[index].process.signal_if_running(Signal::KILL);
+        site.replicas[index].process.finish();
+        site.replicas[index] = replica(site.kind, &site.replicas[index].address);
+    }
+    site.busy_replica();
+    drop(go_on);
+
+    let expected = judge_output(boards.iter().map(reference_answer)).repeat(feeder.join().unwrap());
+    let ran = client.finish();
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    assert!(ran.stdout == expected, "answers were lost, repeated or reordered");
+}
+
+fn rust(front: &str) -> Command {
+    let mut command = binary("curling");
+    command.args(["solve", "--streams", "4", "--server", front]);
+    command
+}
+
+fn python(front: &str) -> Command {
+    grpcio(&["resend", front])
+}
+
+/// Behind nginx, the pause outlasts the default time to answer a ping.
+fn pause_reading(kind: Proxy, seconds: u64) {
+    let (site, boards, rounds) = (Site::start(kind), random_boards(2, 2500, 12), 600);
+    let expected = judge_output(boards.iter().map(reference_answer));
+    let mut slow_pipe = Command::new("sh");
+    slow_pipe.args([
+        "-c",
+        &format!("\"$0\" solve --retry-for 0s --server {} | (sleep {seconds}; cat)", site.front),
+    ]);
+    slow_pipe.arg(binary("curling").get_program());
+    let input = lines(&boards);
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert!(run(&mut slow_pipe, &input.repeat(60)).stdout == expected.repeat(60)));
+        let mut python =
+            Process::start(&mut grpcio(&["pause", &site.front, &seconds.to_string(), &rounds.to_string()]));
+        python.type_in(&input);
+        python.child.stdin = None;
+        let ran = python.finish_within(Duration::from_secs(240));
+        assert!(ran.code == 0 && ran.stdout == expected.repeat(rounds), "{}", ran.stderr);
+    });
+}
+
+#[test]
+#[ignore = "needs HAProxy"]
+fn haproxy_and_rust_lose_no_answer() {
+    lose_replicas_in_mid_job(Proxy::HaProxy, rust);
+}
+
+#[test]
+#[ignore = "needs HAProxy and grpcio"]
+fn haproxy_and_python_lose_no_answer() {
+    lose_replicas_in_mid_job(Proxy::HaProxy, python);
+}
+
+#[test]
+#[ignore = "needs HAProxy and grpcio"]
+fn haproxy_outlasts_a_paused_reader() {
+    pause_reading(Proxy::HaProxy, 2);
+}
+
+#[test]
+#[ignore = "needs nginx"]
+fn nginx_and_rust_lose_no_answer() {
+    lose_replicas_in_mid_job(Proxy::Nginx, rust);
+}
+
+#[test]
+#[ignore = "needs nginx and grpcio"]
+fn nginx_and_python_lose_no_answer() {
+    lose_replicas_in_mid_job(Proxy::Nginx, python);
+}
+
+#[test]
+#[ignore = "needs nginx and grpcio"]
+fn nginx_outlasts_a_paused_reader() {
+    pause_reading(Proxy::Nginx, 35);
+}
+
+#[test]
+#[ignore = "needs nginx"]
+fn nginx_does_not_take_a_long_search_for_a_frozen_replica() {
+    let site = Site::start(Proxy::Nginx);
+    let boards = curling_tests::hard_board().to_string().repeat(8);
+    let mut client = binary("curling");
+    client.args(["solve", "--max-throws", "64", "--time-limit", "5s", "--server", &site.front]);
+    let mut client = Process::start(&mut client);
+    client.type_in(&(boards + "0 0\n"));
+    assert_eq!(client.finish_within(Duration::from_secs(240)).stdout, "undecided\n".repeat(8));
+    let broken = r#"curling_calls_total{method="SolveBatches",status="CANCELLED"}"#;
+    assert!(
+        !site.proxy.stderr().contains("timed out"),
+        "{}, {}",
+        site.proxy.stderr(),
+        site.replicas[0].metric(broken)
+    );
+}
