@@ -233,25 +233,41 @@ fn square_at(index: usize, width: usize) -> Square {
     Square { row: index / width, column: index % width }
 }
 
-/// The indices of the start and the goal, if the cells are valid.
-///
-/// The loop has no branch, so the compiler turns it into vector code on every processor.
+/// The indices of the start and the goal, if the cells are valid. It looks at eight cells in each
+/// step, and closer only at the two stretches that hold a `2` or a `3`.
+#[inline]
 fn find_start_and_goal(cells: &[u8]) -> Option<(usize, usize)> {
-    const LANES: usize = 32;
-    let (whole, rest) = cells.as_chunks::<LANES>();
-    let mut padded = [b'0'; LANES];
-    padded[..rest.len()].copy_from_slice(rest);
-    // A lane sees at most 128 cells, so a byte holds its count.
-    let (mut strays, mut marks) = ([0; LANES], [0; LANES]);
-    for chunk in whole.iter().chain([&padded]) {
-        for lane in 0..LANES {
-            strays[lane] |= chunk[lane] ^ b'0';
-            marks[lane] = u8::wrapping_add(marks[lane], u8::from(chunk[lane] & 2 == 2));
+    const STRETCH: usize = 32;
+    const EACH_BYTE: u64 = u64::MAX / 0xFF;
+    let mut padded = [b'0'; STRETCH];
+    let cells = if cells.len() < STRETCH {
+        padded[..cells.len()].copy_from_slice(cells);
+        &padded
+    } else {
+        cells
+    };
+    let (mut all_bits, mut marks, mut found) = (0, 0, [None; 2]);
+    for stretch in 0..cells.len().div_ceil(STRETCH) {
+        // The last stretch overlaps the one before it.
+        let first = (STRETCH * stretch).min(cells.len() - STRETCH);
+        let (eights, _) = cells[first..first + STRETCH].as_chunks();
+        let digits: [u64; 4] =
+            std::array::from_fn(|eight| u64::from_le_bytes(eights[eight]) ^ (EACH_BYTE * 0x30));
+        let bits = digits[0] | digits[1] | digits[2] | digits[3];
+        all_bits |= bits;
+        if bits & (EACH_BYTE * 2) != 0 {
+            // The multiplication moves one bit of each byte into the top byte.
+            let gather =
+                |digits: u64| ((digits >> 1 & EACH_BYTE).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+            let mut marked = u32::from_le_bytes(digits.map(gather)) >> (STRETCH * stretch - first);
+            while marked != 0 {
+                let index = STRETCH * stretch + marked.trailing_zeros() as usize;
+                found[usize::from(cells[index] & 1)] = Some(index);
+                (marks, marked) = (marks + 1, marked & (marked - 1));
+            }
         }
     }
-    let all_digits = strays.into_iter().fold(0, |all, lane| all | lane) <= 3;
-    let two_marks = marks.into_iter().map(u16::from).sum::<u16>() == 2;
-    memchr::memchr(b'2', cells).zip(memchr::memchr(b'3', cells)).filter(|_| all_digits && two_marks)
+    found[0].zip(found[1]).filter(|_| marks == 2 && all_bits & !(EACH_BYTE * 3) == 0)
 }
 
 /// The first fault of cells that are not valid.

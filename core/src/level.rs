@@ -13,6 +13,12 @@ const THROW_POINTS: u32 = 12;
 /// are closed, so this helps even where they are allowed.
 const MOST_RIVALS: u32 = 4;
 
+/// What a square of four blocks costs. Without this, long levels turn into one wall to dig through.
+const CLUMP_POINTS: u32 = 3;
+
+/// After this many changes, clumps cost nothing: a plain level is better than none.
+const CHOOSY_CHANGES: u64 = 40_000;
+
 /// A draft whose search polls more often than this is passed over, which also keeps levels quick to
 /// solve for whoever asks for a hint.
 const MOST_POLLS: u32 = 2;
@@ -124,18 +130,21 @@ pub fn design_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<
     // The rest of the spec is mixed in, so that one seed's levels of different lengths look unrelated.
     let salt = (spec.width * 65 + spec.height) as u64 * 65 + u64::from(wanted);
     let mut dice = Generator::new(Generator::new(spec.seed).next_bits() ^ salt);
-    let mut nearest = 0;
+    let (mut nearest, mut changes) = (0, 0);
     loop {
-        let mut draft = Draft { board: scatter(spec, blocks, &mut dice)?, route: Vec::new(), score: 0 };
+        let board = scatter(spec, blocks, &mut dice)?;
+        let mut draft = Draft { clumps: count_clumps(&board), board, route: Vec::new(), score: 0 };
         let (mut best, mut idle) = (0, 0);
         while idle < PATIENCE * wanted {
             if stop() {
                 return Err(LevelError::Stopped { throws: nearest, wanted });
             }
-            idle += 1;
+            (idle, changes) = (idle + 1, changes + 1);
             let Some(board) = draft.changed(&mut dice) else { continue };
             let limit = ThrowLimit::new(wanted.min(draft.route.len() as u32 + STRIDE)).unwrap_or(spec.throws);
-            let least_score = draft.score.saturating_sub(dice.next_bits().trailing_zeros());
+            let clumps = if changes < CHOOSY_CHANGES { count_clumps(&board) } else { draft.clumps };
+            let allowance = CLUMP_POINTS * draft.clumps + dice.next_bits().trailing_zeros();
+            let least_score = (draft.score + CLUMP_POINTS * clumps).saturating_sub(allowance);
             let Some((solution, rivals)) = examine(&board, limit, least_score) else { continue };
             let throws = solution.throws().unwrap_or(0);
             if throws == wanted && (rivals == 0 || !spec.unique) {
@@ -143,7 +152,7 @@ pub fn design_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<
             }
             let score = score(throws, rivals);
             let route = replay(&board, solution.route().unwrap_or_default(), spec.throws).steps;
-            draft = Draft { board, route, score };
+            draft = Draft { board, route, score, clumps };
             nearest = nearest.max(throws);
             if score > best {
                 (best, idle) = (score, 0);
@@ -154,6 +163,13 @@ pub fn design_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<
 
 fn score(throws: u32, rivals: u32) -> u32 {
     if throws == 0 { 0 } else { THROW_POINTS * throws + MOST_RIVALS - rivals }
+}
+
+fn count_clumps(board: &Board) -> u32 {
+    let rows = board.cells().chunks(board.width());
+    let pairs =
+        rows.clone().zip(rows.skip(1)).flat_map(|(upper, lower)| upper.windows(2).zip(lower.windows(2)));
+    pairs.map(|(upper, lower)| u32::from((upper == b"11") & (lower == b"11"))).sum()
 }
 
 /// A board's answer and its number of other shortest routes, if it scores at least `least_score`.
@@ -185,6 +201,7 @@ struct Draft {
     /// A shortest route, or nothing.
     route: Vec<Step>,
     score: u32,
+    clumps: u32,
 }
 
 impl Draft {

@@ -8,8 +8,9 @@ import json
 import sys
 import time
 
-import client
 import grpc
+
+import client
 from curling.v1 import solver_pb2 as pb
 from curling.v1 import solver_pb2_grpc
 

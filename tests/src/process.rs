@@ -69,10 +69,12 @@ pub fn run(command: &mut Command, input: &str) -> Ran {
     process.finish()
 }
 
+type Text = Arc<Mutex<Vec<u8>>>;
+
 /// A child whose output is gathered as it comes. It is killed when dropped.
 pub struct Process {
     pub child: Child,
-    texts: [Arc<Mutex<Vec<u8>>>; 2],
+    texts: [Text; 2],
     readers: Vec<thread::JoinHandle<()>>,
     /// Those of standard output.
     lines: Arc<AtomicUsize>,
@@ -84,8 +86,8 @@ impl Process {
         let mut child = child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let pipes: [Box<dyn Read + Send>; 2] =
             [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
-        let texts: [Arc<Mutex<Vec<u8>>>; 2] = Default::default();
-        let gather = |((pipe, text), lines): ((_, Arc<Mutex<Vec<u8>>>), Arc<AtomicUsize>)| {
+        let texts: [Text; 2] = Default::default();
+        let gather = |((pipe, text), lines): ((_, Text), Arc<AtomicUsize>)| {
             thread::spawn(move || {
                 let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
                 while pipe.read_until(b'\n', &mut line).unwrap() > 0 {

@@ -20,7 +20,8 @@ impl Detected {
         let supported = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt");
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
         supported.then_some(Self(()))
     }
 
@@ -65,11 +66,11 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
 
     #[inline(always)]
     fn enabled<T>(work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: These four features were detected.
+        // SAFETY: These five features were detected.
         unsafe { run(work) }
     }
 

@@ -3,7 +3,7 @@
 
 use super::Task;
 use super::blocks::{Blocks, ahead};
-use super::diagram::{Diagram, Progress};
+use super::helpers::{Finding, Helpers};
 use super::layers::{Layers, Prospect, Stack, each_direction};
 use super::meter::{Meter, Stopped};
 use super::vector::Vector;
@@ -15,7 +15,7 @@ const NARROW_ABOVE: usize = 5;
 /// The work of visiting one position, in the meter's units.
 const NODE_WORK: usize = 4;
 
-/// The work for each square and throw that a depth may take before a diagram joins in.
+/// The work for each square and throw that a depth may take before the helpers join in.
 const HEAD_START: u64 = 8;
 
 /// Finds a shortest route within the limit.
@@ -66,6 +66,8 @@ enum Exit {
     Won(Vec<Direction>),
     /// The diagram found a route, or showed that this depth has none.
     Settled(Option<Vec<Direction>>),
+    /// The lemmas showed that no depth has one.
+    Unreachable,
     Stopped,
 }
 
@@ -87,9 +89,9 @@ struct Search<'a, 'stop, V, const N: usize> {
     depth: usize,
     /// The search ends when it has found this many more routes.
     routes_wanted: u32,
-    diagram: Option<Diagram>,
-    /// The meter's reading at which the diagram has its next turn.
-    diagram_due: u64,
+    helpers: Option<Box<Helpers<'a>>>,
+    /// The meter's reading at which the helpers have their next turn.
+    helpers_due: u64,
 }
 
 impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
@@ -113,14 +115,14 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     nodes: 0,
                     depth: 0,
                     routes_wanted: 1,
-                    diagram: None,
-                    diagram_due: u64::MAX,
+                    helpers: None,
+                    helpers_due: u64::MAX,
                 })
             },
         )
     }
 
-    /// The diagram never joins in here, since it finds one route and cannot count.
+    /// The helpers never join in here, since they cannot count.
     #[inline(always)]
     fn count(&mut self, throws: u32, up_to: u32) -> Option<u32> {
         (self.depth, self.routes_wanted) = (throws as usize, up_to);
@@ -146,8 +148,10 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                 Prospect::Never => return no_route(true),
             }
             self.depth = depth as usize;
-            self.diagram = None;
-            self.diagram_due =
+            if let Some(helpers) = &mut self.helpers {
+                helpers.start_depth();
+            }
+            self.helpers_due =
                 self.meter.spent() + HEAD_START * (self.board.cells().len() * self.depth) as u64;
             let backward_pass = self.meter.spend(self.layer_work * self.depth).map_err(Exit::from);
             match backward_pass.and_then(|()| self.visit(self.board.start(), self.depth, 0)) {
@@ -157,10 +161,22 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     return Outcome::Solved(route);
                 }
                 Err(Exit::Settled(Some(route))) => return Outcome::Solved(route),
+                Err(Exit::Unreachable) => return no_route(true),
                 Err(Exit::Stopped) => return Outcome::Undecided { lower_bound: depth },
             }
         }
-        no_route(false)
+        no_route(self.no_limit_would_help(limit))
+    }
+
+    /// For a board with no route within `limit`. Every throw but the last breaks a block, so a board
+    /// with fewer blocks has no longer route either. A caller who has tried the highest limit can
+    /// only want to know whether any would do, so then the lemmas get a last try.
+    #[inline(always)]
+    fn no_limit_would_help(&mut self, limit: u32) -> bool {
+        let blocks: u32 = (0..self.board.height()).map(|row| self.blocks.row(row).count_ones()).sum();
+        blocks < limit
+            || limit == ThrowLimit::MAX.get()
+                && self.helpers.get_or_insert_with(|| Helpers::new(self.board)).prove_at_last(self.meter)
     }
 
     /// Tries every way to win in exactly `throws` more throws, the next of which has `layer`.
@@ -181,8 +197,8 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                         _ => Ok(()),
                     };
                 }
-                if self.meter.spent() >= self.diagram_due {
-                    self.refine_diagram()?;
+                if self.meter.spent() >= self.helpers_due {
+                    self.let_helpers_work()?;
                 }
 
                 let stops = each_direction!(|to| self.blocks.stop(stone, to));
@@ -236,22 +252,14 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
         up | right | down | left
     }
 
-    /// Gives the diagram a turn, and the search as much work again before the next one. Whichever
-    /// of the two suits the board ends the depth, at twice the cost of knowing that beforehand.
     #[cold]
     #[inline(never)]
-    fn refine_diagram(&mut self) -> Result<(), Exit> {
-        let before = self.meter.spent();
-        let diagram = self.diagram.get_or_insert_default();
-        let progress = if diagram.is_blank() {
-            diagram.fill(self.board, &self.layers, self.depth, self.meter)?
-        } else {
-            diagram.refine(self.board, self.meter)?
-        };
-        match progress {
-            Progress::Settled(route) => return Err(Exit::Settled(route)),
-            Progress::Open => self.diagram_due = 2 * self.meter.spent() - before,
-            Progress::TooLarge => (self.diagram, self.diagram_due) = (None, u64::MAX),
+    fn let_helpers_work(&mut self) -> Result<(), Exit> {
+        let helpers = self.helpers.get_or_insert_with(|| Helpers::new(self.board));
+        match helpers.take_turn(&self.layers, self.depth, self.meter)? {
+            Finding::Nothing { due } => self.helpers_due = due,
+            Finding::Depth(route) => return Err(Exit::Settled(route)),
+            Finding::Unreachable => return Err(Exit::Unreachable),
         }
         Ok(())
     }

@@ -121,7 +121,12 @@ impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
     }
 
     /// Whether the forward pass repeats itself every two throws, without meeting the goal: it rests
-    /// nowhere new, and has broken nothing new since.
+    /// nowhere new, and has broken nothing new since. From then on it can only repeat what it has done.
+    ///
+    /// ```text
+    /// # a . S . b #     The easier game never runs out of throws here: its stone goes from `a` to
+    /// . . . . G . .     `b` and back for ever, and hits blocks that it has already broken.
+    /// ```
     #[inline(always)]
     fn goes_in_circles(&self) -> bool {
         let (forward, [.., open_then, _]) = (&self.from_start, &self.open[..]) else { return false };
@@ -167,7 +172,14 @@ impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
         wins.then_some(first_stops)
     }
 
-    /// Keeps only stops that lead to the goal, in the layers from these places to the stacks' tops.
+    /// Keeps only stops that lead to the goal, in the layers from these heights to the stacks' tops.
+    /// A stop is kept if a throw from it can end on a kept stop of the next layer, which holds for
+    /// every stop of a real route.
+    ///
+    /// ```text
+    /// # a . S . b #     With two throws, the first may stop on `a` or on `b`. Sliding back from
+    /// . . . . . G .     the goal meets only `b`, so `a` is dropped.
+    /// ```
     #[inline(always)]
     fn backward(&mut self, first_stops: usize, first_open: usize) {
         let mut ends = [self.goal; 4];

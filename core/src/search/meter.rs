@@ -1,4 +1,4 @@
-//! Counts work, and asks now and then whether to stop.
+//! Counts work, and polls the caller now and then for whether to stop.
 
 /// The caller asked the search to stop.
 #[derive(Debug)]
@@ -9,18 +9,34 @@ pub(super) struct Stopped;
 pub(super) struct Meter<'a> {
     spent: u64,
     next_poll: u64,
+    /// The polls that are left before the search counts as long.
+    short_polls: u32,
     stop: &'a mut dyn FnMut() -> bool,
 }
 
 const WORK_BETWEEN_POLLS: u64 = 4096;
 
+/// Some tens of milliseconds. `curling gen` passes over boards by their first 501 polls, and must
+/// keep its output, so nothing may change how work is counted before this.
+const SHORT_POLLS: u32 = 512;
+
 impl<'a> Meter<'a> {
     pub(super) fn new(stop: &'a mut dyn FnMut() -> bool) -> Self {
-        Self { spent: 0, next_poll: WORK_BETWEEN_POLLS, stop }
+        Self { spent: 0, next_poll: WORK_BETWEEN_POLLS, short_polls: SHORT_POLLS, stop }
+    }
+
+    /// A meter whose search is long from its start.
+    pub(super) fn long(stop: &'a mut dyn FnMut() -> bool) -> Self {
+        Self { short_polls: 0, ..Self::new(stop) }
     }
 
     pub(super) fn spent(&self) -> u64 {
         self.spent
+    }
+
+    /// Whether the search has gone on for so long that the costlier ways of pruning pay.
+    pub(super) fn is_long(&self) -> bool {
+        self.short_polls == 0
     }
 
     #[inline(always)]
@@ -28,6 +44,7 @@ impl<'a> Meter<'a> {
         self.spent += work as u64;
         if self.spent >= self.next_poll {
             self.next_poll = self.spent + WORK_BETWEEN_POLLS;
+            self.short_polls = self.short_polls.saturating_sub(1);
             if (self.stop)() {
                 return Err(Stopped);
             }

@@ -1,4 +1,5 @@
-//! The solver. `deepen` is the search itself; `layers` and `diagram` keep it from hopeless throws.
+//! The solver. `deepen` is the search itself; `layers` keep it from hopeless throws, and on a hard
+//! board the `helpers` join in.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -6,8 +7,14 @@ mod blocks;
 mod deepen;
 mod diagram;
 
+mod helpers;
 mod layers;
+mod lemmas;
 mod meter;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
+#[cfg(test)]
+mod oracle;
 mod squares;
 #[cfg(test)]
 mod tests;
@@ -64,6 +71,9 @@ fn with_best_vectors<T: Task>(board: &Board, task: T) -> T::Output {
         if let Some(avx2) = avx2::Detected::new() {
             return avx2.run(board, task);
         }
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+        return neon::run(board, task);
+        #[allow(unreachable_code, reason = "Arm has returned")]
         with_integers(board, task)
     })
 }

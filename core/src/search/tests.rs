@@ -44,9 +44,14 @@ fn steps(board: &Board, route: &[Direction]) -> Vec<Step> {
 }
 
 /// Settles one depth with the diagram alone.
-fn by_diagram(board: &Board, layers: &Layers<u32, 12>, depth: usize) -> Option<Vec<Direction>> {
+fn by_diagram(
+    board: &Board,
+    layers: &Layers<u32, 12>,
+    depth: usize,
+    is_long: bool,
+) -> Option<Vec<Direction>> {
     let mut never = || false;
-    let meter = &mut Meter::new(&mut never);
+    let meter = &mut if is_long { Meter::long(&mut never) } else { Meter::new(&mut never) };
     let mut diagram = Diagram::default();
     let mut progress = diagram.fill(board, layers, depth, meter).unwrap();
     loop {
@@ -90,11 +95,11 @@ proptest! {
     }
 
     #[test]
-    fn the_diagram_alone_agrees_with_the_reference(board in boards(11)) {
+    fn the_diagram_alone_agrees_with_the_reference(board in boards(11), is_long: bool) {
         let (mut stops, mut open) = (Stack::new(), Stack::new());
         let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
         let route = (1..=14).find_map(|depth| match layers.deepen() {
-            Prospect::Possible => by_diagram(&board, &layers, depth),
+            Prospect::Possible => by_diagram(&board, &layers, depth, is_long),
             Prospect::NotYet | Prospect::Never => None,
         });
         prop_assert_eq!(route.as_ref().map(|route| route.len() as u32), reference::deepening(&board, limit(14)));
@@ -109,7 +114,7 @@ fn the_portable_path_does_exactly_what_the_vector_path_does() {
     #[cfg(target_arch = "x86_64")]
     let has_vectors = avx2::Detected::new().is_some();
     #[cfg(not(target_arch = "x86_64"))]
-    let has_vectors = false;
+    let has_vectors = cfg!(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"));
     if !has_vectors {
         // Written past the harness, which hides what a passing test prints.
         return io::stderr().write_all(b"SKIPPED: this processor has no vector path to compare\n").unwrap();

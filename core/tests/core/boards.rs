@@ -57,3 +57,25 @@ fn boards_and_directions_parse_what_they_display() {
     assert_eq!(Direction::ALL.map(|direction| direction.to_string().parse()), Direction::ALL.map(Ok));
     assert!("RD".parse::<Direction>().is_err());
 }
+
+#[test]
+fn one_changed_cell_is_noticed_wherever_it_is() {
+    let mut generator = Generator::new(13);
+    for (width, height) in [(2, 1), (31, 1), (32, 1), (33, 1), (9, 7), (13, 5), (20, 20)] {
+        let board = generator.board(width, height, 0.4).unwrap();
+        let at = |cell| {
+            board
+                .cells()
+                .iter()
+                .position(|&other| other == cell)
+                .map(|index| Square { row: index / width, column: index % width })
+        };
+        assert_eq!([at(b'2'), at(b'3')], [Some(board.start()), Some(board.goal())]);
+        for (index, cell) in (0..width * height).flat_map(|index| b"01234/ \xb0".map(|cell| (index, cell))) {
+            let mut cells = board.cells().to_vec();
+            let old = std::mem::replace(&mut cells[index], cell);
+            let stays_valid = old == cell || [old, cell].iter().all(|cell| b"01".contains(cell));
+            assert_eq!(Board::new(width, height, cells).is_ok(), stays_valid, "{board}{index}");
+        }
+    }
+}

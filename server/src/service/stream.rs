@@ -7,8 +7,9 @@ use futures_util::{Stream, StreamExt, stream::FuturesOrdered};
 use tokio_util::sync::CancellationToken;
 use tonic::{Status, Streaming};
 
+use super::backlog::{Backlog, Held};
+use super::batch;
 use super::job::{Context, Job, Settings};
-use super::{backlog::Backlog, batch};
 use crate::shutdown::shutting_down;
 
 /// A stream reads on while its backlog is smaller than this, or is fewer than two batches.
@@ -37,7 +38,7 @@ pub(super) fn answer(
             tokio::select! {
                 biased;
                 () = draining.cancelled() => break Some(shutting_down()),
-                Some(response) = owed.next() => yield response.map(|(response, _)| response),
+                Some(response) = owed.next() => yield leave_backlog(response),
                 request = next_request => match request.map(|request| request.and_then(submit)) {
                     Some(Ok(response)) => owed.push_back(response),
                     Some(Err(refusal)) => break Some(refusal),
@@ -46,10 +47,14 @@ pub(super) fn answer(
             }
         };
         while let Some(response) = owed.next().await {
-            yield response.map(|(response, _)| response);
+            yield leave_backlog(response);
         }
         if let Some(status) = ending {
             yield Err(status);
         }
     }
+}
+
+fn leave_backlog(answered: Result<(ResponseOut, Held), Status>) -> Result<ResponseOut, Status> {
+    answered.map(|(response, _held)| response)
 }

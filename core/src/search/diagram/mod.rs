@@ -20,16 +20,20 @@
 mod graph;
 mod suspects;
 
-use rustc_hash::FxHashMap;
-
-use self::graph::{Edge, INDICES, Index, Level, Numbering, index_of, square};
-use self::suspects::{History, Suspects};
+use self::graph::{Edge, INDICES, Index, Level, NONE, Numbering, index_of, square};
+use self::suspects::{History, Needs, Suspects};
 use super::meter::{Meter, Stopped};
 use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Generator};
 
-/// Beyond this many throws of 8 bytes each, the diagram gives way to the search.
-const MAX_EDGES: usize = 1 << 20;
+/// Beyond this many edges of 4 bytes each, the diagram is dropped: in a short search, and in a long one.
+const MOST_EDGES: [usize; 2] = [1 << 20, 6 << 20];
+
+/// Beyond this many nodes it is dropped too, which bounds what is kept for each during a split.
+const MOST_NODES: usize = Edge::NODES;
+
+/// Below this many edges, a split costs too little to be worth putting off.
+const LARGE: usize = 100_000;
 
 /// The paths that vote on the next block to split on.
 const SAMPLES: usize = 32;
@@ -47,6 +51,8 @@ pub(super) struct Diagram {
     levels: Vec<Level>,
     /// The blocks that paths were seen to misuse, the latest last.
     misused: Vec<Index>,
+    /// The number of edges before the last refinement.
+    edges_before: Option<usize>,
 }
 
 impl Diagram {
@@ -71,15 +77,13 @@ impl Diagram {
                 for direction in Direction::ALL {
                     let (mut at, this_way) = (stone, 1 << direction as u8);
                     while let Some(next) = board.neighbour(at, direction) {
-                        let (from, stop, last) = (index_of(stone), usize::from(index_of(at)), index_of(next));
+                        let (stop, last) = (usize::from(index_of(at)), index_of(next));
                         if throw + 1 == depth {
-                            level.edges.extend((next == board.goal()).then_some(Edge {
-                                from,
-                                last,
-                                node: 0,
-                            }));
+                            if next == board.goal() {
+                                level.push(Edge::new(last, 0));
+                            }
                         } else if at != stone && layers.allows(throw, direction, at) {
-                            level.edges.push(Edge { from, last, node: stops.number(stop) });
+                            level.push(Edge::new(last, stops.number(stop)));
                             arrivals[stop] |= this_way;
                         }
                         let just_broken = at == stone && arrived & this_way != 0;
@@ -89,14 +93,14 @@ impl Diagram {
                         at = next;
                     }
                 }
-                level.end_node();
+                level.end_node(index_of(stone));
             }
-            edges += level.edges.len();
-            if edges > MAX_EDGES {
+            edges += level.edges();
+            if edges > most_edges(meter) {
                 return Ok(Progress::TooLarge);
             }
-            meter.spend(2 * level.edges.len())?;
-            self.levels.push(level);
+            meter.spend(2 * level.edges())?;
+            self.levels.push(level.shrink());
             stones = stops.keys.iter().map(|&stop| (square(stop as Index), arrivals[stop])).collect();
         }
         self.reduce(meter)
@@ -126,82 +130,105 @@ impl Diagram {
     /// Follows one path, by the throws that misuse the fewest blocks, and notes those blocks.
     fn sample(&self, board: &Board, seed: usize, misused: &mut Vec<Index>) -> Vec<Direction> {
         let mut dice = Generator::new(seed as u64);
-        let mut gone: Vec<Index> = Vec::new();
+        let mut gone = [false; INDICES];
         let mut route = Vec::new();
         let mut node = 0;
         for level in &self.levels {
+            let (stone, edges) = level.node(node);
             let faults = |edge: Edge| {
-                let crossed = edge.crossed().filter(|&at| board.has_block(square(at)) && !gone.contains(&at));
-                crossed.chain(gone.contains(&edge.last).then_some(edge.last))
+                let crossed = edge.thrown_from(stone).crossed();
+                let crossed = crossed.filter(|&at| board.has_block(square(at)) && !gone[usize::from(at)]);
+                crossed.chain(gone[usize::from(edge.last())].then_some(edge.last()))
             };
-            let edges = level.node(node);
             let (low, high) = edges.split_at(dice.number(0..=edges.len() - 1));
             let edge = *high.iter().chain(low).min_by_key(|&&edge| faults(edge).count()).unwrap_or(&high[0]);
             let before = misused.len();
             misused.extend(faults(edge));
-            gone.extend(misused[before..].iter().chain([&edge.last]));
-            route.push(edge.direction());
-            node = edge.node as usize;
+            misused[before..].iter().chain([&edge.last()]).for_each(|&block| gone[usize::from(block)] = true);
+            route.push(edge.thrown_from(stone).direction());
+            node = edge.node();
         }
         route
     }
 
-    /// Makes every path true to the last misused block, and drops throws that all paths to their
-    /// node rule out for the blocks before it.
+    /// Makes every path true to the last misused block, and drops the throws that the [`Suspects`]
+    /// rule out. While that alone keeps shrinking a large diagram, a long search puts off the split.
     fn split(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
         let suspects = Suspects::new(&self.misused);
+        let mut needs = if meter.is_long() { self.needs(&suspects, meter)? } else { Vec::new() };
+        let size = self.levels.iter().map(Level::edges).sum();
+        let is_shrinking = self.edges_before.replace(size).is_none_or(|before| size < before / 8 * 7);
+        let splits = !(meter.is_long() && size > LARGE && is_shrinking);
+
         // A new node is an old one and the block's state: `2 * node + gone`.
-        let (mut nodes, mut histories, mut edges) = (vec![0], vec![History::default()], 0);
+        let (mut nodes, mut histories, mut edges, mut all_nodes) = (vec![0], vec![History::default()], 0, 0);
         for index in 0..self.levels.len() {
-            let next_level = self.levels.get(index + 1);
-            let mut next_nodes = Numbering::new(2 * next_level.map_or(1, |next| next.ends.len()));
+            let (old, next_level, next_needs) =
+                (&self.levels[index], self.levels.get(index + 1), needs.pop());
+            let mut next_nodes = Numbering::new(2 * next_level.map_or(1, Level::nodes));
             let mut next_histories: Vec<History> = Vec::new();
-            let mut level = Level::default();
+            let (mut level, splits) = (Level::with_capacity(old.edges()), splits && next_level.is_some());
             for (node, history) in nodes.into_iter().zip(histories) {
-                for &edge in self.levels[index].node(node / 2) {
-                    let Some(history) = suspects.after(history, edge) else { continue };
-                    let gone = history.latest_is_gone() && next_level.is_some();
-                    let node = next_nodes.number(2 * edge.node as usize + usize::from(gone));
+                let (stone, old_edges) = old.node(node / 2);
+                for &edge in old_edges {
+                    let Some(history) = suspects.after(history, edge.thrown_from(stone)) else { continue };
+                    if next_needs.as_ref().is_some_and(|needs| !history.meets(needs[edge.node()])) {
+                        continue;
+                    }
+                    let node =
+                        next_nodes.number(2 * edge.node() + usize::from(splits & history.latest_is_gone()));
                     match next_histories.get_mut(node as usize) {
                         Some(others) => others.join(history),
                         None => next_histories.push(history),
                     }
-                    level.edges.push(Edge { node, ..edge });
+                    level.push(Edge::new(edge.last(), node));
                 }
-                level.end_node();
+                level.end_node(stone);
             }
-            edges += level.edges.len();
-            if edges > MAX_EDGES {
+            (edges, all_nodes) = (edges + level.edges(), all_nodes + next_histories.len());
+            if edges > most_edges(meter) || all_nodes > MOST_NODES {
                 return Ok(Progress::TooLarge);
             }
-            meter.spend(level.edges.len())?;
-            (self.levels[index], nodes, histories) = (level, next_nodes.keys, next_histories);
+            meter.spend(level.edges())?;
+            (self.levels[index], nodes, histories) = (level.shrink(), next_nodes.keys, next_histories);
         }
         self.reduce(meter)
     }
 
+    /// The needs of the nodes after each throw, from the last throw back.
+    fn needs(&self, suspects: &Suspects, meter: &mut Meter) -> Result<Vec<Vec<Needs>>, Stopped> {
+        #[cfg(test)]
+        super::oracle::note(super::oracle::Event::Needs);
+        let mut needs = vec![vec![Needs::default()]];
+        for level in self.levels[1..].iter().rev() {
+            let after = &needs[needs.len() - 1];
+            let of_node = |node| {
+                let (stone, edges) = level.node(node);
+                let of_edges =
+                    edges.iter().map(|edge| suspects.before(edge.thrown_from(stone), after[edge.node()]));
+                of_edges.fold(Needs::IMPOSSIBLE, Needs::or)
+            };
+            needs.push((0..level.nodes()).map(of_node).collect());
+            meter.spend(level.edges() / 2)?;
+        }
+        Ok(needs)
+    }
+
     /// Drops dead ends, and joins nodes with the same future, which forgets blocks left behind.
     fn reduce(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
-        let mut new_numbers = vec![Some(0)];
+        let mut numbers = vec![0];
         for level in self.levels.iter_mut().rev() {
-            meter.spend(level.edges.len())?;
-            let mut alive = Level::default();
-            for node in 0..level.ends.len() {
-                let renumber = |&edge: &Edge| Some(Edge { node: new_numbers[edge.node as usize]?, ..edge });
-                alive.edges.extend(level.node(node).iter().filter_map(renumber));
-                alive.end_node();
-            }
-            let mut seen = FxHashMap::with_capacity_and_hasher(alive.ends.len(), Default::default());
-            *level = Level::default();
-            let number = |node| {
-                let edges = Some(alive.node(node)).filter(|edges| !edges.is_empty())?;
-                Some(*seen.entry(edges).or_insert_with(|| {
-                    level.edges.extend(edges);
-                    level.end_node()
-                }))
-            };
-            new_numbers = (0..alive.ends.len()).map(number).collect();
+            meter.spend(level.edges())?;
+            numbers = level.reduce(&numbers);
         }
-        Ok(if new_numbers == [Some(0)] { Progress::Open } else { Progress::Settled(None) })
+        Ok(if numbers == [NONE] { Progress::Settled(None) } else { Progress::Open })
     }
+}
+
+fn most_edges(meter: &Meter) -> usize {
+    #[cfg(test)]
+    if let Some(edges) = super::oracle::MOST_EDGES.get() {
+        return edges;
+    }
+    MOST_EDGES[usize::from(meter.is_long())]
 }

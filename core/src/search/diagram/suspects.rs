@@ -1,6 +1,10 @@
-//! What the paths to a node have done to the blocks that were lately misused.
+//! The blocks that were lately misused, and what the paths through a node do to them.
+//!
+//! A split makes every path true to one block. These rules use up to 64 without splitting, by
+//! keeping only what holds on *all* paths to a node, or on all paths from it. A real route is one of
+//! those paths, so what holds on all of them holds on it, and none of its throws is dropped.
 
-use super::graph::{Edge, INDICES, Index, ROW};
+use super::graph::{INDICES, Index, ROW, Throw};
 
 /// A set of suspects. Bit 0 is the latest.
 type Set = u64;
@@ -21,19 +25,40 @@ impl History {
         self.perhaps_gone |= other.perhaps_gone;
         self.surely_gone &= other.surely_gone;
     }
+
+    /// Whether any of these paths can go on to the goal.
+    pub(super) fn meets(self, needs: Needs) -> bool {
+        needs.gone & !self.perhaps_gone | needs.standing & self.surely_gone == 0
+    }
+}
+
+/// The suspects that every path from a node to the goal must find gone, and must find standing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    gone: Set,
+    standing: Set,
+}
+
+impl Needs {
+    /// Those of a node with no path.
+    pub(super) const IMPOSSIBLE: Self = Self { gone: Set::MAX, standing: Set::MAX };
+
+    pub(super) fn or(self, other: Self) -> Self {
+        Self { gone: self.gone & other.gone, standing: self.standing & other.standing }
+    }
 }
 
 /// Where the suspects stand.
 pub(super) struct Suspects {
-    on: Vec<Set>,
-    /// Those on or before each index in its row and its column, so that a difference is a stretch.
-    up_to: Vec<[Set; 2]>,
+    on: Box<[Set; INDICES]>,
+    /// Those on or before each square in its row and its column, so that a difference is a stretch.
+    up_to: Box<[[Set; 2]; INDICES]>,
 }
 
 impl Suspects {
     /// Takes as many of the last `blocks` as a set holds.
     pub(super) fn new(blocks: &[Index]) -> Self {
-        let mut suspects = Self { on: vec![0; INDICES], up_to: vec![[0; 2]; INDICES] };
+        let mut suspects = Self { on: bytemuck::zeroed_box(), up_to: bytemuck::zeroed_box() };
         for (bit, &block) in (0..Set::BITS).zip(blocks.iter().rev()) {
             suspects.on[usize::from(block)] = 1 << bit;
             for index in block..(block / ROW + 1) * ROW {
@@ -46,15 +71,42 @@ impl Suspects {
         suspects
     }
 
-    /// The history after `edge`, unless it crosses a suspect that stands or hits one that is gone.
-    pub(super) fn after(&self, history: History, edge: Edge) -> Option<History> {
-        let (from, last) = (usize::from(edge.from), usize::from(edge.last));
-        let axis = usize::from(edge.stride() == ROW);
-        let hit = self.on[last];
-        let crossed = (self.up_to[from][axis] ^ self.up_to[last][axis]) & !hit;
-        (crossed & !history.perhaps_gone == 0 && hit & history.surely_gone == 0).then_some(History {
+    /// The history after `throw`, unless it crosses a suspect that stands or hits one that is gone.
+    ///
+    /// ```text
+    /// S . a . b     No path to `S` has broken `a`, so the throw that crosses it to hit `b` is
+    ///               dropped. If instead every path had broken `a`, the throw that hits it would be.
+    /// ```
+    #[inline]
+    pub(super) fn after(&self, history: History, throw: Throw) -> Option<History> {
+        let (crossed, hit) = self.met_by(throw);
+        (crossed & !history.perhaps_gone | hit & history.surely_gone == 0).then_some(History {
             perhaps_gone: history.perhaps_gone | hit,
             surely_gone: history.surely_gone | crossed | hit,
         })
+    }
+
+    /// The needs before `throw`, from those after it.
+    ///
+    /// ```text
+    /// . . . . . .     Every way to the goal crosses `a`, and there is no time left to break it.
+    /// # # a # # #     So each of these squares needs it gone, and a path that has idled up here
+    /// # # G # # #     is dropped, although it shares the squares with one that has broken `a`.
+    /// ```
+    #[inline]
+    pub(super) fn before(&self, throw: Throw, needs: Needs) -> Needs {
+        let (crossed, hit) = self.met_by(throw);
+        match needs.standing & (crossed | hit) {
+            0 => Needs { gone: needs.gone & !hit | crossed, standing: needs.standing | hit },
+            _ => Needs::IMPOSSIBLE,
+        }
+    }
+
+    /// The suspects that a throw crosses, and the one that it hits.
+    #[inline]
+    fn met_by(&self, throw: Throw) -> (Set, Set) {
+        let (from, last) = (usize::from(throw.from) % INDICES, usize::from(throw.last) % INDICES);
+        let (axis, hit) = (usize::from(throw.is_vertical()), self.on[last]);
+        ((self.up_to[from][axis] ^ self.up_to[last][axis]) & !hit, hit)
     }
 }

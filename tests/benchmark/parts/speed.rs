@@ -13,12 +13,12 @@ use curling_tests::process::{Process, ServerProcess, binary};
 use curling_tests::{judge_file, judge_output};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
-use crate::workloads::{self, Workload};
-use crate::{Args, percentile};
+use super::workloads::{self, Workload};
+use super::{Args, percentile};
 
 type Measurement<'a> = (&'static str, Box<dyn Fn() -> Option<Duration> + 'a>);
 
-pub(crate) fn report(args: &Args) {
+pub(super) fn report(args: &Args) {
     let workloads = match &args.file[..] {
         [] => workloads::generated(args.seed),
         files => files.iter().map(|file| workloads::from_file(file)).collect(),
@@ -31,7 +31,6 @@ pub(crate) fn report(args: &Args) {
         let cells: Vec<_> = columns.iter().map(|column| column[row].1.as_str()).collect();
         println!("| {label} | {} |", cells.join(" | "));
     }
-    println!();
 }
 
 fn measure(workload: &Workload, args: &Args) -> Vec<(&'static str, String)> {
@@ -47,7 +46,7 @@ fn measure(workload: &Workload, args: &Args) -> Vec<(&'static str, String)> {
     let is_contest = *limit == ThrowLimit::default();
     let plain = |solver: fn(&Board, ThrowLimit) -> Option<u32>| {
         Box::new(move || {
-            is_contest.then(|| {
+            (is_contest && !args.no_references).then(|| {
                 let began = Instant::now();
                 let answers: Vec<_> = boards.iter().map(|board| solver(board, *limit)).collect();
                 let elapsed = began.elapsed();
@@ -77,9 +76,14 @@ fn measure(workload: &Workload, args: &Args) -> Vec<(&'static str, String)> {
         })
     };
     let tenfold = || on_cores(2, || time(&mut client(*limit, [input; 10]), &expected.repeat(10)) / 10);
+    let other = || {
+        let mut other = Command::new(args.against.as_ref()?.join("curling"));
+        on_cores(2, || time(other.args(client(*limit, [input]).get_args()), expected))
+    };
     let measurements: [Measurement; _] = [
         ("judge program", Box::new(judge)),
         ("embedded, 2 cores", embedded(2)),
+        ("other build, embedded, 2 cores", Box::new(other)),
         ("embedded, 2 cores, ten times the input", Box::new(tenfold)),
         ("embedded, 1 core", embedded(1)),
         ("loopback, 2 cores", loopback(2)),
@@ -102,11 +106,15 @@ fn measure(workload: &Workload, args: &Args) -> Vec<(&'static str, String)> {
         times.map(|times| (!times.is_empty()).then(|| percentile(&times, 0.5).as_secs_f64() * 1e6 / count));
     let mut rows = vec![("boards, limit", format!("{count}, {limit}"))];
     rows.extend(measurements.iter().zip(micros).map(|((label, _), micros)| (*label, figure(micros))));
-    let [judge, embedded, ..] = micros;
+    let [judge, embedded, other, ..] = micros;
     rows.extend([
         (
             "judge program / embedded, 2 cores",
             figure(judge.zip(embedded).map(|(judge, embedded)| judge / embedded)),
+        ),
+        (
+            "other build / embedded, 2 cores",
+            figure(other.zip(embedded).map(|(other, embedded)| other / embedded)),
         ),
         (
             "nodes a board",
@@ -118,7 +126,7 @@ fn measure(workload: &Workload, args: &Args) -> Vec<(&'static str, String)> {
     rows
 }
 
-fn figure(value: Option<f64>) -> String {
+pub(super) fn figure(value: Option<f64>) -> String {
     value.map_or("-".to_owned(), |value| {
         format!("{value:.*}", usize::from(value < 100.0) + usize::from(value < 10.0))
     })
@@ -169,7 +177,7 @@ fn on_cores<T>(cores: usize, work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// The transport's floor: everything but the search.
-pub(crate) async fn serve_without_search() {
+pub(super) async fn serve_without_search() {
     let mut config = Config::default();
     config.solver = Arc::new(|_, limit, _| {
         Solution::new(Outcome::NoRoute { lower_bound: limit.get() + 1, proven_unreachable: false }, 0)

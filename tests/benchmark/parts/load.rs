@@ -12,27 +12,27 @@ use curling_tests::{hard_board, patiently, random_boards, reference_answer};
 use futures_util::future::join_all;
 use tokio::{sync::watch, task::JoinSet, time::sleep};
 
-use crate::percentile;
+use super::{Args, percentile};
 
 const PROBES: usize = 1000;
 
 /// How long the callers of a memory measurement are left to do their worst.
 const SOAK: Duration = Duration::from_secs(5);
 
-pub(crate) async fn report() {
+pub(super) async fn report(args: &Args) {
     let bulk = batch(0, &random_boards(2, 250, 20));
-    let options = Some(v1::SolveOptions { max_throws: Some(64), time_limit: None });
-    let hard = hard_board(500_000);
+    let options = Some(v1::SolveOptions { max_throws: Some(64), ..Default::default() });
+    let hard = hard_board();
     let hard_batch = v1::SolveBatchesRequest { options, ..batch(0, &vec![hard.clone(); 50]) };
 
     println!(
         "| ms, while other callers keep open | `Solve` median | `Solve` p99 | health p99 | server's peak MB |"
     );
     println!("| --- | ---: | ---: | ---: | ---: |");
-    latency("nothing", 0, &bulk).await;
-    latency("8 streams of 250-board batches", 8, &bulk).await;
-    latency("200 streams of 250-board batches", 200, &bulk).await;
-    latency("50 streams of boards that run out of time", 50, &hard_batch).await;
+    latency(args, "nothing", 0, &bulk).await;
+    latency(args, "8 streams of 250-board batches", 8, &bulk).await;
+    latency(args, "200 streams of 250-board batches", 200, &bulk).await;
+    latency(args, "50 streams of boards that run out of time", 50, &hard_batch).await;
 
     println!("\n| callers | server's peak MB |\n| --- | ---: |");
     let empty_boards =
@@ -56,8 +56,15 @@ fn millis(times: &[Duration], share: f64) -> String {
     format!("{:.2}", percentile(times, share).as_secs_f64() * 1e3)
 }
 
-async fn latency(label: &str, streams: usize, request: &v1::SolveBatchesRequest) {
-    let server = ServerProcess::start("");
+async fn latency(args: &Args, label: &str, streams: usize, request: &v1::SolveBatchesRequest) {
+    latency_of(ServerProcess::start(""), label, streams, request).await;
+    if let Some(folder) = &args.against {
+        let server = ServerProcess::from(&mut std::process::Command::new(folder.join("curling-server")));
+        latency_of(server, "the same, other build", streams, request).await;
+    }
+}
+
+async fn latency_of(server: ServerProcess, label: &str, streams: usize, request: &v1::SolveBatchesRequest) {
     let mut others = JoinSet::new();
     for _ in 0..streams {
         let mut responses =
@@ -139,7 +146,7 @@ async fn stopping(label: &str, deadline: Option<Duration>, board: &Board) {
     })
     .await;
     let solver = grpc::solver(&server.address).await;
-    let options = Some(v1::SolveOptions { max_throws: Some(64), time_limit: None });
+    let options = Some(v1::SolveOptions { max_throws: Some(64), ..Default::default() });
     let header = deadline.map(|deadline| format!("{}m", deadline.as_millis()));
     let mut times = Vec::new();
     for round in 0..20 {

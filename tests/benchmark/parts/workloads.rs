@@ -5,13 +5,13 @@ use std::{fs::File, ops::RangeInclusive, path::Path};
 use curling_client::judge::{BoardReader, Entry, Layout};
 use curling_core::{Board, Generator, Square, ThrowLimit};
 
-pub(crate) struct Workload {
-    pub(crate) name: String,
-    pub(crate) boards: Vec<Board>,
-    pub(crate) limit: ThrowLimit,
+pub(super) struct Workload {
+    pub(super) name: String,
+    pub(super) boards: Vec<Board>,
+    pub(super) limit: ThrowLimit,
 }
 
-pub(crate) fn generated(seed: u64) -> Vec<Workload> {
+pub(super) fn generated(seed: u64) -> Vec<Workload> {
     let workload = |name: &str, count, limit, board: fn(&mut Generator) -> Board| {
         let mut generator = Generator::new(seed);
         let boards = (0..count).map(|_| board(&mut generator)).collect();
@@ -26,7 +26,7 @@ pub(crate) fn generated(seed: u64) -> Vec<Workload> {
     ]
 }
 
-pub(crate) fn from_file(argument: &str) -> Workload {
+pub(super) fn from_file(argument: &str) -> Workload {
     let with_limit = argument.rsplit_once(':').and_then(|(path, limit)| Some((path, limit.parse().ok()?)));
     let (path, limit) = with_limit.unwrap_or((argument, ThrowLimit::default()));
     let file = File::open(path).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));

@@ -1,0 +1,94 @@
+//! The benchmark's options, and its parts.
+
+mod calls;
+mod game;
+mod load;
+mod speed;
+mod stages;
+mod turns;
+mod workloads;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Args {
+    /// Run only these parts
+    parts: Vec<Part>,
+    /// Also time this judge program, which reads standard input (an absolute path)
+    #[arg(long, value_name = "PROGRAM")]
+    judge: Option<PathBuf>,
+    /// Also time the binaries in this folder, such as another release's (an absolute path)
+    #[arg(long, value_name = "FOLDER")]
+    against: Option<PathBuf>,
+    /// Time these judge files instead of the generated ones (absolute paths)
+    #[arg(long, value_name = "FILE[:MAX_THROWS]")]
+    file: Vec<String>,
+    /// The runs of each measurement, of which the median is shown
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+    /// Leave out the plain reference searches, which take most of the time
+    #[arg(long)]
+    no_references: bool,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Throughput and the client's memory
+    Speed,
+    /// The processor time of each stage of a board's trip
+    Stages,
+    /// Throughput of the unary calls and of JSON
+    Calls,
+    /// Latency, cancellation and the server's memory
+    Load,
+    /// How hard boards share the cores
+    Turns,
+    /// Level design
+    Levels,
+    /// Hard boards
+    Hard,
+    #[value(hide = true)]
+    ServerWithoutSearch,
+}
+
+#[tokio::main]
+pub(crate) async fn main() {
+    let args = Args::parse();
+    if args.parts == [Part::ServerWithoutSearch] {
+        return speed::serve_without_search().await;
+    }
+    for &part in
+        Part::value_variants().iter().filter(|part| args.parts.is_empty() || args.parts.contains(part))
+    {
+        match part {
+            Part::Speed => speed::report(&args),
+            Part::Stages => stages::report(&args),
+            Part::Calls => calls::report().await,
+            Part::Load => load::report(&args).await,
+            Part::Turns => turns::report().await,
+            Part::Levels => game::levels(),
+            Part::Hard => game::hard_boards(&args),
+            Part::ServerWithoutSearch => {}
+        }
+        println!();
+    }
+}
+
+/// The time that this share of `times` does not exceed.
+fn percentile(times: &[Duration], share: f64) -> Duration {
+    let mut times = times.to_vec();
+    times.sort_unstable();
+    times[((times.len() - 1) as f64 * share).round() as usize]
+}
+
+fn millis(time: Duration) -> String {
+    speed::figure(Some(time.as_secs_f64() * 1e3))
+}

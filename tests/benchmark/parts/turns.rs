@@ -1,0 +1,121 @@
+//! How hard boards share the cores, with the real search in the real server.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use curling_client::{Client, Error, Options, Remote, Solution};
+use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_until};
+use curling_tests::process::{Process, ServerProcess, Signal, binary};
+use curling_tests::{hard_board, judge_file};
+use futures_util::future::join_all;
+use tokio::{task::JoinSet, time::sleep};
+
+use super::{millis, percentile};
+
+/// The time that a board takes on this thread, unless that is over `most`.
+fn alone(board: &Board, most: Duration) -> Option<Duration> {
+    let began = Instant::now();
+    let outcome = solve_until(board, ThrowLimit::MAX, &mut || began.elapsed() > most).outcome;
+    (!matches!(outcome, Outcome::Undecided { .. })).then(|| began.elapsed())
+}
+
+fn board_taking(millis: Range<u64>) -> (Board, Duration) {
+    let (mut dice, wanted) =
+        (Generator::new(1), Duration::from_millis(millis.start)..Duration::from_millis(millis.end));
+    loop {
+        let board = dice.board(40, 40, 0.7).unwrap();
+        if alone(&board, wanted.end).is_some_and(|time| wanted.contains(&time)) {
+            let times: Vec<_> = (0..3).filter_map(|_| alone(&board, Duration::MAX)).collect();
+            return (board, percentile(&times, 0.5));
+        }
+    }
+}
+
+async fn start(args: &str) -> (ServerProcess, Client) {
+    let server = ServerProcess::start(args);
+    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    (server, client)
+}
+
+pub(super) async fn report() {
+    let options = Options::default().with_max_throws(ThrowLimit::MAX);
+    let ((short, short_alone), (long, long_alone)) = (board_taking(12..17), board_taking(250..400));
+    println!("| | ms | ms for comparison | compared with | peak MB |\n| --- | ---: | ---: | --- | ---: |");
+
+    for callers in [6, 50] {
+        let ((server, client), mut others) = (start("--threads 2").await, JoinSet::new());
+        for client in vec![client.clone(); callers] {
+            others.spawn(async move { client.solve_one(&hard_board(), options).await });
+        }
+        let mut times = Vec::new();
+        for _ in 0..10 {
+            let began = Instant::now();
+            client.solve_one(&short, options).await.unwrap();
+            times.push(began.elapsed());
+            sleep(Duration::from_millis(300)).await;
+        }
+        let (worst, megabytes) = (millis(percentile(&times, 1.0)), server.process.peak_megabytes());
+        println!(
+            "| a board behind {callers} endless ones, worst of 10 | {worst} | {} | its search alone | {megabytes:.0} |",
+            millis(short_alone)
+        );
+    }
+
+    let (server, client) = start("--threads 2").await;
+    let mut times = Vec::new();
+    for _ in 0..3 {
+        let began = Instant::now();
+        client.solve_one(&long, options).await.unwrap();
+        times.push(began.elapsed());
+    }
+    println!(
+        "| a lone hard board | {} | {} | its search alone | |",
+        millis(percentile(&times, 0.5)),
+        millis(long_alone)
+    );
+
+    let is_decided =
+        |solution: Result<Solution, Error>| !matches!(solution.unwrap().outcome, Outcome::Undecided { .. });
+    let (limited, began) = (options.with_time_limit(Duration::from_secs(2)), Instant::now());
+    let (solution, ()) = tokio::join!(client.solve_one(&long, limited), async {
+        sleep(long_alone / 3).await;
+        server.process.signal(Signal::STOP);
+        sleep(Duration::from_secs(11)).await;
+        server.process.signal(Signal::CONT);
+    });
+    assert!(is_decided(solution));
+    println!(
+        "| the same, solved across a stop of 11 s | {} | 2000 | its time limit | |",
+        millis(began.elapsed())
+    );
+
+    let ((server, client), began) = (start("--threads 32").await, Instant::now());
+    assert!(join_all((0..32).map(|_| client.solve_one(&long, limited))).await.into_iter().all(is_decided));
+    let megabytes = server.process.peak_megabytes();
+    println!(
+        "| 32 copies at `--threads 32`, all solved | {} | 2000 | their time limit | {megabytes:.0} |",
+        millis(began.elapsed())
+    );
+
+    let easy = vec![Generator::new(1).board(64, 64, 0.02).unwrap(); 300];
+    let apart = [vec![long.clone()], easy.clone()].concat();
+    let files = [[&apart[..]; 4].concat(), [vec![long; 4], [&easy[..]; 4].concat()].concat()];
+    let (mut times, mut megabytes) = ([Vec::new(), Vec::new()], 0.0f64);
+    for _ in 0..5 {
+        for (boards, times) in files.iter().zip(&mut times) {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, judge_file(boards)).unwrap();
+            let began = Instant::now();
+            let client = Process::start(
+                binary("curling").args(["solve", "--max-throws", "64"]).arg(file.path()).arg("-"),
+            );
+            client.await_lines(boards.len());
+            times.push(began.elapsed());
+            megabytes = megabytes.max(client.peak_megabytes());
+        }
+    }
+    let [apart, together] = times.map(|times| millis(percentile(&times, 0.5)));
+    println!(
+        "| four hard boards, 300 easy ones apart, embedded | {apart} | {together} | the four side by side | {megabytes:.0} |"
+    );
+}
