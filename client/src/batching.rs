@@ -8,7 +8,7 @@ use curling_proto::flat::BoardsOut;
 pub use curling_proto::flat::SolutionsIn as Solutions;
 use futures_util::{Stream, StreamExt, stream};
 
-const BATCH_BOARDS: usize = 512;
+const BATCH_BOARDS: usize = 1024;
 const BATCH_BYTES: usize = 128 << 10;
 
 /// With many streams, batches are smaller, since each stream's buffers grow to hold a few.
@@ -51,10 +51,10 @@ impl Batcher {
         }
     }
 
-    /// Adds a board.
+    /// Adds a valid board.
     #[inline]
-    pub fn push(&mut self, board: &Board) {
-        self.boards.push(board);
+    pub fn push(&mut self, width: usize, height: usize, cells: &[u8]) {
+        self.boards.push(width, height, cells);
     }
 
     /// Whether it is time to take the batch.
@@ -83,7 +83,7 @@ pub(crate) fn batches(
     stream::poll_fn(move |context| {
         while !batcher.is_full() {
             match boards.poll_next_unpin(context) {
-                Poll::Ready(Some(board)) => batcher.push(&board),
+                Poll::Ready(Some(board)) => batcher.push(board.width(), board.height(), board.cells()),
                 _ if batcher.boards.count() > 0 => break,
                 no_board => return no_board.map(|_| None),
             }

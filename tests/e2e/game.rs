@@ -95,7 +95,7 @@ async fn a_count_that_runs_out_of_time_leaves_the_answer() {
     // The solver claims a route, and the count then has an endless board to search.
     let server = LocalServer::start(|config| {
         config.solver = std::sync::Arc::new(|_, _, _| {
-            curling_core::Solution::new(curling_core::Outcome::Solved(vec![Direction::Up; 58]), 0)
+            curling_core::Solution::new(curling_core::Outcome::Solved(vec![Direction::Up; 59]), 0)
         });
     })
     .await;
@@ -103,7 +103,7 @@ async fn a_count_that_runs_out_of_time_leaves_the_answer() {
     let options =
         Options::default().with_count_routes_up_to(1_000_000).with_time_limit(Duration::from_millis(1));
     let solution = patiently(client.solve_one(&curling_tests::hard_board(), options)).await.unwrap();
-    assert_eq!((solution.throws(), solution.shortest_routes), (Some(58), None));
+    assert_eq!((solution.throws(), solution.shortest_routes), (Some(59), None));
 }
 
 #[test]

@@ -155,10 +155,10 @@ async fn a_replica_that_lags_gets_no_more_than_it_has_room_for() {
     .await;
 
     let relay = Relay::to(&[&lagging.address, &healthy.address]).await;
-    let job = job(&connect(&relay.address).await, vec![easy_board(); 100_000], streams(2));
-    patiently(healthy.searches.begun.subscribe().wait_for(|&begun| begun >= 70_000)).await.unwrap();
+    let job = job(&connect(&relay.address).await, vec![easy_board(); 200_000], streams(2));
+    patiently(healthy.searches.begun.subscribe().wait_for(|&begun| begun >= 140_000)).await.unwrap();
     drop(open);
-    assert!(patiently(job).await.unwrap().unwrap() == [Some(2); 100_000]);
+    assert!(patiently(job).await.unwrap().unwrap() == [Some(2); 200_000]);
 }
 
 #[tokio::test]

@@ -90,10 +90,25 @@ impl<R: Read> BoardReader<R> {
         }
     }
 
+    /// The short cut for bulk work: takes the next board into `cells` if it is valid, plainly written
+    /// and read already. Gives its line, width and height. Otherwise it takes nothing.
+    #[inline]
+    pub fn next_plain(&mut self, cells: &mut Vec<u8>) -> Option<(u64, usize, usize)> {
+        let line = (!self.finished).then_some(self.words.line() + 1)?;
+        let board = |text: &[u8]| plain::board(text, cells).map(|(size, length)| (size, 1 + size.1, length));
+        let (width, height) = self.words.take_lines(board)?;
+        self.remember(Header { line, width, height }, Shape::Rows, cells);
+        Some((line, width, height))
+    }
+
+    #[inline]
+    fn remember(&mut self, header: Header, shape: Shape, cells: &[u8]) {
+        self.previous = Some((header, if self.layout == Layout::Free { Shape::Free } else { shape }));
+        let is_like_the_end = header.width == 2 && shape != Shape::Joined && cells.ends_with(b"00");
+        self.row_like_the_end = is_like_the_end.then_some(self.words.line());
+    }
+
     fn entry(&mut self) -> Result<Option<Entry>> {
-        if let Some((width, height)) = self.words.take_lines(1, plain::header) {
-            return self.board(Header { line: self.words.line(), width, height }).map(Some);
-        }
         let last_line = self.previous.map(|_| self.words.line());
         let starts_line = loop {
             if !self.words.next_anywhere()? {
@@ -133,9 +148,7 @@ impl<R: Read> BoardReader<R> {
             }
             Layout::Strict => (self.run_of_cells(header, Shape::OneLine)?, Shape::OneLine),
         };
-        self.previous = Some((header, shape));
-        self.row_like_the_end = (header.width == 2 && shape != Shape::Joined && cells.ends_with(b"00"))
-            .then_some(self.words.line());
+        self.remember(header, shape, &cells);
         Ok(match Board::new(header.width, header.height, cells) {
             Ok(board) => Entry::Board(header.line, board),
             Err(error) => Entry::Invalid(Box::new(Problem {
@@ -191,10 +204,13 @@ impl<R: Read> BoardReader<R> {
 
     fn rows(&mut self, header: Header) -> Result<(Vec<u8>, Shape)> {
         let Header { width, height, line } = header;
-        if let Some(cells) = self.words.take_lines(height, |text| plain::rows(text, width, height)) {
+        let mut cells = Vec::with_capacity(width * height);
+        let rows =
+            |text: &[u8]| plain::rows(text, width, height, &mut cells).map(|length| ((), height, length));
+        if self.words.take_lines(rows).is_some() {
             return Ok((cells, Shape::Rows));
         }
-        let mut cells = Vec::with_capacity(width * height);
+        cells.clear();
         for row in 0..height {
             if !self.words.next_anywhere()? {
                 return Err(cut_off(header, format!("{row} of its {height} rows")));

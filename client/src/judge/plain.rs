@@ -4,15 +4,20 @@
 
 use curling_core::Board;
 
-/// The width and height on the first line of `text`, and their length up to its ending.
-pub(super) fn header(text: &[u8]) -> Option<((usize, usize), usize)> {
+/// Takes a valid board at the start of `text` into `cells`. Gives its width and height, and its
+/// length up to the last row's ending.
+#[inline]
+pub(super) fn board(text: &[u8], cells: &mut Vec<u8>) -> Option<((usize, usize), usize)> {
     let (width, rest) = side(text)?;
     let (height, rest) = side(rest.strip_prefix(b" ")?)?;
-    matches!(rest.first()?, b'\n' | b'\r').then_some(((width, height), text.len() - rest.len()))
+    let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
+    Some(((width, height), text.len() - rest.len() + rows(rest, width, height, cells)?))
 }
 
-/// The cells at the start of `text`, and their length up to the last row's ending.
-pub(super) fn rows(text: &[u8], width: usize, height: usize) -> Option<(Vec<u8>, usize)> {
+/// Takes a valid board's rows at the start of `text` into `cells`. Gives their length up to the last
+/// one's ending.
+#[inline]
+pub(super) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>) -> Option<usize> {
     let digits = 2 * width - 1;
     let (ending, trailing_spaces): (&[u8], _) = match text.get(digits..)? {
         [b'\n', ..] => (b"\n", 0),
@@ -24,16 +29,29 @@ pub(super) fn rows(text: &[u8], width: usize, height: usize) -> Option<(Vec<u8>,
     let stride = digits + ending.len();
     let rows = text.get(..stride * height)?;
 
-    let mut cells = Vec::with_capacity(width * height);
-    let spaces = if ending.len() == 1 {
-        let all_end = (0..height).all(|row| rows[row * stride + digits] == b'\n');
-        unzip(rows, &mut cells).filter(|_| all_end)?
+    let mut tally = Tally::default();
+    cells.clear();
+    let all_end = if ending.len() == 1 {
+        unzip(rows, cells, &mut tally);
+        (0..height).all(|row| rows[row * stride + digits] == b'\n')
     } else {
-        let row =
-            |row: &[u8]| unzip(&row[..2 * width], &mut cells).filter(|_| row[digits..].iter().eq(ending));
-        rows.chunks_exact(stride).map(row).sum::<Option<_>>()?
+        rows.chunks_exact(stride).all(|row| {
+            unzip(&row[..2 * width], cells, &mut tally);
+            row[digits..].iter().eq(ending)
+        })
     };
-    (spaces == (width - 1 + trailing_spaces) * height).then_some((cells, rows.len() - ending.len()))
+    let spaces = ((width - 1 + trailing_spaces) * height) as u16;
+    (all_end && tally == Tally { strays: 0, spaces, marks: 2, goals: 1 }).then_some(rows.len() - ending.len())
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Tally {
+    /// Not 0 if a cell is none of `0123`.
+    strays: u16,
+    spaces: u16,
+    /// The cells that are a start or a goal.
+    marks: u16,
+    goals: u16,
 }
 
 /// A legal width or height, and the text after it. A caller checks that no third digit follows.
@@ -43,15 +61,18 @@ fn side(text: &[u8]) -> Option<(usize, &[u8])> {
     (first < 10 && (1..=Board::MAX_SIDE).contains(&side)).then(|| (side, &text[digits..]))
 }
 
-/// Copies every other byte, and if all of them are cells, counts the spaces after them.
-/// The loop has no branch, so the compiler turns it into vector code on every processor.
-fn unzip(text: &[u8], cells: &mut Vec<u8>) -> Option<usize> {
-    let (mut strays, mut spaces) = (0u16, 0u16);
+/// Copies every other byte, and counts what it sees. The loop has no branch, so the compiler turns
+/// it into vector code on every processor.
+#[inline]
+fn unzip(text: &[u8], cells: &mut Vec<u8>, total: &mut Tally) {
+    let mut tally = *total;
     cells.extend(text.as_chunks().0.iter().map(|&pair| {
         let pair = u16::from_le_bytes(pair);
-        strays |= (pair & 0xFC) ^ u16::from(b'0');
-        spaces += u16::from(pair >> 8 == u16::from(b' '));
+        tally.strays |= (pair & 0xFC) ^ u16::from(b'0');
+        tally.spaces += u16::from(pair >> 8 == u16::from(b' '));
+        tally.marks += pair >> 1 & 1;
+        tally.goals += pair >> 1 & pair & 1;
         pair as u8
     }));
-    (strays == 0).then_some(spaces.into())
+    *total = tally;
 }

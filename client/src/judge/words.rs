@@ -138,16 +138,16 @@ impl<R: Read> Words<R> {
         self.allowance = (bytes, cause);
     }
 
-    /// At the end of a line, offers `take` the bytes already read after it. If it uses whole
-    /// `lines`, up to the last one's ending, it gives their length.
+    /// At the end of a line, offers `take` the bytes already read after it. If it uses whole lines, it
+    /// gives their number, and their length up to the last one's ending.
+    #[inline]
     pub(super) fn take_lines<T>(
         &mut self,
-        lines: usize,
-        take: impl FnOnce(&[u8]) -> Option<(T, usize)>,
+        take: impl FnOnce(&[u8]) -> Option<(T, usize, usize)>,
     ) -> Option<T> {
         let unread = &self.buffer[self.at..self.end];
         let text = unread.strip_prefix(b"\n").or_else(|| unread.strip_prefix(b"\r\n"))?;
-        let (taken, length) = take(text)?;
+        let (taken, lines, length) = take(text)?;
         self.line_start = self.end - text.len();
         (self.line, self.at) = (self.line + lines as u64, self.line_start + length);
         Some(taken)

@@ -29,6 +29,8 @@ impl Detected {
     pub(super) fn run<T: Task>(self, board: &Board, task: T) -> T::Output {
         match (board.width(), board.height()) {
             (..=16, ..=16) => task.run::<Avx2<16>, 1>(),
+            (..=20, ..=12) => task.run::<Avx2<21>, 1>(),
+            (..=20, 17..=24) => task.run::<Avx2<21>, 2>(),
             (..=32, ..=16) => task.run::<Avx2<32>, 2>(),
             (..=32, ..=24) => task.run::<Avx2<32>, 3>(),
             (..=32, ..=32) => task.run::<Avx2<32>, 4>(),
@@ -38,7 +40,10 @@ impl Detected {
     }
 }
 
-/// 256 bits in lanes of `BITS` each, which is 16, 32 or 64.
+/// 256 bits in lanes of `BITS` each, which is 16, 32 or 64; or 21, for the contest's 20 columns.
+///
+/// Three lanes of 21 share each 64-bit word: lane `l` is in word `l % 4`. No board has a square in a
+/// lane's last bit, so a carry or a slide ends there and never reaches the next lane.
 #[derive(Clone, Copy)]
 struct Avx2<const BITS: usize>(__m256i);
 
@@ -85,6 +90,9 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
     fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self {
         Self(match BITS {
             16 => bytemuck::cast::<[u16; 16], _>(std::array::from_fn(|lane| row_in_lane(lane) as u16)),
+            21 => bytemuck::cast::<[u64; 4], _>(std::array::from_fn(|word| {
+                row_in_lane(word) | row_in_lane(word + 4) << 21 | row_in_lane(word + 8) << 42
+            })),
             32 => bytemuck::cast::<[u32; 8], _>(std::array::from_fn(|lane| row_in_lane(lane) as u32)),
             _ => bytemuck::cast::<[u64; 4], _>(std::array::from_fn(row_in_lane)),
         })
@@ -94,6 +102,7 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
     fn lane(&self, lane: usize) -> u64 {
         match BITS {
             16 => bytemuck::cast_ref::<_, [u16; 16]>(&self.0)[lane % 16].into(),
+            21 => bytemuck::cast_ref::<_, [u64; 4]>(&self.0)[lane % 4] >> (21 * (lane / 4)),
             32 => bytemuck::cast_ref::<_, [u32; 8]>(&self.0)[lane % 8].into(),
             _ => bytemuck::cast_ref::<_, [u64; 4]>(&self.0)[lane % 4],
         }
@@ -148,6 +157,15 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
             // AVX2 shifts each half by itself, so what crosses the middle comes from a copy.
             let by_half = _mm256_permute2x128_si256::<0x08>(self.0, self.0);
             match lanes * BITS {
+                21 => _mm256_sllv_epi64(
+                    _mm256_permute4x64_epi64::<0x93>(self.0),
+                    _mm256_set_epi64x(0, 0, 0, 21),
+                ),
+                42 => _mm256_sllv_epi64(
+                    _mm256_permute4x64_epi64::<0x4E>(self.0),
+                    _mm256_set_epi64x(0, 0, 21, 21),
+                ),
+                84 | 168 => self.columns_on(21 * lanes / 4).0,
                 16 => _mm256_alignr_epi8::<14>(self.0, by_half),
                 32 => _mm256_alignr_epi8::<12>(self.0, by_half),
                 64 => _mm256_alignr_epi8::<8>(self.0, by_half),
@@ -162,6 +180,15 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
         Self(unsafe {
             let by_half = _mm256_permute2x128_si256::<0x81>(self.0, self.0);
             match lanes * BITS {
+                21 => _mm256_srlv_epi64(
+                    _mm256_permute4x64_epi64::<0x39>(self.0),
+                    _mm256_set_epi64x(21, 0, 0, 0),
+                ),
+                42 => _mm256_srlv_epi64(
+                    _mm256_permute4x64_epi64::<0x4E>(self.0),
+                    _mm256_set_epi64x(21, 21, 0, 0),
+                ),
+                84 | 168 => self.columns_back(21 * lanes / 4).0,
                 16 => _mm256_alignr_epi8::<2>(by_half, self.0),
                 32 => _mm256_alignr_epi8::<4>(by_half, self.0),
                 64 => _mm256_alignr_epi8::<8>(by_half, self.0),

@@ -90,23 +90,18 @@ impl<V: Vector, const N: usize> Squares<V, N> {
             }
             Direction::Left => {
                 for word in 0..N {
-                    self.0[word] = spread(self.0[word], open.0[word], V::COLUMNS, V::columns_back);
+                    self.0[word] = spread(self.0[word], open.0[word], direction);
                 }
             }
-            Direction::Down => self.slide_across_rows(open, |index| index, V::lanes_on),
-            Direction::Up => self.slide_across_rows(open, |index| N - 1 - index, V::lanes_back),
+            Direction::Down | Direction::Up => self.slide_across_rows(open, direction),
         }
         self
     }
 
-    /// `order` lists the words of a strip as the stone meets them, and `shift` moves on by strips.
     #[inline(always)]
-    fn slide_across_rows(
-        &mut self,
-        open: Self,
-        order: impl Fn(usize) -> usize,
-        shift: impl Fn(V, usize) -> V + Copy,
-    ) {
+    fn slide_across_rows(&mut self, open: Self, direction: Direction) {
+        // The words of a strip, as the stone meets them.
+        let order = |index| if direction == Direction::Down { index } else { N - 1 - index };
         let mut whole_strip_open = open.0[order(0)];
         for index in 1..N {
             let word = order(index);
@@ -114,8 +109,8 @@ impl<V: Vector, const N: usize> Squares<V, N> {
             whole_strip_open = whole_strip_open & open.0[word];
         }
         if V::COUNT > 1 {
-            let leaving = spread(self.0[order(N - 1)], whole_strip_open, V::COUNT, shift);
-            let mut entering = shift(leaving, 1);
+            let leaving = spread(self.0[order(N - 1)], whole_strip_open, direction);
+            let mut entering = shift(leaving, direction, 1);
             for index in 0..N {
                 let word = order(index);
                 entering = entering & open.0[word];
@@ -125,14 +120,32 @@ impl<V: Vector, const N: usize> Squares<V, N> {
     }
 }
 
-/// Spreads `bits` over `open` places in doubling strides: a Kogge-Stone fill of `length` places.
+/// Spreads `bits` over `open` ones in doubling strides, along a lane or across the lanes: a
+/// Kogge-Stone fill.
 #[inline(always)]
-fn spread<V: Vector>(mut bits: V, mut open: V, length: usize, shift: impl Fn(V, usize) -> V) -> V {
-    for doubling in 0..length.ilog2() {
-        bits = bits | shift(bits, 1 << doubling) & open;
-        open = open & shift(open, 1 << doubling);
+fn spread<V: Vector>(mut bits: V, mut open: V, direction: Direction) -> V {
+    let length = if matches!(direction, Direction::Left | Direction::Right) { V::COLUMNS } else { V::COUNT };
+    // Written out, since each stride must be a constant to become one instruction.
+    macro_rules! strides {
+        ($($stride:literal)*) => {$(
+            if $stride < length {
+                (bits, open) = (bits | shift(bits, direction, $stride) & open, open & shift(open, direction, $stride));
+            }
+        )*};
     }
-    bits
+    strides!(1 2 4 8 16);
+    if length > 32 { bits | shift(bits, direction, 32) & open } else { bits }
+}
+
+/// Moves a word by some columns, or by some whole strips.
+#[inline(always)]
+fn shift<V: Vector>(word: V, direction: Direction, by: usize) -> V {
+    match direction {
+        Direction::Up => word.lanes_back(by),
+        Direction::Right => word.columns_on(by),
+        Direction::Down => word.lanes_on(by),
+        Direction::Left => word.columns_back(by),
+    }
 }
 
 macro_rules! operator {

@@ -17,6 +17,13 @@ fn boards(longest_side: usize) -> impl Strategy<Value = Board> {
     )
 }
 
+/// Boards that reach the last column and row of the tightest vectors.
+fn full_lanes() -> impl Strategy<Value = Board> {
+    (19..=20usize, prop::sample::select(&[11, 12, 20, 23, 24]), 0.2..0.7, any::<u64>()).prop_map(
+        |(width, height, density, seed)| Generator::new(seed).board(width, height, density).unwrap(),
+    )
+}
+
 fn blocks(board: &Board) -> Blocks {
     let mut blocks = Blocks::NONE;
     blocks.place::<u32>(board);
@@ -119,7 +126,7 @@ fn the_portable_path_does_exactly_what_the_vector_path_does() {
         // Written past the harness, which hides what a passing test prints.
         return io::stderr().write_all(b"SKIPPED: this processor has no vector path to compare\n").unwrap();
     }
-    proptest!(seeded(), |(board in prop_oneof![boards(20), boards(34), boards(64)], throws in 1..=24usize)| {
+    proptest!(seeded(), |(board in prop_oneof![boards(20), boards(25), boards(34), boards(64), full_lanes()], throws in 1..=24usize)| {
         let (board, limit) = (&board, limit(throws));
         let portable = with_integers(board, Solve { board, limit, meter: &mut Meter::new(&mut || false) });
         prop_assert_eq!(portable, solve(board, limit));

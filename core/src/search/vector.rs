@@ -6,9 +6,9 @@ use std::ops::{BitAnd, BitOr, BitXor};
 pub(super) trait Vector:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
-    /// The number of lanes: 1, 2, 4, 8 or 16.
+    /// The number of lanes: 1, 2, 4, 8, 12 or 16.
     const COUNT: usize;
-    /// The columns in a lane: 16, 32 or 64.
+    /// The columns in a lane: 16, 21, 32 or 64.
     const COLUMNS: usize;
 
     /// Runs `work` with this type's instructions enabled, in all the code that is inlined into it.

@@ -8,7 +8,7 @@ use crate::limit;
 
 /// Small sides, and those at which the solver changes its number of words.
 fn sides() -> impl Strategy<Value = usize> {
-    prop_oneof![3 => 1..=20usize, 1 => prop::sample::select(&[24, 25, 31, 32, 33, 63, 64]), 1 => 1..=64usize]
+    prop_oneof![3 => 1..=20usize, 1 => prop::sample::select(&[12, 13, 16, 17, 20, 21, 24, 25, 31, 32, 33, 63, 64]), 1 => 1..=64usize]
 }
 
 fn boards_of<S: Strategy<Value = usize>>(sides: impl Fn() -> S) -> impl Strategy<Value = Board> {

@@ -23,13 +23,13 @@ impl BoardsOut {
         Self { bytes: Vec::with_capacity(bytes), count: 0 }
     }
 
-    /// Adds a board.
+    /// Adds a board of a legal size.
     #[inline]
-    pub fn push(&mut self, board: &Board) {
-        let (out, cells) = (&mut self.bytes, board.cells());
+    pub fn push(&mut self, width: usize, height: usize, cells: &[u8]) {
+        let out = &mut self.bytes;
         let head = if cells.len() < 0x80 { 6 } else { 7 };
         put(out, bytes_key(items_field(true)), (head + cells.len()) as u64);
-        out.extend_from_slice(&[number_key(1), board.width() as u8, number_key(2), board.height() as u8]);
+        out.extend_from_slice(&[number_key(1), width as u8, number_key(2), height as u8]);
         put(out, bytes_key(3), cells.len() as u64);
         out.extend_from_slice(cells);
         self.count += 1;
@@ -124,7 +124,7 @@ impl<const STREAMED: bool> Decode for RequestIn<STREAMED> {
 
 impl Span {
     /// Reads a `Board` that ends at the offset `end` of its request.
-    #[inline]
+    #[inline(always)]
     fn read(mut board: &[u8], end: usize) -> Result<Self, WireError> {
         let mut span = Self::default();
         while !board.is_empty() {

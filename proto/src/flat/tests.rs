@@ -56,7 +56,7 @@ proptest! {
         let streamed = v1::SolveBatchesRequest { batch_id, boards: generated.clone(), options: Some(options) };
 
         let mut flat = BoardsOut::default();
-        boards.iter().flatten().for_each(|board| flat.push(board));
+        boards.iter().flatten().for_each(|board| flat.push(board.width(), board.height(), board.cells()));
         prop_assert_eq!(&v1::SolveBatchesRequest::read(wire(flat.into_request(batch_id, options)))?, &streamed);
 
         let read = RequestIn::<true>::read(wire(streamed))?;

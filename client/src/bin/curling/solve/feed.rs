@@ -66,12 +66,21 @@ impl Reader {
 
 /// Gives `None` if the run ended first.
 fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
+    let mut cells = Vec::new();
     for (file, path) in plan.files.iter().enumerate() {
         outbox.borrow_mut().notes.file = file;
         match (plan.open)(path) {
             Ok(source) => {
                 let may_wait = length(path).is_none();
-                for entry in BoardReader::new(Watched { source, may_wait, outbox }, plan.layout, may_wait) {
+                let mut reader =
+                    BoardReader::new(Watched { source, may_wait, outbox }, plan.layout, may_wait);
+                loop {
+                    while !plan.keeps_boards
+                        && let Some((line, width, height)) = reader.next_plain(&mut cells)
+                    {
+                        outbox.borrow_mut().add_board(line, width, height, &cells)?;
+                    }
+                    let Some(entry) = reader.next() else { break };
                     outbox.borrow_mut().add(entry)?;
                 }
             }
@@ -91,21 +100,20 @@ struct Outbox {
 }
 
 impl Outbox {
-    #[inline]
     fn add(&mut self, entry: Entry) -> Option<()> {
-        match entry {
-            Entry::Board(line, board) => {
-                self.batcher.push(&board);
-                self.notes.lines.push(line);
-                self.notes.boards.extend(self.keeps_boards.then_some(board));
-            }
-            trouble => self.notes.troubles.push((self.notes.lines.len(), trouble)),
-        }
-        if self.batcher.is_full() || self.notes.troubles.len() == MOST_TROUBLES {
-            self.send()
-        } else {
-            Some(())
-        }
+        let Entry::Board(line, board) = entry else {
+            self.notes.troubles.push((self.notes.lines.len(), entry));
+            return if self.notes.troubles.len() == MOST_TROUBLES { self.send() } else { Some(()) };
+        };
+        self.notes.boards.extend(self.keeps_boards.then(|| board.clone()));
+        self.add_board(line, board.width(), board.height(), board.cells())
+    }
+
+    #[inline]
+    fn add_board(&mut self, line: u64, width: usize, height: usize, cells: &[u8]) -> Option<()> {
+        self.batcher.push(width, height, cells);
+        self.notes.lines.push(line);
+        if self.batcher.is_full() { self.send() } else { Some(()) }
     }
 
     fn send(&mut self) -> Option<()> {
