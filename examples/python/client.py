@@ -37,6 +37,13 @@ CHANNEL_OPTIONS = [
 ]
 
 
+def connect(address: str) -> grpc.Channel:
+    # grpcio makes its authority from the address, and for these two kinds that is no valid name.
+    has_no_host = address.startswith(("unix:", "ipv4:"))
+    authority = [("grpc.default_authority", "localhost")] if has_no_host else []
+    return grpc.insecure_channel(address, [*CHANNEL_OPTIONS, *authority])
+
+
 def board(*rows: str) -> pb.Board:
     """0 is ice, 1 a block, 2 the start and 3 the goal."""
     return pb.Board(width=len(rows[0]), height=len(rows), cells="".join(rows))
@@ -107,7 +114,7 @@ def describe(solution: pb.Solution) -> str:
 def main() -> None:
     boards = [board("20011", "00000", "00030"), board("213"), board("200"), board("31201")]
     address = sys.argv[1] if len(sys.argv) > 1 else "127.0.0.1:50051"
-    with grpc.insecure_channel(address, CHANNEL_OPTIONS) as channel:
+    with connect(address) as channel:
         try:
             for solution in solve(channel, boards):
                 print(describe(solution))

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use curling_proto::MAX_MESSAGE_BYTES;
 use http::HeaderMap;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
@@ -34,7 +35,7 @@ pub(crate) struct Peer {
     /// Cancelling this closes the connection.
     pub(crate) close: CancellationToken,
     /// A gRPC channel keeps one health watcher open for as long as it lives.
-    own_watcher: Arc<Quota>,
+    own_watcher: Arc<Semaphore>,
 }
 
 impl Peer {
@@ -43,7 +44,7 @@ impl Peer {
             address,
             activity: Activity::new(None),
             close,
-            own_watcher: Quota::new(1, String::new()),
+            own_watcher: Arc::new(Semaphore::new(1)),
         })
     }
 }
@@ -101,13 +102,18 @@ impl Gate {
             Method::SolveBatch | Method::Solve | Method::Hint | Method::Generate => &self.searching_calls,
             Method::CheckRoute | Method::GetLimits | Method::Unknown => &self.quick_calls,
             Method::HealthCheck => &self.health_checks,
-            Method::HealthWatch if peer.own_watcher.is_unused() => &peer.own_watcher,
             Method::HealthWatch => &self.more_watchers,
             Method::Reflection | Method::ReflectionAlpha => &self.reflection_calls,
         };
         let (activity, evicted) = (Activity::new(Some(peer.activity.clone())), CancellationToken::new());
+        let own = (method == Method::HealthWatch)
+            .then(|| peer.own_watcher.clone().try_acquire_owned().ok())
+            .flatten();
         Ok(Arc::new(Admission {
-            _claim: quota.claim(1, &activity, &evicted).ok_or_else(|| at_limit(quota))?,
+            _share: match own {
+                Some(permit) => Share::OwnWatcher(permit),
+                None => Share::Quota(quota.claim(1, &activity, &evicted).ok_or_else(|| at_limit(quota))?),
+            },
             activity,
             evicted,
             largest_request: if method.is_solver() { MAX_MESSAGE_BYTES } else { TINY_MESSAGE },
@@ -119,7 +125,7 @@ impl Gate {
 
 /// A call's share of the limits, given back when dropped.
 pub(crate) struct Admission {
-    _claim: Claim,
+    _share: Share,
     pub(crate) activity: Arc<Activity>,
     /// Cancelled if the call was idle and its share went to another.
     pub(crate) evicted: CancellationToken,
@@ -127,6 +133,12 @@ pub(crate) struct Admission {
     large_messages: Arc<Quota>,
     /// The charge lasts as long as the call, because so may the buffer for that message.
     largest_message: Mutex<(usize, Option<Claim>)>,
+}
+
+#[expect(dead_code, reason = "it is only held")]
+enum Share {
+    Quota(Claim),
+    OwnWatcher(OwnedSemaphorePermit),
 }
 
 impl Admission {

@@ -100,10 +100,6 @@ impl Quota {
         Some(Claim { quota: self.clone(), id })
     }
 
-    pub(crate) fn is_unused(&self) -> bool {
-        lock(&self.ledger).used == 0
-    }
-
     /// Makes room although the quota is not full, for when the system's own limit is lower.
     pub(crate) fn evict_idlest(&self) {
         lock(&self.ledger).evict_idlest();

@@ -200,11 +200,5 @@ fn nginx_does_not_take_a_long_search_for_a_frozen_replica() {
     let mut client = Process::start(&mut client);
     client.type_in(&(boards + "0 0\n"));
     assert_eq!(client.finish_within(Duration::from_secs(240)).stdout, "undecided\n".repeat(8));
-    let broken = r#"curling_calls_total{method="SolveBatches",status="CANCELLED"}"#;
-    assert!(
-        !site.proxy.stderr().contains("timed out"),
-        "{}, {}",
-        site.proxy.stderr(),
-        site.replicas[0].metric(broken)
-    );
+    assert!(!site.proxy.stderr().contains("timed out"), "{}", site.proxy.stderr());
 }

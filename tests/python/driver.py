@@ -28,7 +28,7 @@ def show(solutions):
 
 def resend(address):
     """The example client."""
-    show(client.solve(grpc.insecure_channel(address, client.CHANNEL_OPTIONS), boards()))
+    show(client.solve(client.connect(address), boards()))
 
 
 def pause(address, seconds, rounds):
@@ -62,8 +62,7 @@ def watchers(address):
 
 def failover(*addresses):
     """Opens a hard call with the first board, and then makes a call with no retry for each other."""
-    options = [("grpc.default_authority", "localhost")]
-    channel = grpc.insecure_channel("ipv4:" + ",".join(addresses), options)
+    channel = client.connect("ipv4:" + ",".join(addresses))
     solver, rest = solver_pb2_grpc.SolverServiceStub(channel), boards()
     hard = pb.SolveRequest(board=next(rest), options=pb.SolveOptions(max_throws=64))
     call = solver.Solve.future(hard, timeout=120)

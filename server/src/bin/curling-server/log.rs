@@ -13,7 +13,7 @@ use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 const QUEUED_LINES: usize = 4096;
 
 /// How long the process waits at its exit for the last lines to be written.
-const LAST_WORDS: Duration = Duration::from_millis(250);
+const LAST_WORDS: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Format {
