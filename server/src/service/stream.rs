@@ -12,8 +12,8 @@ use super::batch;
 use super::job::{Context, Job, Settings};
 use crate::shutdown::shutting_down;
 
-/// A stream reads on while its backlog is smaller than this, or is fewer than two batches.
-const READ_AHEAD: usize = 512 << 10;
+/// A stream reads on while its backlog is smaller than this: with no batch owed, with one, and with more.
+const READ_AHEAD: [usize; 3] = [usize::MAX, 1 << 20, 320 << 10];
 
 /// The responses. Requests are read only while these are being taken.
 pub(super) fn answer(
@@ -30,7 +30,7 @@ pub(super) fn answer(
             Ok(batch::solve(job, request))
         };
         let ending = loop {
-            let room = if owed.len() < 2 { usize::MAX } else { READ_AHEAD };
+            let room = READ_AHEAD[owed.len().min(2)];
             let next_request = async {
                 backlog.is_below(room).await;
                 requests.next().await
