@@ -122,9 +122,9 @@ impl<T> Job<T> {
             tokio::select! {
                 biased;
                 Some((stream, call, event)) = events.recv() => self.handle(stream, call, event)?,
-                Ok(place) = outbox.reserve(), if self.window.first_is_answered() => {
+                Ok(permit) = outbox.reserve(), if self.window.first_is_answered() => {
                     if let Some((notes, Some(solutions))) = self.window.pop() {
-                        place.send((notes, Ok(solutions)));
+                        permit.send((notes, Ok(solutions)));
                     }
                 }
                 Some(error) = patience => return Err(error),

@@ -13,6 +13,10 @@ use crate::{Board, Direction};
 /// The lemmas get as much work as all the rest until that has had this much, and an eighth after.
 const LEMMAS_EQUAL_SHARE: u64 = 1 << 24;
 
+/// In a long search, the diagram gets this many times the work of the depth-first search, since a
+/// depth that has not ended by then is nearly always the diagram's to end.
+const DIAGRAM_LEAD: u64 = 16;
+
 /// The work between the lemmas' turns, once the diagram has been dropped.
 const TURN: u64 = 1 << 18;
 
@@ -75,8 +79,7 @@ impl<'a> Helpers<'a> {
             (false, true) => self.diagram.fill(self.board, layers, depth, meter)?,
             (false, false) => self.diagram.refine(self.board, meter)?,
         };
-        // A depth that the search has not ended by now is nearly always the diagram's to end.
-        let work = (meter.spent() - before) / if meter.is_long() { 16 } else { 1 };
+        let work = (meter.spent() - before) / if meter.is_long() { DIAGRAM_LEAD } else { 1 };
         Ok(match progress {
             Progress::Settled(route) => {
                 #[cfg(test)]

@@ -15,7 +15,7 @@
 //! it stands or hit it when it is gone are dropped, along with the dead ends that this leaves.
 //!
 //! A real route does neither, so it is never dropped: an empty diagram proves that there is none.
-//! No block is split on twice, so this ends, and it seldom takes more than twenty blocks.
+//! No block is split on twice, so this ends, and it seldom takes more than a few dozen blocks.
 
 mod graph;
 mod suspects;

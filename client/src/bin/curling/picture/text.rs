@@ -46,7 +46,7 @@ pub(super) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io
                 if has_colour {
                     write!(out, "{style}{}{style:#}", text.escape_ascii())?;
                 } else {
-                    out.extend(text);
+                    out.extend_from_slice(&text);
                 }
             }
             out.push(b'\n');
