@@ -1,5 +1,5 @@
-//! What release 0.1.0 offered. Add to this file, but change nothing in it: a program written
-//! against that release must still compile, and do the same.
+//! What releases 0.1.0 and 0.2.0 offered. Add to this file, but change nothing in it: a program
+//! written against either release must still compile, and do the same.
 
 use std::collections::HashSet;
 use std::fmt::{Debug, Display};
@@ -177,5 +177,121 @@ fn gen_writes_the_same_files() {
         ("--size 30x30 --density 0.7 --throws 30..64 --count 40", 0xf286_b93f),
     ] {
         assert_eq!(fnv(&curling(&format!("gen {options}"), "").stdout), hash, "{options}");
+    }
+}
+
+mod since_0_2_0 {
+    use std::panic::RefUnwindSafe;
+
+    use curling_client::Hint;
+    use curling_client::judge::{Problem, read_boards};
+    use curling_core::{DirectionError, Level, LevelError, LevelSpec};
+
+    use super::*;
+
+    #[test]
+    fn parsing_positions_and_counting() {
+        let _ = (value::<DirectionError>, error::<DirectionError>);
+        let throws: [Result<Direction, DirectionError>; 3] = ["U", "l", "x"].map(str::parse);
+        assert_eq!(throws.map(Result::ok), [Some(Direction::Up), Some(Direction::Left), None]);
+        let board: Board = "3 2 201 030".parse().unwrap();
+        assert_eq!("three".parse::<Board>(), Err(BoardError::Header));
+
+        let replay = curling_core::replay(&board, &[Direction::Right], ThrowLimit::MAX);
+        let position: Option<Board> = replay.position(&board);
+        assert_eq!(position.unwrap().cells(), b"020030");
+
+        let routes: Option<u32> =
+            curling_core::count_routes(&board, ThrowLimit::new(2).unwrap(), 5u32, &mut || false);
+        assert_eq!([routes, curling_core::solve(&board, ThrowLimit::MAX).shortest_routes], [Some(1), None]);
+    }
+
+    #[test]
+    fn levels() {
+        let _ = (value::<LevelSpec>, copied::<LevelSpec>, value::<Level>, value::<LevelError>);
+        let _ = error::<LevelError>;
+        let mut spec = LevelSpec::new(6usize, 5usize, ThrowLimit::new(4).unwrap());
+        let LevelSpec { width, height, throws, blocks, unique, seed, .. } = spec;
+        assert_eq!((width, height, throws.get()), (6usize, 5usize, 4));
+        assert_eq!((blocks, unique, seed), (None::<usize>, false, 0u64));
+        spec.blocks = Some(7);
+        spec.unique = true;
+        assert_eq!(spec.check(), Ok::<usize, LevelError>(7));
+        let Level { board, solution, .. } = curling_core::design_level(&spec, &mut || false).unwrap();
+        assert_eq!(solution, curling_core::solve(&board, throws));
+
+        let stopped = curling_core::design_level(&spec, &mut || true);
+        assert_eq!(stopped, Err(LevelError::Stopped { throws: 0u32, wanted: 4u32 }));
+        spec.blocks = Some(2);
+        assert_eq!(spec.check(), Err(LevelError::TooFewBlocks { throws: 4u32, blocks: 2usize }));
+        spec.blocks = Some(28);
+        assert_eq!(spec.check(), Err(LevelError::TooSmall { needed: 31usize, squares: 30usize }));
+        spec.width = 0;
+        assert_eq!(spec.check(), Err(LevelError::from(BoardError::Size { width: 0, height: 5 })));
+        assert!(matches!(spec.check(), Err(LevelError::Size(_))));
+    }
+
+    #[test]
+    fn the_judge_reader() {
+        let _ = (value::<Problem>, error::<Problem>);
+        let entries: Vec<Result<Board, Problem>> = sent(read_boards(&b"2 1\n2 3\n2 1\n2 x\n"[..])).collect();
+        assert_eq!(entries[0], Ok(Board::new(2, 1, "23").unwrap()));
+        let Problem { line, cause, quote, help, .. } = entries[1].clone().unwrap_err();
+        let _: (String, Option<String>) = (cause, help);
+        assert_eq!((line, quote), (Some(4u64), Some("2 x".to_owned())));
+    }
+
+    #[tokio::test]
+    async fn unary_calls_over_a_unix_socket() {
+        fn shown<T: Debug>() {}
+        fn unwinds<T: std::panic::UnwindSafe + RefUnwindSafe>() {}
+        let _ = (shown::<Server>, shown::<Config>, shown::<Tls>, shown::<Token>, shown::<Client>);
+        let _ = (shown::<Remote>, unwinds::<curling_client::Error>, value::<Hint>);
+        let _ = (value::<curling_server::Board>, value::<curling_server::Solution>);
+        let _ = (key::<curling_server::ThrowLimit>, key::<curling_client::Square>);
+        let _ = (value::<curling_client::DirectionError>, value::<curling_client::LevelError>);
+        let _ = (value::<curling_client::LimitError>, value::<curling_client::Step>);
+
+        let mut config = Config::default();
+        config.ping_timeout = Some(Duration::from_hours(1));
+        config.cors_origins = vec![String::from("https://game.example")];
+        let folder = tempfile::tempdir().unwrap();
+        let listener = tokio::net::UnixListener::bind(folder.path().join("socket")).unwrap();
+        let server = Server::new(config).unwrap();
+        tokio::spawn(async move { server.run_unix(listener, std::future::pending()).await });
+        let remote = Remote::new(format!("unix:{}/socket", folder.path().display()));
+        let misnamed = Client::connect(remote.clone().tls_server_name("no name")).await;
+        assert_eq!(misnamed.unwrap_err().kind(), ErrorKind::Settings);
+        let client = Client::connect(remote).await.unwrap();
+
+        let options: Options = Options::default()
+            .with_max_throws(ThrowLimit::MAX)
+            .with_time_limit(None)
+            .with_time_limit(Duration::from_hours(1))
+            .with_streams(NonZeroUsize::MIN)
+            .with_count_routes_up_to(2u32)
+            .with_retry_for(Duration::ZERO);
+        assert_eq!((options.count_routes_up_to, options.retry_for), (2u32, Duration::ZERO));
+        let boards = [Board::new(3, 2, "201030").unwrap()];
+        let solution: Solution = sent(client.solve_one(&boards[0], options)).await.unwrap();
+        assert_eq!(solution.shortest_routes, Some(1u32));
+        let solutions: Vec<Solution> = sent(client.solve_batch(&boards, options)).await.unwrap();
+        assert_eq!(solutions, [solution]);
+
+        let played = [Direction::Right];
+        let checked: curling_client::Replay =
+            sent(client.check_route(&boards[0], &played, options)).await.unwrap();
+        assert_eq!(checked.verdict, curling_client::Verdict::EndsShort);
+        let Hint { replay, position, solution, .. } =
+            sent(client.hint(&boards[0], &played, options)).await.unwrap();
+        assert_eq!((position, &replay), (checked.position(&boards[0]), &checked));
+        assert_eq!(solution.unwrap().route(), Some(&[Direction::Down][..]));
+
+        let mut spec = curling_client::LevelSpec::new(6, 5, ThrowLimit::new(4).unwrap());
+        let level: curling_client::Level = sent(client.generate(&spec, options)).await.unwrap();
+        assert_eq!(level.solution.throws(), Some(4));
+        spec.throws = ThrowLimit::new(28).unwrap();
+        let hurried = options.with_time_limit(Duration::from_millis(1));
+        assert_eq!(client.generate(&spec, hurried).await.unwrap_err().kind(), ErrorKind::NotFound);
     }
 }
