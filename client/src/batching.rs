@@ -8,8 +8,8 @@ use curling_proto::flat::BoardsOut;
 pub use curling_proto::flat::SolutionsIn as Solutions;
 use futures_util::{Stream, StreamExt, stream};
 
-const BATCH_BOARDS: usize = 1024;
-const BATCH_BYTES: usize = 128 << 10;
+const MAX_BATCH_BOARDS: usize = 1024;
+const MAX_BATCH_BYTES: usize = 128 << 10;
 
 /// With many streams, batches are smaller, since each stream's buffers grow to hold a few.
 const ROUND_BYTES: usize = 512 << 10;
@@ -28,12 +28,23 @@ pub struct Batch<T> {
     pub(crate) notes_size: usize,
 }
 
+/// A batch's notes, and a solution for each of its boards.
+#[derive(Debug)]
+pub struct SolvedBatch<T> {
+    /// The notes that the batch was given.
+    pub notes: T,
+    /// The solutions, which stop short if there is an error.
+    pub solutions: Solutions,
+    /// Why the job ends in this batch.
+    pub error: Option<crate::Error>,
+}
+
 /// Fills one batch after another.
 #[derive(Debug)]
 pub struct Batcher {
     boards: BoardsOut,
-    most_boards: usize,
-    most_bytes: usize,
+    max_boards: usize,
+    max_bytes: usize,
     streams: usize,
     made: usize,
 }
@@ -41,11 +52,11 @@ pub struct Batcher {
 impl Batcher {
     /// For a job with this many streams.
     pub fn new(streams: NonZeroUsize) -> Self {
-        let most_bytes = BATCH_BYTES.min(ROUND_BYTES.div_ceil(streams.get()));
+        let max_bytes = MAX_BATCH_BYTES.min(ROUND_BYTES.div_ceil(streams.get()));
         Self {
             boards: BoardsOut::default(),
-            most_boards: FIRST_BATCH_BOARDS,
-            most_bytes,
+            max_boards: FIRST_BATCH_BOARDS,
+            max_bytes,
             streams: streams.get(),
             made: 0,
         }
@@ -60,16 +71,16 @@ impl Batcher {
     /// Whether it is time to take the batch.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.boards.count() >= self.most_boards || self.boards.size() >= self.most_bytes
+        self.boards.count() >= self.max_boards || self.boards.size() >= self.max_bytes
     }
 
     /// Takes the boards so far. `notes_size` is the memory that the notes hold.
     pub fn take<T>(&mut self, notes: T, notes_size: usize) -> Batch<T> {
         self.made += 1;
         if self.made.is_multiple_of(self.streams) {
-            self.most_boards = BATCH_BOARDS.min(2 * self.most_boards);
+            self.max_boards = MAX_BATCH_BOARDS.min(2 * self.max_boards);
         }
-        let next = BoardsOut::with_capacity((2 * self.boards.size()).min(self.most_bytes + BOARD_BYTES));
+        let next = BoardsOut::with_capacity((2 * self.boards.size()).min(self.max_bytes + BOARD_BYTES));
         Batch { boards: std::mem::replace(&mut self.boards, next), notes, notes_size }
     }
 }
@@ -79,7 +90,8 @@ pub(crate) fn batches(
     boards: impl Stream<Item = Board>,
     streams: NonZeroUsize,
 ) -> impl Stream<Item = Batch<()>> {
-    let (mut boards, mut batcher) = (Box::pin(boards.fuse()), Batcher::new(streams));
+    let mut boards = Box::pin(boards.fuse());
+    let mut batcher = Batcher::new(streams);
     stream::poll_fn(move |context| {
         while !batcher.is_full() {
             match boards.poll_next_unpin(context) {

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use curling_proto::WireError;
+use curling_proto::{SEARCH_FAILED, WireError, credentials::CredentialError};
 use tonic::{Code, Status};
 
 /// Marks a status that the other end sent, as against one that tonic made up for a broken stream.
@@ -13,7 +13,8 @@ pub(crate) const SENT_BY_PEER: &str = "curling-sent-by-peer";
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    option: Option<&'static str>,
+    hint: Option<&'static str>,
+    is_overload: bool,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -58,24 +59,38 @@ impl Error {
 
     /// The command line's option that would mend it.
     #[doc(hidden)]
-    pub fn option(&self) -> Option<&'static str> {
-        self.option
+    pub fn hint(&self) -> Option<&'static str> {
+        self.hint
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), option: None, source: None }
+        Self { kind, message: message.into(), hint: None, is_overload: false, source: None }
     }
 
     pub(crate) fn caused_by(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
         Self { source: Some(Arc::new(source)), ..self }
     }
 
-    pub(crate) fn mended_by(self, option: &'static str) -> Self {
-        Self { option: Some(option), ..self }
+    pub(crate) fn with_hint(self, option: &'static str) -> Self {
+        Self { hint: Some(option), ..self }
     }
 
-    pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
-        Self { message: reword(&self.message), ..self }
+    pub(crate) fn with_message(self, message: String) -> Self {
+        Self { message, ..self }
+    }
+
+    /// Whether the other end works, but has too much to do.
+    pub(crate) fn is_overload(&self) -> bool {
+        self.is_overload
+    }
+
+    /// Gives itself as `Ok` if another try may help.
+    pub(crate) fn if_retryable(self) -> Result<Self, Self> {
+        if self.kind == ErrorKind::Unavailable { Ok(self) } else { Err(self) }
+    }
+
+    pub(crate) fn from_credentials(fault: CredentialError) -> Self {
+        Self::new(ErrorKind::Settings, fault.to_string()).with_hint(fault.option)
     }
 
     pub(crate) fn against_schema(fault: impl fmt::Display) -> Self {
@@ -86,6 +101,7 @@ impl Error {
         Self::against_schema(&fault).caused_by(fault)
     }
 
+    /// Follows the schema's table of statuses.
     pub(crate) fn from_status(status: Status) -> Self {
         let source = std::error::Error::source(&status);
         if let Some(ours) = source.and_then(|source| source.downcast_ref::<Self>()) {
@@ -105,37 +121,54 @@ impl Error {
             |kind| Self::new(kind, format!("the server answered {:?}: {}", status.code(), status.message()));
         let error = match status.code() {
             Code::Unauthenticated | Code::PermissionDenied => {
-                error(ErrorKind::Unauthenticated).mended_by("token-file")
+                error(ErrorKind::Unauthenticated).with_hint("token-file")
             }
             Code::NotFound => Self::new(ErrorKind::NotFound, status.message()),
-            Code::Unimplemented => error(ErrorKind::Refused).reworded(|text| {
-                format!(
-                    "{} (it lacks this call, so it is older, or not curling)",
-                    text.trim_end_matches([':', ' '])
-                )
-            }),
+            Code::Unimplemented => Self::new(
+                ErrorKind::Refused,
+                "the server answered Unimplemented: it lacks this call, so it is older, or not curling",
+            ),
+            Code::Internal if status.message().starts_with(SEARCH_FAILED) => error(ErrorKind::Refused),
+            Code::ResourceExhausted => Self { is_overload: true, ..error(ErrorKind::Unavailable) },
             // Proxies report a broken connection in any of these ways.
             Code::Unavailable
-            | Code::ResourceExhausted
             | Code::DeadlineExceeded
             | Code::Cancelled
             | Code::Aborted
-            | Code::Unknown => error(ErrorKind::Unavailable),
+            | Code::Unknown
+            | Code::Internal => error(ErrorKind::Unavailable),
             _ => error(ErrorKind::Refused),
         };
         error.caused_by(status)
     }
 
-    /// For a response that is not gRPC, which comes from a proxy or from another kind of server.
-    pub(crate) fn from_http(status: http::StatusCode) -> Self {
-        let error =
-            |kind, remedy| Self::new(kind, format!("the answer was HTTP {status}, not gRPC: {remedy}"));
+    /// Makes the error for a response that is not gRPC. It is a proxy's, another kind of server's,
+    /// or our server's `explanation` of why it does not take the request for gRPC.
+    pub(crate) fn from_http(status: http::StatusCode, explanation: Option<String>) -> Self {
+        let error = |kind, guess| {
+            Self::new(
+                kind,
+                format!(
+                    "the answer was HTTP {status}, not gRPC: {}",
+                    explanation.as_deref().unwrap_or(guess)
+                ),
+            )
+        };
         match status.as_u16() {
             401 | 403 => {
-                error(ErrorKind::Unauthenticated, "a proxy wants other credentials").mended_by("token-file")
+                error(ErrorKind::Unauthenticated, "a proxy wants other credentials").with_hint("token-file")
             }
-            408 | 429 | 500 | 502..=504 => error(ErrorKind::Unavailable, "a proxy has no working replica"),
-            _ => error(ErrorKind::Refused, "check the address, and the proxy's routes").mended_by("server"),
+            429 => Self {
+                is_overload: true,
+                ..error(ErrorKind::Unavailable, "a proxy is limiting the rate of calls")
+            },
+            408 | 504 => error(ErrorKind::Unavailable, "a proxy's timeout ran out"),
+            500 => error(ErrorKind::Unavailable, "a proxy failed"),
+            502 | 503 => error(ErrorKind::Unavailable, "a proxy has no working replica"),
+            413 => {
+                error(ErrorKind::Refused, "a proxy limits the size of a request, and a stream is one request")
+            }
+            _ => error(ErrorKind::Refused, "check the address, and the proxy's routes").with_hint("server"),
         }
     }
 }

@@ -23,17 +23,12 @@
 
 #[doc(hidden)]
 pub mod batching;
-mod connection;
-mod dial;
+mod channel;
 mod error;
-mod greeting;
 mod job;
 pub mod judge;
 mod options;
 mod remote;
-mod retry;
-mod tls;
-mod unary;
 
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -43,11 +38,11 @@ pub use curling_core::{
 };
 use curling_proto::{self as wire, WireError, v1};
 use futures_util::{Stream, StreamExt};
-use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus};
+use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus};
 
-use crate::batching::{Batch, Solutions};
+use crate::batching::{Batch, SolvedBatch};
+use crate::channel::{Channel, Connection, Dialer, Listener, Outage};
 pub use crate::error::{Error, ErrorKind};
-use crate::{dial::Dialer, unary::SharedConnection};
 pub use crate::{options::Options, remote::Remote};
 
 /// Where a game stands, and how best to finish it.
@@ -90,33 +85,43 @@ pub struct Limits {
 /// [`retry_for`](Options::retry_for). Dropping a future or a stream stops its searches.
 #[derive(Clone)]
 pub struct Client {
-    dialer: Arc<Dialer>,
-    shared: Arc<SharedConnection>,
-    on_retry: Option<retry::Listener>,
+    channel: Arc<Channel>,
+    /// The time limit to send when the options name none.
+    default_time_limit: Option<Duration>,
+    on_retry: Option<Listener>,
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("server", &self.dialer.name).finish_non_exhaustive()
+        f.debug_struct("Client").field("server", &self.channel.dialer.name).finish_non_exhaustive()
     }
 }
 
 impl Client {
     /// Connects to a separate server, with one try of at most five seconds.
     pub async fn connect(remote: Remote) -> Result<Self, Error> {
-        Self::dial(Dialer::remote(remote)?).await
+        Self::dial(Dialer::remote(remote)?, None).await
     }
 
     /// Starts the real server inside this process, out of reach of others, and connects to it.
     /// It allows any time limit, and gives a board 10 s by default.
     #[cfg(feature = "embedded")]
     pub async fn embedded() -> Result<Self, Error> {
-        Self::dial(Dialer::embedded()?).await
+        let mut config = curling_server::Config::default();
+        let default_time_limit = std::mem::replace(&mut config.time_limit, Duration::MAX);
+        // Both ends live and die together, and may be suspended together for any time.
+        config.peer_timeout = Duration::MAX;
+        let server = curling_server::Server::new(config).map_err(|error| {
+            Error::new(ErrorKind::Unavailable, format!("cannot start the embedded server: {error}"))
+                .caused_by(error)
+        })?;
+        Self::dial(Dialer::embedded(server), Some(default_time_limit)).await
     }
 
-    async fn dial(dialer: Dialer) -> Result<Self, Error> {
-        let shared = Arc::new(SharedConnection::new(dialer.dial().await?));
-        Ok(Self { dialer: Arc::new(dialer), shared, on_retry: None })
+    async fn dial(dialer: Dialer, default_time_limit: Option<Duration>) -> Result<Self, Error> {
+        let channel = Channel::new(Arc::new(dialer));
+        channel.connection().await?;
+        Ok(Self { channel, default_time_limit, on_retry: None })
     }
 
     /// Tells `listener` the cause, once for each time that the client has to wait for a server.
@@ -142,10 +147,11 @@ impl Client {
     {
         let mut answers = self.solve_batches(batching::batches(boards, options.streams), options);
         Box::pin(async_stream::try_stream! {
-            while let Some(((), solutions)) = answers.next().await {
-                for solution in solutions? {
+            while let Some(SolvedBatch { notes: (), solutions, error }) = answers.next().await {
+                for solution in solutions {
                     yield solution.map_err(Error::from_wire)?;
                 }
+                error.map_or(Ok(()), Err)?;
             }
         })
     }
@@ -156,7 +162,7 @@ impl Client {
         &self,
         batches: B,
         options: Options,
-    ) -> impl Stream<Item = (T, Result<Solutions, Error>)> + Send + Unpin + use<T, B>
+    ) -> impl Stream<Item = SolvedBatch<T>> + Send + Unpin + use<T, B>
     where
         T: Send + 'static,
         B: Stream<Item = Batch<T>> + Send + 'static,
@@ -166,25 +172,29 @@ impl Client {
 
     /// Solves one board in one call, through `Solve`.
     pub async fn solve_one(&self, board: &Board, options: Options) -> Result<Solution, Error> {
-        let request = v1::SolveRequest {
-            board: Some(board.clone().into()),
-            options: Some(self.dialer.wire_options(options)),
-        };
-        let response: v1::SolveResponse =
-            self.call("/curling.v1.SolverService/Solve", request, options.retry_for).await?;
-        required("solution", response.solution)
+        let request =
+            v1::SolveRequest { board: Some(board.clone().into()), options: Some(self.wire_options(options)) };
+        let v1::SolveResponse { solution } = self
+            .channel
+            .call(self.outage(options), request, async |mut solver, request| solver.solve(request).await)
+            .await?;
+        required("solution", solution)
     }
 
     /// Solves up to 4,096 boards or 4 MiB in one call, through `SolveBatch`.
     pub async fn solve_batch(&self, boards: &[Board], options: Options) -> Result<Vec<Solution>, Error> {
         let request = v1::SolveBatchRequest {
             boards: boards.iter().cloned().map(Into::into).collect(),
-            options: Some(self.dialer.wire_options(options)),
+            options: Some(self.wire_options(options)),
         };
-        let v1::SolveBatchResponse { solutions } =
-            self.call("/curling.v1.SolverService/SolveBatch", request, options.retry_for).await?;
+        let v1::SolveBatchResponse { solutions } = self
+            .channel
+            .call(self.outage(options), request, async |mut solver, request| {
+                solver.solve_batch(request).await
+            })
+            .await?;
         if solutions.len() != boards.len() {
-            return Err(Error::against_schema(format_args!(
+            return Err(Error::against_schema(format!(
                 "{} solutions for {} boards",
                 solutions.len(),
                 boards.len()
@@ -205,8 +215,12 @@ impl Client {
             route: wire::wire_route(route),
             max_throws: Some(options.max_throws.get()),
         };
-        let v1::CheckRouteResponse { verdict, steps } =
-            self.call("/curling.v1.SolverService/CheckRoute", request, options.retry_for).await?;
+        let v1::CheckRouteResponse { verdict, steps } = self
+            .channel
+            .call(self.outage(options), request, async |mut solver, request| {
+                solver.check_route(request).await
+            })
+            .await?;
         wire::replay(verdict, steps).map_err(Error::from_wire)
     }
 
@@ -215,47 +229,74 @@ impl Client {
         let request = v1::HintRequest {
             board: Some(board.clone().into()),
             played: wire::wire_route(played),
-            options: Some(self.dialer.wire_options(options)),
+            options: Some(self.wire_options(options)),
         };
-        let response: v1::HintResponse =
-            self.call("/curling.v1.SolverService/Hint", request, options.retry_for).await?;
+        let v1::HintResponse { verdict, steps, position, solution } = self
+            .channel
+            .call(self.outage(options), request, async |mut solver, request| solver.hint(request).await)
+            .await?;
         Ok(Hint {
-            replay: wire::replay(response.verdict, response.steps).map_err(Error::from_wire)?,
-            position: response.position.map(convert).transpose()?,
-            solution: response.solution.map(convert).transpose()?,
+            replay: wire::replay(verdict, steps).map_err(Error::from_wire)?,
+            position: position.map(convert).transpose()?,
+            solution: solution.map(convert).transpose()?,
         })
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].
     pub async fn generate(&self, spec: &LevelSpec, options: Options) -> Result<Level, Error> {
         let request =
-            v1::GenerateRequest { time_limit: self.dialer.wire_options(options).time_limit, ..spec.into() };
-        let response: v1::GenerateResponse =
-            self.call("/curling.v1.SolverService/Generate", request, options.retry_for).await?;
-        Ok(Level::new(required("board", response.board)?, required("solution", response.solution)?))
+            v1::GenerateRequest { time_limit: self.wire_options(options).time_limit, ..spec.into() };
+        let v1::GenerateResponse { board, solution } = self
+            .channel
+            .call(self.outage(options), request, async |mut solver, request| solver.generate(request).await)
+            .await?;
+        Ok(Level::new(required("board", board)?, required("solution", solution)?))
     }
 
     /// Whether the server takes work. This needs no token, and gets one try.
     pub async fn is_serving(&self) -> Result<bool, Error> {
-        let health: HealthCheckResponse =
-            self.call_once("/grpc.health.v1.Health/Check", HealthCheckRequest::default()).await?;
-        Ok(health.status() == ServingStatus::Serving)
+        let check =
+            async |connection: Connection| connection.health().check(HealthCheckRequest::default()).await;
+        Ok(self.channel.call_once(check).await?.status() == ServingStatus::Serving)
     }
 
     /// The server's version and limits. This gets one try.
     pub async fn limits(&self) -> Result<Limits, Error> {
-        let limits: v1::GetLimitsResponse =
-            self.call_once("/curling.v1.SolverService/GetLimits", v1::GetLimitsRequest {}).await?;
+        let ask =
+            async |connection: Connection| connection.solver().get_limits(v1::GetLimitsRequest {}).await;
+        let v1::GetLimitsResponse {
+            version,
+            workers,
+            max_side,
+            max_throws,
+            max_batch_boards,
+            max_message_bytes,
+            time_limit,
+            max_streams,
+        } = self.channel.call_once(ask).await?;
+        let time_limit = time_limit.and_then(|limit| limit.try_into().ok()).unwrap_or_default();
         Ok(Limits {
-            version: limits.version,
-            workers: limits.workers,
-            max_side: limits.max_side,
-            max_throws: limits.max_throws,
-            max_batch_boards: limits.max_batch_boards,
-            max_message_bytes: limits.max_message_bytes,
-            max_streams: limits.max_streams,
-            time_limit: limits.time_limit.and_then(|limit| limit.try_into().ok()).unwrap_or_default(),
+            version,
+            workers,
+            max_side,
+            max_throws,
+            max_batch_boards,
+            max_message_bytes,
+            max_streams,
+            time_limit,
         })
+    }
+
+    fn wire_options(&self, options: Options) -> v1::SolveOptions {
+        v1::SolveOptions {
+            max_throws: Some(options.max_throws.get()),
+            time_limit: options.time_limit.or(self.default_time_limit).map(wire::duration),
+            count_routes_up_to: options.count_routes_up_to,
+        }
+    }
+
+    fn outage(&self, options: Options) -> Outage {
+        Outage::new(options.retry_for, self.on_retry.clone())
     }
 }
 

@@ -1,10 +1,11 @@
 //! Where a separate server is, and the credentials for it.
 
-use std::{fmt, path::PathBuf};
+use std::fmt;
 
+use curling_proto::socket::unix_path;
 use http::Uri;
 
-use crate::tls::TlsOptions;
+use crate::channel::tls::TlsOptions;
 
 const DEFAULT_PORT: u16 = 50051;
 
@@ -48,26 +49,38 @@ impl Remote {
         self
     }
 
-    /// The path of a Unix socket. `unix:50051` is a host and a port.
-    pub(crate) fn socket_path(&self) -> Option<PathBuf> {
-        let path = self.address.trim().strip_prefix("unix:").filter(|path| path.parse::<u16>().is_err())?;
-        Some(path.strip_prefix("//").unwrap_or(path)).filter(|path| !path.is_empty()).map(PathBuf::from)
-    }
-
-    pub(crate) fn uri(&self) -> Option<Uri> {
-        let address = if self.socket_path().is_some() { "localhost" } else { self.address.trim() };
+    /// The address as a URL. The error says what is wrong with it.
+    pub(crate) fn uri(&self) -> Result<Uri, &'static str> {
+        const FORMS: &str = "write host:port, a URL with http or https, or unix:PATH";
+        let address = match unix_path(&self.address) {
+            Some(path) if path.as_os_str().is_empty() => return Err(FORMS),
+            Some(_) => "localhost",
+            None => self.address.trim(),
+        };
         let scheme = if self.tls.is_some() { "https" } else { "http" };
-        let has_port = address.rsplit(']').next()?.contains(':');
+        let has_port = address.rsplit(']').next().is_some_and(|end| end.contains(':'));
         let url = match (address.contains("://"), has_port) {
             (true, _) => address.to_owned(),
             (false, true) => format!("{scheme}://{address}"),
             (false, false) => format!("{scheme}://{address}:{DEFAULT_PORT}"),
         };
-        let uri: Uri = url.parse().ok()?;
-        let (host, authority) = (uri.host()?, uri.authority()?.as_str());
-        let is_plain =
-            !host.is_empty() && authority.starts_with(host) && (authority == host || uri.port().is_some());
-        (matches!(uri.scheme_str()?, "http" | "https") && is_plain && uri.path() == "/").then_some(uri)
+        let uri: Uri = url.parse().or(Err(FORMS))?;
+        match uri.host().zip(uri.authority()).ok_or(FORMS)? {
+            ("", _) => Err("it has no host"),
+            _ if !matches!(uri.scheme_str(), Some("http" | "https")) => {
+                Err("its scheme must be http or https")
+            }
+            (_, authority) if authority.as_str().contains('@') => {
+                Err("it cannot hold a user; send a token instead")
+            }
+            (host, authority) if authority != host && uri.port().is_none() => {
+                Err("its port must be 0 to 65535")
+            }
+            _ if uri.path() != "/" => {
+                Err("gRPC takes no path before its own; leave it out, and route by host or port")
+            }
+            _ => Ok(uri),
+        }
     }
 }
 
@@ -95,20 +108,21 @@ mod tests {
             ("[::1]:7", "http://[::1]:7/"),
             ("https://localhost/", "https://localhost/"),
         ] {
-            assert_eq!(url(Remote::new(address)).as_deref(), Some(expected));
+            assert_eq!(url(Remote::new(address)).as_deref(), Ok(expected));
         }
-        assert_eq!(url(Remote::new("localhost:7").tls_ca("")).as_deref(), Some("https://localhost:7/"));
-        for address in [
-            "",
-            ":7",
-            "a b",
-            "ftp://localhost",
-            "localhost:99999",
-            "localhost:7/path",
-            "me@localhost:7",
-            "unix:",
+        assert_eq!(url(Remote::new("localhost:7").tls_ca("")).as_deref(), Ok("https://localhost:7/"));
+        for (address, cause) in [
+            ("", "no host"),
+            (":7", "no host"),
+            ("a b", "host:port"),
+            ("unix:", "unix:PATH"),
+            ("ftp://localhost", "scheme"),
+            ("localhost:99999", "port"),
+            ("localhost/prefix", "no path"),
+            ("http://localhost/prefix", "no path"),
+            ("me@localhost:7", "user"),
         ] {
-            assert_eq!(url(Remote::new(address)), None, "{address}");
+            assert!(url(Remote::new(address)).unwrap_err().contains(cause), "{address}");
         }
     }
 }

@@ -11,6 +11,14 @@ pub struct Square {
     pub column: usize,
 }
 
+impl Square {
+    /// The square as messages name it, counted from 1.
+    #[doc(hidden)]
+    pub fn place(self) -> String {
+        format!("row {}, column {}", self.row + 1, self.column + 1)
+    }
+}
+
 /// The direction of a throw. It displays as its letter in `URDL`, and parses from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
@@ -28,6 +36,16 @@ impl Direction {
     /// The four directions, clockwise from up.
     pub const ALL: [Self; 4] = [Self::Up, Self::Right, Self::Down, Self::Left];
 
+    #[doc(hidden)]
+    pub fn letter(self) -> char {
+        b"URDL"[self as usize].into()
+    }
+
+    #[doc(hidden)]
+    pub fn from_letter(letter: char) -> Option<Self> {
+        Self::ALL.into_iter().find(|direction| direction.letter() == letter)
+    }
+
     pub(crate) const fn opposite(self) -> Self {
         Self::ALL[(self as usize + 2) % 4]
     }
@@ -35,7 +53,7 @@ impl Direction {
 
 impl fmt::Display for Direction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["U", "R", "D", "L"][*self as usize])
+        fmt::Write::write_char(f, self.letter())
     }
 }
 
@@ -49,13 +67,7 @@ impl FromStr for Direction {
     type Err = DirectionError;
 
     fn from_str(text: &str) -> Result<Self, DirectionError> {
-        match text {
-            "U" | "u" => Ok(Self::Up),
-            "R" | "r" => Ok(Self::Right),
-            "D" | "d" => Ok(Self::Down),
-            "L" | "l" => Ok(Self::Left),
-            _ => Err(DirectionError),
-        }
+        text.to_ascii_uppercase().parse().ok().and_then(Self::from_letter).ok_or(DirectionError)
     }
 }
 
@@ -80,7 +92,7 @@ pub enum BoardError {
         found: usize,
     },
     /// A cell is not one of the digits `0123`.
-    #[error("{} holds {found:?}, but a cell is one of 0, 1, 2 and 3", place(.at))]
+    #[error("{} holds {found:?}, but a cell is one of 0, 1, 2 and 3", .at.place())]
     Cell {
         /// Where the cell is.
         at: Square,
@@ -94,18 +106,14 @@ pub enum BoardError {
     #[error("the board has no goal (3)")]
     NoGoal,
     /// A second cell is a `2`.
-    #[error("the board has a second start (2) at {}", place(.0))]
+    #[error("the board has a second start (2) at {}", .0.place())]
     SecondStart(Square),
     /// A second cell is a `3`.
-    #[error("the board has a second goal (3) at {}", place(.0))]
+    #[error("the board has a second goal (3) at {}", .0.place())]
     SecondGoal(Square),
     /// A board's text does not start with two whole numbers.
     #[error("a board starts with its width and height")]
     Header,
-}
-
-fn place(square: &Square) -> String {
-    format!("row {}, column {}", square.row + 1, square.column + 1)
 }
 
 /// A rectangle of ice and blocks, with one start and one goal.

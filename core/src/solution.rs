@@ -21,6 +21,23 @@ pub enum Outcome {
     },
 }
 
+impl Outcome {
+    /// The name of each kind of outcome, in JSON output and in metrics.
+    #[doc(hidden)]
+    pub const NAMES: [&str; 3] = ["solved", "no_route", "undecided"];
+
+    /// The index of this kind of outcome in [`NAMES`](Self::NAMES).
+    #[doc(hidden)]
+    #[inline]
+    pub fn index(&self) -> usize {
+        match self {
+            Self::Solved(_) => 0,
+            Self::NoRoute { .. } => 1,
+            Self::Undecided { .. } => 2,
+        }
+    }
+}
+
 /// An answer, and the work that it took.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

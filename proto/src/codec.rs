@@ -33,7 +33,7 @@ impl<M: prost::Message + Default> Decode for M {
 }
 
 /// Sends `Out` messages, and receives `In` messages.
-pub struct Codec<Out, In>(PhantomData<fn(Out) -> In>);
+pub(crate) struct Codec<Out, In>(PhantomData<fn(Out) -> In>);
 
 impl<Out, In> Default for Codec<Out, In> {
     fn default() -> Self {

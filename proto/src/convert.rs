@@ -1,4 +1,6 @@
 //! Conversions between the wire's types and the core's.
+//!
+//! Each one names every field of its message, so that a new field stops the build until it is handled.
 
 use std::time::Duration;
 
@@ -16,8 +18,6 @@ pub enum WireError {
     Malformed(#[from] prost::DecodeError),
     #[error("malformed message: it ends inside field {0}")]
     CutOff(u32),
-    #[error("malformed message: field {0} has the wrong type")]
-    FieldType(u32),
     #[error("the message has no {0}")]
     Missing(&'static str),
     #[error("a batch holds at most {MAX_BATCH_BOARDS} boards, not {0}")]
@@ -105,8 +105,8 @@ impl From<Direction> for v1::Direction {
 impl TryFrom<v1::Board> for Board {
     type Error = BoardError;
 
-    fn try_from(board: v1::Board) -> Result<Self, BoardError> {
-        Self::new(board.width as usize, board.height as usize, board.cells)
+    fn try_from(v1::Board { width, height, cells }: v1::Board) -> Result<Self, BoardError> {
+        Self::new(width as usize, height as usize, cells)
     }
 }
 
@@ -118,25 +118,27 @@ impl From<Board> for v1::Board {
 
 impl From<Solution> for v1::Solution {
     fn from(solution: Solution) -> Self {
-        let (throws, lower_bound, proven_unreachable) =
-            (solution.throws(), solution.lower_bound(), solution.proven_unreachable());
-        let (outcome, route, detail) = match solution.outcome {
-            Outcome::Solved(route) => (v1::Outcome::Solved, route, String::new()),
-            Outcome::NoRoute { .. } => (v1::Outcome::NoRoute, Vec::new(), String::new()),
-            Outcome::Undecided { .. } => {
-                (v1::Outcome::Undecided, Vec::new(), "the time limit ran out".to_owned())
-            }
-        };
-        Self {
-            outcome: outcome.into(),
-            throws,
-            route: wire_route(&route),
-            lower_bound,
-            proven_unreachable,
-            nodes: solution.nodes,
-            detail,
-            shortest_routes: solution.shortest_routes,
-        }
+        Self { route: wire_route(solution.route().unwrap_or_default()), ..without_route(&solution) }
+    }
+}
+
+/// The message for a solution, but for its route, which would need an allocation.
+#[inline(always)]
+pub(crate) fn without_route(solution: &Solution) -> v1::Solution {
+    let (outcome, detail) = match solution.outcome {
+        Outcome::Solved(_) => (v1::Outcome::Solved, String::new()),
+        Outcome::NoRoute { .. } => (v1::Outcome::NoRoute, String::new()),
+        Outcome::Undecided { .. } => (v1::Outcome::Undecided, "the time limit ran out".to_owned()),
+    };
+    v1::Solution {
+        outcome: outcome.into(),
+        throws: solution.throws(),
+        route: Vec::new(),
+        lower_bound: solution.lower_bound(),
+        proven_unreachable: solution.proven_unreachable(),
+        nodes: solution.nodes,
+        detail,
+        shortest_routes: solution.shortest_routes,
     }
 }
 
@@ -151,24 +153,33 @@ impl TryFrom<v1::Solution> for Solution {
 
     fn try_from(solution: v1::Solution) -> Result<Self, WireError> {
         let route = directions("route", &solution.route)?;
-        assemble(solution, route)
+        with_route(solution, route)
     }
 }
 
-/// A solution from its route and the `rest` of its message.
-#[inline]
-pub(crate) fn assemble(rest: v1::Solution, route: Vec<Direction>) -> Result<Solution, WireError> {
-    let v1::Solution { lower_bound, proven_unreachable, .. } = rest;
-    let outcome = match rest.outcome() {
+/// The solution in a message whose route has been read already.
+#[inline(always)]
+pub(crate) fn with_route(message: v1::Solution, route: Vec<Direction>) -> Result<Solution, WireError> {
+    let v1::Solution {
+        outcome,
+        throws: _,
+        route: _,
+        lower_bound,
+        proven_unreachable,
+        nodes,
+        detail,
+        shortest_routes,
+    } = message;
+    let outcome = match v1::Outcome::try_from(outcome).unwrap_or_default() {
         v1::Outcome::Solved => Outcome::Solved(route),
         v1::Outcome::NoRoute => Outcome::NoRoute { lower_bound, proven_unreachable },
         v1::Outcome::Undecided => Outcome::Undecided { lower_bound },
         v1::Outcome::InvalidBoard | v1::Outcome::Unspecified => {
-            return Err(WireError::Outcome { outcome: rest.outcome, detail: rest.detail });
+            return Err(WireError::Outcome { outcome, detail });
         }
     };
-    let mut solution = Solution::new(outcome, rest.nodes);
-    solution.shortest_routes = rest.shortest_routes;
+    let mut solution = Solution::new(outcome, nodes);
+    solution.shortest_routes = shortest_routes;
     Ok(solution)
 }
 
@@ -179,8 +190,8 @@ impl From<Square> for v1::Square {
 }
 
 impl From<v1::Square> for Square {
-    fn from(square: v1::Square) -> Self {
-        Self { row: square.row as usize, column: square.column as usize }
+    fn from(v1::Square { row, column }: v1::Square) -> Self {
+        Self { row: row as usize, column: column as usize }
     }
 }
 
@@ -212,9 +223,9 @@ pub fn replay(verdict: i32, steps: Vec<v1::Step>) -> Result<Replay, WireError> {
         v1::Verdict::ThrowsAfterGoal => Verdict::ThrowsAfterGoal,
         v1::Verdict::Unspecified => return Err(WireError::Verdict(verdict)),
     };
-    let step = |step: v1::Step| Step {
-        stop: step.stop.unwrap_or_default().into(),
-        broken: step.broken.map(Into::into),
+    let step = |v1::Step { stop, broken }| Step {
+        stop: stop.unwrap_or_default().into(),
+        broken: broken.map(Into::into),
     };
     Ok(Replay::new(verdict, steps.into_iter().map(step).collect()))
 }
@@ -238,11 +249,12 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
     type Error = WireError;
 
     fn try_from(request: &v1::GenerateRequest) -> Result<Self, WireError> {
-        let throws =
-            ThrowLimit::new(request.throws).map_err(|_| WireError::Throws("throws", request.throws))?;
-        let mut spec = Self::new(request.width as usize, request.height as usize, throws);
-        spec.blocks = request.blocks.map(|blocks| blocks as usize);
-        (spec.unique, spec.seed) = (request.unique, request.seed);
+        let v1::GenerateRequest { seed, width, height, throws, blocks, unique, time_limit: _ } = *request;
+        let throws = ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?;
+        let mut spec = Self::new(width as usize, height as usize, throws);
+        spec.blocks = blocks.map(|blocks| blocks as usize);
+        spec.unique = unique;
+        spec.seed = seed;
         Ok(spec)
     }
 }

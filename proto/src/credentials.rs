@@ -1,60 +1,112 @@
 //! Reads PEM texts and tokens as both ends do. No message here quotes a secret.
 
-use rustls_pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use std::sync::Arc;
 
-/// What Windows editors put at the start of a file, and so in the middle of two that were joined.
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+
+/// Windows editors put this at the start of a file, and so in the middle of two that were joined.
 const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// A file that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct CredentialError {
+    /// The option that names the file, in either binary.
+    pub option: &'static str,
+    message: String,
+}
+
+impl CredentialError {
+    /// `fault` completes a sentence that starts with the file, such as "is empty".
+    pub fn new(option: &'static str, fault: &str) -> Self {
+        let subject = match option {
+            "tls-cert" => "TLS certificate",
+            "tls-key" => "TLS key",
+            "tls-ca" => "TLS authority",
+            "tls-client-ca" => "client CA",
+            _ => "token",
+        };
+        Self { option, message: format!("the {subject} {fault}") }
+    }
+}
+
+/// The cryptography of both ends.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+pub fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
 
 fn text(pem: &[u8]) -> String {
     String::from_utf8_lossy(pem).replace(BYTE_ORDER_MARK, "")
 }
 
-/// One certificate or more. The error completes the sentence "The file ...".
-pub fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, &'static str> {
+/// Reads one certificate or more from the file of `option`.
+pub fn certificates(
+    option: &'static str,
+    pem: &[u8],
+) -> Result<Vec<CertificateDer<'static>>, CredentialError> {
     let text = text(pem);
-    match CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
-        Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-        _ if text.trim().is_empty() => Err("is empty"),
-        Ok(_) if text.contains("PRIVATE KEY-") => Err("is a private key, not a certificate"),
-        _ => Err("is not a certificate in PEM"),
+    let fault = match CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
+        Ok(certificates) if !certificates.is_empty() => return Ok(certificates),
+        _ if text.trim().is_empty() => "is empty",
+        Ok(_) if text.contains("PRIVATE KEY-") => "is a private key, not a certificate",
+        _ => "is not a certificate in PEM",
+    };
+    Err(CredentialError::new(option, fault))
+}
+
+fn private_key(pem: &[u8]) -> Result<PrivateKeyDer<'static>, CredentialError> {
+    let text = text(pem);
+    let fault = match PrivateKeyDer::from_pem_slice(text.as_bytes()) {
+        _ if text.contains("BEGIN ENCRYPTED") || text.contains(",ENCRYPTED") => {
+            "is encrypted; write a plain copy with `openssl pkey -in OLD -out NEW`"
+        }
+        Ok(key) => return Ok(key),
+        Err(_) if text.contains("CERTIFICATE-") => "is a certificate, not a private key",
+        Err(_) => "is not a private key in PEM",
+    };
+    Err(CredentialError::new("tls-key", fault))
+}
+
+/// Pairs a certificate chain with its key, for one end to present to the other.
+pub fn identity(chain: &[u8], key: &[u8]) -> Result<Arc<SingleCertAndKey>, CredentialError> {
+    match CertifiedKey::from_der(certificates("tls-cert", chain)?, private_key(key)?, &provider()) {
+        Ok(identity) => Ok(Arc::new(identity.into())),
+        Err(rustls::Error::InconsistentKeys(_)) => {
+            Err(CredentialError::new("tls-key", "does not belong to the certificate"))
+        }
+        Err(rustls::Error::InvalidCertificate(fault)) => {
+            Err(CredentialError::new("tls-cert", &certificate_fault(&fault)))
+        }
+        Err(error) => Err(CredentialError::new("tls-key", &format!("is unusable: {error}"))),
     }
 }
 
-/// A private key. The error completes the sentence "The file ...".
-pub fn private_key(pem: &[u8]) -> Result<PrivateKeyDer<'static>, &'static str> {
-    let text = text(pem);
-    if text.contains("BEGIN ENCRYPTED") || text.contains(",ENCRYPTED") {
-        return Err("is encrypted; write a plain copy with `openssl pkey -in OLD -out NEW`");
+/// Completes a sentence that starts with the certificate. rustls has no variants for some
+/// faults, so they are known by their text.
+pub fn certificate_fault(fault: &rustls::CertificateError) -> String {
+    let details = format!("{fault:?}");
+    if details.contains("UnsupportedCertVersion") {
+        "is of X.509 version 1; issue it again with a subjectAltName extension, which makes it version 3"
+            .into()
+    } else if details.contains("CaUsedAsEndEntity") {
+        "is an authority's; issue one with basicConstraints=CA:FALSE".into()
+    } else if details.starts_with("Expired") {
+        format!("has expired ({fault})")
+    } else {
+        format!("is unusable: {fault}")
     }
-    PrivateKeyDer::from_pem_slice(text.as_bytes()).map_err(|_| {
-        if text.contains("CERTIFICATE-") {
-            "is a certificate, not a private key"
-        } else {
-            "is not a private key in PEM"
-        }
-    })
 }
 
 /// A token without the white space around it.
-pub fn token(text: &str) -> Result<&str, &'static str> {
+pub fn token(text: &str) -> Result<&str, CredentialError> {
     let token = text.trim_start_matches(BYTE_ORDER_MARK).trim();
     let is_word = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
-    if is_word { Ok(token) } else { Err("a token must be one word of printable ASCII") }
-}
-
-/// What to say of an X.509 version 1 certificate.
-pub const VERSION_1: &str =
-    "is of X.509 version 1; issue it again with a subjectAltName extension, which makes it version 3";
-
-/// What to say of an authority's certificate in the place of a server's.
-pub const AUTHORITY_AS_SERVER: &str = "is an authority's; issue one with basicConstraints=CA:FALSE";
-
-/// Whether a TLS error is about a version 1 certificate. rustls gives that no variant of its own.
-pub fn is_version_1(error: &impl std::fmt::Debug) -> bool {
-    format!("{error:?}").contains("UnsupportedCertVersion")
-}
-
-/// Whether a TLS error is about an authority's certificate in the place of a server's.
-pub fn is_authority(error: &impl std::fmt::Debug) -> bool {
-    format!("{error:?}").contains("CaUsedAsEndEntity")
+    if is_word {
+        Ok(token)
+    } else {
+        Err(CredentialError::new("token-file", "must be one word of printable ASCII"))
+    }
 }

@@ -1,38 +1,75 @@
-//! The `curling.v1` schema, as `curling-server` and `curling-client` share it.
+//! The `curling.v1` schema, and the other things that `curling-server` and `curling-client` share.
 //!
 //! The stable interface is the file `curling/v1/solver.proto`. The Rust items here follow the
 //! versions of tonic and prost and are no public API: use `curling-client`, or generate your own.
 
+#![doc(hidden)]
+
+#[cfg(feature = "cli")]
+pub mod cli;
 mod codec;
 mod convert;
-#[doc(hidden)]
 pub mod credentials;
-#[doc(hidden)]
 pub mod flat;
+pub mod socket;
 
-#[doc(hidden)]
-pub use codec::{Codec, Decode, Encode};
-#[doc(hidden)]
+pub use client::solver_service_client::SolverServiceClient;
+pub use codec::{Decode, Encode};
 pub use convert::{WireError, board, directions, duration, replay, throw_limit, time_limit, wire_route};
+pub use server::solver_service_server::{SERVICE_NAME, SolverService, SolverServiceServer};
 
-#[doc(hidden)]
 #[allow(missing_docs, clippy::all)]
 pub mod v1 {
     tonic::include_proto!("curling.v1");
 }
 
+#[allow(unreachable_pub, clippy::all)]
+mod client {
+    tonic::include_proto!("client/curling.v1");
+}
+
+#[allow(unreachable_pub, clippy::all)]
+mod server {
+    tonic::include_proto!("server/curling.v1");
+}
+
+macro_rules! rpcs {
+    ($($name:ident: $is_streaming:literal,)*) => {
+        /// The RPCs of the schema. A `match` on this stops compiling when the schema gains one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum Rpc { $($name),* }
+
+        impl Rpc {
+            /// Every RPC, in the order of the schema.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// Its name in the schema.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$name => stringify!($name)),* }
+            }
+
+            /// Whether it takes or gives a stream of messages.
+            pub fn is_streaming(self) -> bool {
+                match self { $(Self::$name => $is_streaming),* }
+            }
+        }
+    };
+}
+
+tonic::include_proto!("rpc");
+
 /// The schema and its imports, for reflection.
-#[doc(hidden)]
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 
 /// The most boards in a batch.
-#[doc(hidden)]
 pub const MAX_BATCH_BOARDS: usize = 4096;
 
 /// The size of the largest request.
-#[doc(hidden)]
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
 /// The highest `count_routes_up_to`.
-#[doc(hidden)]
 pub const MAX_ROUTE_COUNT: u32 = 1_000_000;
+
+/// An `INTERNAL` status that starts like this is a bug in the server, so a retry would not help.
+pub const SEARCH_FAILED: &str = "a search failed";

@@ -8,20 +8,17 @@
 //! # Ok(()) }
 //! ```
 
-mod call;
 mod config;
-mod connection;
-mod gate;
-mod listener;
 mod method;
 mod metrics;
-mod protocol;
+mod middleware;
 mod quota;
 mod scheduler;
 mod security;
 mod service;
 mod shutdown;
 mod sync;
+mod transport;
 
 use std::{fmt, io, sync::Arc, time::Duration};
 
@@ -31,11 +28,11 @@ use tokio::{net::TcpListener, time::timeout};
 
 pub use crate::config::{Config, Solver};
 pub use crate::security::{SecurityError, Tls, Token};
-use crate::{call::Calls, connection::Connections, listener::Listener};
+use crate::transport::{Connections, Listener};
 use crate::{metrics::Metrics, scheduler::Scheduler, shutdown::Shutdown};
 
-/// A drain is open at least this long for calls that were sent before the GOAWAY arrived.
-const STRAGGLERS: Duration = Duration::from_millis(100);
+/// How long a drain waits for calls that were sent before the GOAWAY arrived.
+const LATE_CALLS_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// A server with its worker threads running. They end once it and its connections are gone.
 pub struct Server {
@@ -48,12 +45,12 @@ pub struct Server {
 impl Server {
     /// Starts the worker threads.
     pub fn new(config: Config) -> io::Result<Self> {
-        let (metrics, shutdown) =
-            (Arc::new(Metrics::new(config.dropped_log_lines.clone())), Shutdown::default());
+        let metrics = Arc::new(Metrics::new(config.dropped_log_lines.clone()));
+        let shutdown = Shutdown::default();
         let scheduler =
             Scheduler::start(config.threads, ["fast", "slow"].map(|lane| metrics.queued_boards(lane)))?;
-        let calls = Calls::new(&config, scheduler, metrics.clone(), shutdown.clone());
-        let connections = Arc::new(Connections::new(&config, calls, shutdown.clone()));
+        let service = middleware::stack(&config, scheduler, &metrics, &shutdown);
+        let connections = Arc::new(Connections::new(&config, service, shutdown.clone()));
         Ok(Self { connections, metrics, shutdown, drain: config.drain })
     }
 
@@ -73,7 +70,7 @@ impl Server {
 
     /// Serves Prometheus metrics at `/metrics` on `listener`, until the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
-        self.metrics.serve(listener).await;
+        metrics::endpoint::serve(&self.metrics, listener).await;
     }
 
     /// Opens a connection that exists only in this process's memory. Call it inside a tokio runtime.
@@ -95,14 +92,15 @@ impl Server {
         draining.cancel();
         solver_calls.close();
         let drained = async {
-            timeout(STRAGGLERS, self.connections.all_closed()).await.unwrap_or_default();
+            // Connections that stay open for longer are closed below.
+            let _ = timeout(LATE_CALLS_TIMEOUT, self.connections.wait_until_all_closed()).await;
             solver_calls.wait().await;
         };
         if timeout(self.drain, drained).await.is_err() && !solver_calls.is_empty() {
             tracing::warn!(calls = solver_calls.len(), "the drain ran out; ending open calls");
         }
         closing.cancel();
-        self.connections.all_closed().await;
+        self.connections.wait_until_all_closed().await;
         tracing::info!("stopped");
     }
 }

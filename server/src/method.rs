@@ -1,14 +1,10 @@
 //! The methods that the server knows. Logs and metrics use these names, never a caller's text.
 
+use curling_proto::{Rpc, SERVICE_NAME};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Method {
-    SolveBatches,
-    SolveBatch,
-    Solve,
-    Hint,
-    Generate,
-    CheckRoute,
-    GetLimits,
+    Solver(Rpc),
     HealthCheck,
     HealthWatch,
     Reflection,
@@ -18,31 +14,21 @@ pub(crate) enum Method {
 
 impl Method {
     pub(crate) fn of(path: &str) -> Self {
-        match path {
-            "/curling.v1.SolverService/SolveBatches" => Self::SolveBatches,
-            "/curling.v1.SolverService/SolveBatch" => Self::SolveBatch,
-            "/curling.v1.SolverService/Solve" => Self::Solve,
-            "/curling.v1.SolverService/Hint" => Self::Hint,
-            "/curling.v1.SolverService/Generate" => Self::Generate,
-            "/curling.v1.SolverService/CheckRoute" => Self::CheckRoute,
-            "/curling.v1.SolverService/GetLimits" => Self::GetLimits,
-            "/grpc.health.v1.Health/Check" => Self::HealthCheck,
-            "/grpc.health.v1.Health/Watch" => Self::HealthWatch,
-            "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo" => Self::Reflection,
-            "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo" => Self::ReflectionAlpha,
+        match path.strip_prefix('/').and_then(|path| path.split_once('/')).unwrap_or_default() {
+            (SERVICE_NAME, name) => {
+                Rpc::ALL.iter().copied().find(|rpc| rpc.name() == name).map_or(Self::Unknown, Self::Solver)
+            }
+            ("grpc.health.v1.Health", "Check") => Self::HealthCheck,
+            ("grpc.health.v1.Health", "Watch") => Self::HealthWatch,
+            ("grpc.reflection.v1.ServerReflection", "ServerReflectionInfo") => Self::Reflection,
+            ("grpc.reflection.v1alpha.ServerReflection", "ServerReflectionInfo") => Self::ReflectionAlpha,
             _ => Self::Unknown,
         }
     }
 
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::SolveBatches => "SolveBatches",
-            Self::SolveBatch => "SolveBatch",
-            Self::Solve => "Solve",
-            Self::Hint => "Hint",
-            Self::Generate => "Generate",
-            Self::CheckRoute => "CheckRoute",
-            Self::GetLimits => "GetLimits",
+            Self::Solver(rpc) => rpc.name(),
             Self::HealthCheck | Self::HealthWatch => "health",
             Self::Reflection | Self::ReflectionAlpha => "reflection",
             Self::Unknown => "unknown",
@@ -53,12 +39,15 @@ impl Method {
         matches!(self, Self::HealthCheck | Self::HealthWatch)
     }
 
-    /// Whether it belongs to `curling.v1.SolverService`.
     pub(crate) fn is_solver(self) -> bool {
-        !self.is_health() && !matches!(self, Self::Reflection | Self::ReflectionAlpha | Self::Unknown)
+        matches!(self, Self::Solver(_))
     }
 
     pub(crate) fn is_streaming(self) -> bool {
-        matches!(self, Self::SolveBatches | Self::HealthWatch | Self::Reflection | Self::ReflectionAlpha)
+        match self {
+            Self::Solver(rpc) => rpc.is_streaming(),
+            Self::HealthWatch | Self::Reflection | Self::ReflectionAlpha => true,
+            Self::HealthCheck | Self::Unknown => false,
+        }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use curling_client::{Client, LevelSpec, Options, Remote};
 use curling_core::Board;
+use curling_proto::Rpc;
 use curling_proto::v1::{self, Direction, Outcome, Verdict};
 use curling_tests::grpc::{self, OpenStream, batch, single};
 use curling_tests::local::LocalServer;
 use curling_tests::{random_boards, reference_answer};
-use futures_util::stream;
+use futures_util::{TryStreamExt, stream};
 use tonic::Code;
 use tonic_health::pb::health_check_response::ServingStatus;
 
@@ -172,4 +174,30 @@ async fn health_and_both_versions_of_reflection_are_served() {
     }
     assert_says(&describe!(v1), "FileDescriptorResponse");
     assert_says(&describe!(v1alpha), "FileDescriptorResponse");
+}
+
+/// The `match` stops compiling when the schema gains an RPC that the client library lacks.
+#[tokio::test]
+async fn the_client_library_has_a_method_for_each_rpc() {
+    let (server, _) = start().await;
+    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let board = easy_board();
+    let options = Options::default();
+    for &rpc in Rpc::ALL {
+        match rpc {
+            Rpc::SolveBatch => client.solve_batch(&[], options).await.map(drop),
+            Rpc::SolveBatches => {
+                client.solve(stream::iter([easy_board()]), options).try_for_each(async |_| Ok(())).await
+            }
+            Rpc::Solve => client.solve_one(&board, options).await.map(drop),
+            Rpc::CheckRoute => client.check_route(&board, &[], options).await.map(drop),
+            Rpc::Hint => client.hint(&board, &[], options).await.map(drop),
+            Rpc::Generate => {
+                client.generate(&LevelSpec::new(9, 9, options.max_throws), options).await.map(drop)
+            }
+            Rpc::GetLimits => client.limits().await.map(drop),
+        }
+        .unwrap();
+        server.until_metric(&format!(r#"curling_calls_total{{method="{rpc:?}",status="OK"}}"#), 1.0).await;
+    }
 }

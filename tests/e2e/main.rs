@@ -14,6 +14,7 @@ mod pictures;
 mod proxies;
 mod released;
 mod resending;
+mod retrying;
 mod security;
 mod shutdown;
 mod solving;

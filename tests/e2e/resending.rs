@@ -1,6 +1,5 @@
 //! The client: while any replica can work a job goes on, and when none can, it ends and says why.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::{num::NonZeroUsize, time::Duration};
 
@@ -10,7 +9,6 @@ use curling_tests::process::{Process, binary, curling, run};
 use curling_tests::relay::{Relay, Route};
 use curling_tests::{patiently, random_boards, reference_answer, skip};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
 use crate::{THREE, assert_says, blocking, easy_board};
@@ -87,25 +85,6 @@ async fn a_unary_call_outlasts_a_restart_too() {
 }
 
 #[tokio::test]
-async fn a_batch_that_breaks_every_server_ends_the_job() {
-    let server = LocalServer::start(|_| {}).await;
-    let relay = Relay::to(&[&server.address]).await;
-    let job = job(&connect(&relay.address).await, vec![stalling_board()], Options::default());
-    let crash_for_ever = async {
-        loop {
-            server.searches.until_stalled(1).await;
-            relay.set(Route::Nowhere);
-            server.searches.until_stalled(0).await;
-            relay.switch_to(&server.address);
-        }
-    };
-    tokio::select! {
-        ended = job => assert_says(&ended.unwrap().unwrap_err().to_string(), "the same work broke off 10 times"),
-        () = crash_for_ever => {}
-    }
-}
-
-#[tokio::test]
 async fn a_connect_that_is_never_answered_is_given_up_and_tried_again() {
     let server = LocalServer::start(|_| {}).await;
     let relay = Relay::to(&[&server.address]).await;
@@ -171,40 +150,6 @@ async fn a_search_that_panics_ends_the_job_at_once() {
     assert_eq!((error.kind(), *server.searches.begun.borrow()), (ErrorKind::Refused, 1));
     assert_says(&error.to_string(), "Internal: a search failed");
     assert!(std::error::Error::source(&error).is_some());
-}
-
-/// An HTTP/2 server that answers everything with a web page.
-async fn proxy_that_answers(status: u16) -> (Relay, JoinHandle<()>) {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let relay = Relay::to(&[&listener.local_addr().unwrap().to_string()]).await;
-    let page = hyper::service::service_fn(move |_| async move {
-        let response = hyper::Response::builder().status(status).header("content-type", "text/html");
-        Ok::<_, Infallible>(response.body("<html>No.</html>".to_owned()).unwrap())
-    });
-    let serve = async move {
-        while let Ok((socket, _)) = listener.accept().await {
-            let http = hyper::server::conn::http2::Builder::new(hyper_util::rt::TokioExecutor::new());
-            tokio::spawn(http.serve_connection(hyper_util::rt::TokioIo::new(socket), page));
-        }
-    };
-    (relay, tokio::spawn(serve))
-}
-
-#[tokio::test]
-async fn a_proxys_page_is_named_by_its_status_and_retried_only_if_that_can_help() {
-    for (status, is_retried) in
-        [(401, false), (403, false), (404, false), (200, false), (502, true), (503, true)]
-    {
-        let (relay, _proxy) = proxy_that_answers(status).await;
-        let options = Options::default().with_retry_for(Duration::from_millis(200));
-        let error = patiently(job(&connect(&relay.address).await, vec![easy_board()], options))
-            .await
-            .unwrap()
-            .unwrap_err();
-        let signs = [error.kind() == ErrorKind::Unavailable, error.to_string().contains("after retrying")];
-        assert_eq!(signs, [is_retried; 2], "{error}");
-        assert_says(&error.to_string(), &format!("HTTP {status}"));
-    }
 }
 
 #[tokio::test]

@@ -224,9 +224,13 @@ async fn limits_apply_after_decompression_and_before_parsing() {
 async fn only_a_caller_that_compresses_gets_compressed_responses() {
     let server = LocalServer::start(|_| {}).await;
     let offering = grpc::solver(&server.address).await.accept_compressed(Gzip);
-    for (mut solver, is_compressed) in [(offering.clone(), false), (offering.send_compressed(Gzip), true)] {
+    let only_sending = grpc::solver(&server.address).await.send_compressed(Gzip);
+    for (mut solver, is_compressed) in
+        [(offering.clone(), false), (only_sending, false), (offering.send_compressed(Gzip), true)]
+    {
         let response = solver.solve(single(easy_board())).await.unwrap();
         assert_eq!(response.metadata().contains_key("grpc-encoding"), is_compressed);
+        assert_eq!(response.metadata().get("grpc-accept-encoding").unwrap(), "gzip,identity");
     }
     let offered =
         post(&server.address, "Solve", &format!("{JSON}Accept-Encoding: gzip\r\n"), ask(&easy_board())).await;

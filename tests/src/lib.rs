@@ -7,6 +7,7 @@ pub mod grpc;
 pub mod http;
 pub mod local;
 pub mod process;
+pub mod proxy;
 pub mod relay;
 
 use std::time::{Duration, Instant};

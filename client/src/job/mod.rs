@@ -8,31 +8,28 @@ mod call;
 mod window;
 
 use std::collections::VecDeque;
-use std::{panic, pin::pin, time::Duration};
+use std::{panic, pin::pin, sync::Arc, time::Duration};
 
-use curling_proto::flat::RequestOut;
-use futures_util::{Stream, StreamExt};
+use curling_proto::{flat::RequestOut, v1};
+use futures_util::{Stream, StreamExt, future::join_all};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::{task::JoinSet, time::timeout};
+use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::call::{Event, Reporter, Start};
+use self::call::{Event, Reporter};
 use self::window::Window;
-use crate::batching::{Batch, Solutions};
-use crate::retry::{Backoff, MOST_BREAKS, Outage, broke_too_often};
+use crate::batching::{Batch, SolvedBatch};
+use crate::channel::{Backoff, Channel, Outage};
 use crate::{Client, Error, ErrorKind, Options};
 
 /// How long a finished job waits for its calls to end cleanly, which spares the server's log.
-const GOODBYE: Duration = Duration::from_millis(250);
-
-/// A batch's notes and its solutions, or the error that ends the job at that batch.
-pub(crate) type Answer<T> = (T, Result<Solutions, Error>);
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
 
 pub(crate) fn solve<T: Send + 'static>(
     client: Client,
     batches: impl Stream<Item = Batch<T>> + Send + 'static,
     options: Options,
-) -> impl Stream<Item = Answer<T>> {
+) -> impl Stream<Item = SolvedBatch<T>> {
     async_stream::stream! {
         let (outbox, mut answers) = mpsc::channel(4);
         // Dropping it aborts the job, and with that its calls.
@@ -51,44 +48,45 @@ async fn run<T>(
     client: Client,
     batches: impl Stream<Item = Batch<T>>,
     options: Options,
-    outbox: mpsc::Sender<Answer<T>>,
+    outbox: mpsc::Sender<SolvedBatch<T>>,
 ) {
     let (events, mut inbox) = mpsc::unbounded_channel();
-    let streams = (0..options.streams.get()).map(|_| Link { call: None, backoff: Backoff::new() }).collect();
+    // Each stream needs a connection of its own, for a balancer of connections to spread.
+    let more_channels = (1..options.streams.get()).map(|_| Channel::new(client.channel.dialer.clone()));
+    let channels = [client.channel.clone()].into_iter().chain(more_channels);
     let mut job = Job {
-        client,
-        options,
+        options: client.wire_options(options),
         window: Window::new(),
-        streams,
-        outage: None,
-        calls: 0,
-        tasks: JoinSet::new(),
+        links: channels.map(|channel| Link { channel, call: None, backoff: Backoff::default() }).collect(),
+        outage: client.outage(options),
+        calls_started: 0,
         events,
     };
-    let Err(error) = job.work(batches, &mut inbox, &outbox).await else { return job.say_goodbye().await };
-    job.tasks.abort_all();
-    while let Some((notes, solutions)) = job.window.pop() {
-        let is_last = solutions.is_none();
-        if outbox.send((notes, solutions.ok_or_else(|| error.clone()))).await.is_err() || is_last {
+    let Err(error) = job.work(batches, &mut inbox, &outbox).await else { return job.close().await };
+    job.links.clear();
+    loop {
+        let is_last = !job.window.first_is_answered();
+        let Some(batch) = job.window.pop() else { return };
+        if outbox.send(SolvedBatch { error: is_last.then(|| error.clone()), ..batch }).await.is_err()
+            || is_last
+        {
             return;
         }
     }
 }
 
 struct Job<T> {
-    client: Client,
-    options: Options,
+    options: v1::SolveOptions,
     window: Window<T>,
-    streams: Vec<Link>,
-    outage: Option<Outage>,
-    /// The number of calls started.
-    calls: u64,
-    tasks: JoinSet<()>,
-    events: UnboundedSender<(usize, u64, Event)>,
+    links: Vec<Link>,
+    outage: Outage,
+    calls_started: u64,
+    events: UnboundedSender<(u64, Event)>,
 }
 
 /// One of the job's streams, which outlives its calls. It has none until it has work.
 struct Link {
+    channel: Arc<Channel>,
     call: Option<Call>,
     backoff: Backoff,
 }
@@ -96,40 +94,37 @@ struct Link {
 struct Call {
     number: u64,
     batches: UnboundedSender<RequestOut>,
-    unanswered: VecDeque<u64>,
+    in_flight: VecDeque<u64>,
     is_open: bool,
     has_room: bool,
-    task: tokio::task::AbortHandle,
+    has_answered: bool,
+    task: AbortOnDropHandle<()>,
 }
 
 impl<T> Job<T> {
     async fn work(
         &mut self,
         batches: impl Stream<Item = Batch<T>>,
-        events: &mut UnboundedReceiver<(usize, u64, Event)>,
-        outbox: &mpsc::Sender<Answer<T>>,
+        events: &mut UnboundedReceiver<(u64, Event)>,
+        outbox: &mpsc::Sender<SolvedBatch<T>>,
     ) -> Result<(), Error> {
-        let (mut batches, mut has_more) = (pin!(batches), true);
-        let options = self.client.dialer.wire_options(self.options);
+        let mut batches = pin!(batches);
+        let mut has_more = true;
         while has_more || !self.window.is_empty() {
             self.deal();
-            // A first try that holds batches is waited for, however short the patience is.
-            let may_give_up = self.calls().all(|call| call.unanswered.is_empty());
-            let patience = async {
-                let outage = self.outage.as_mut().filter(|_| may_give_up)?;
-                Some(outage.outlasts_patience(self.client.on_retry.as_ref()).await)
-            };
+            // A first try that holds batches is waited for, however short `retry_for` is.
+            let may_give_up = self.calls().all(|call| call.in_flight.is_empty());
             tokio::select! {
                 biased;
-                Some((stream, call, event)) = events.recv() => self.handle(stream, call, event)?,
+                Some((call, event)) = events.recv() => self.handle(call, event)?,
                 Ok(permit) = outbox.reserve(), if self.window.first_is_answered() => {
-                    if let Some((notes, Some(solutions))) = self.window.pop() {
-                        permit.send((notes, Ok(solutions)));
+                    if let Some(batch) = self.window.pop() {
+                        permit.send(batch);
                     }
                 }
-                Some(error) = patience => return Err(error),
+                error = self.outage.wait_until_too_long(), if may_give_up => return Err(error),
                 batch = batches.next(), if has_more && self.window.wants_more() => match batch {
-                    Some(batch) => self.window.push(batch, options),
+                    Some(batch) => self.window.push(batch),
                     None => has_more = false,
                 },
             }
@@ -138,78 +133,76 @@ impl<T> Job<T> {
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.streams.iter().filter_map(|link| link.call.as_ref())
+        self.links.iter().filter_map(|link| link.call.as_ref())
     }
 
     fn deal(&mut self) {
         loop {
             let load = |(index, link): (usize, &Link)| match &link.call {
-                Some(call) => call.has_room.then_some((call.unanswered.len(), index)),
-                None => self.outage.is_none().then_some((0, index)),
+                Some(call) => call.has_room.then_some((call.in_flight.len(), index)),
+                None => (!self.outage.has_begun()).then_some((0, index)),
             };
-            let Some((_, stream)) = self.streams.iter().enumerate().filter_map(load).min() else { return };
-            let Some((id, batch)) = self.window.take_unsent() else { return };
-            let mut call = self.streams[stream].call.take().unwrap_or_else(|| {
-                // Each stream needs a connection of its own, for a balancer of connections to spread.
-                let connection = self.client.shared.get().filter(|_| self.calls == 0);
-                self.start(stream, Start::Now(connection))
-            });
-            call.unanswered.push_back(id);
+            let Some((_, link)) = self.links.iter().enumerate().filter_map(load).min() else { return };
+            let Some((batch_id, items)) = self.window.take_unsent() else { return };
+            let mut call = self.links[link].call.take().unwrap_or_else(|| self.start(link, None));
+            call.in_flight.push_back(batch_id);
             call.has_room = false;
+            let rest = v1::SolveBatchesRequest { batch_id, boards: Vec::new(), options: Some(self.options) };
             // If the call has ended, its last event is on the way.
-            drop(call.batches.send(batch));
-            self.streams[stream].call = Some(call);
+            let _ = call.batches.send(RequestOut { rest, items });
+            self.links[link].call = Some(call);
         }
     }
 
-    fn start(&mut self, stream: usize, start: Start) -> Call {
-        while self.tasks.try_join_next().is_some() {}
-        self.calls += 1;
+    fn start(&mut self, link: usize, pause: Option<Duration>) -> Call {
+        self.calls_started += 1;
+        let number = self.calls_started;
         let (batches, queue) = mpsc::unbounded_channel();
-        let reporter = Reporter { stream, call: self.calls, events: self.events.clone() };
-        let task = self.tasks.spawn(call::run(self.client.dialer.clone(), start, queue, reporter));
+        let reporter = Reporter { call: number, events: self.events.clone() };
+        let task = AbortOnDropHandle::new(tokio::spawn(call::run(
+            self.links[link].channel.clone(),
+            pause,
+            queue,
+            reporter,
+        )));
         Call {
-            number: self.calls,
+            number,
             batches,
-            unanswered: VecDeque::new(),
+            in_flight: VecDeque::new(),
             is_open: false,
             has_room: false,
+            has_answered: false,
             task,
         }
     }
 
-    fn handle(&mut self, stream: usize, number: u64, event: Event) -> Result<(), Error> {
-        let link = &mut self.streams[stream];
-        let Some(call) = link.call.as_mut().filter(|call| call.number == number) else { return Ok(()) };
-        let failure = match event {
+    fn handle(&mut self, number: u64, event: Event) -> Result<(), Error> {
+        let mut calls =
+            self.links.iter_mut().enumerate().filter_map(|(index, link)| Some((index, link.call.as_mut()?)));
+        let Some((link, call)) = calls.find(|(_, call)| call.number == number) else { return Ok(()) };
+        match event {
             Event::Opened => {
-                call.has_room |= call.unanswered.is_empty();
-                (call.is_open, self.outage) = (true, None);
-                return Ok(());
+                call.has_room |= call.in_flight.is_empty();
+                call.is_open = true;
+                self.outage.end();
             }
-            Event::TookBatch => {
-                call.has_room = true;
-                return Ok(());
-            }
+            Event::TookBatch => call.has_room = true,
             Event::Answered(response) => {
-                let Err(error) = self.window.answer(call.unanswered.front().copied(), response) else {
-                    call.unanswered.pop_front();
-                    link.backoff = Backoff::new();
-                    return Ok(());
-                };
-                error
+                if let Err(failure) = self.window.answer(call.in_flight.pop_front(), response) {
+                    return self.recover(link, failure);
+                }
+                call.has_answered = true;
+                self.links[link].backoff = Backoff::default();
             }
-            Event::Ended(Ok(())) => Error::new(ErrorKind::Unavailable, "the server ended the stream early"),
-            Event::Ended(Err(error)) => error,
-        };
-        self.recover(stream, failure)
+            Event::Ended(failure) => self.recover(link, failure)?,
+        }
+        Ok(())
     }
 
-    fn recover(&mut self, stream: usize, failure: Error) -> Result<(), Error> {
-        let Some(call) = self.streams[stream].call.take() else { return Ok(()) };
-        call.task.abort();
+    fn recover(&mut self, link: usize, failure: Error) -> Result<(), Error> {
+        let Some(call) = self.links[link].call.take() else { return Ok(()) };
         if !self.window.has_unanswered() {
-            self.outage = None;
+            self.outage.end();
             return Ok(());
         }
         // A replica that will never let this client in is no reason to leave the others.
@@ -217,25 +210,21 @@ impl<T> Job<T> {
         if failure.kind() != ErrorKind::Unavailable && (call.is_open || !another_is_open) {
             return Err(failure);
         }
-        if let Some(&first) = call.unanswered.front().filter(|_| call.is_open)
-            && self.window.count_break(first) == MOST_BREAKS
-        {
-            return Err(broke_too_often(failure));
+        if let Some(&first) = call.in_flight.front().filter(|_| call.is_open && !call.has_answered) {
+            self.window.note_break(first, &failure)?;
         }
-        self.window.take_back(call.unanswered);
+        self.window.take_back(call.in_flight);
         if !another_is_open {
-            self.outage.get_or_insert_with(|| Outage::new(failure.clone(), self.options.retry_for)).cause =
-                failure.clone();
+            self.outage.note(failure);
         }
-        let pause = self.streams[stream].backoff.next_pause();
-        self.streams[stream].call = Some(self.start(stream, Start::After(pause)));
+        let pause = self.links[link].backoff.next_pause();
+        self.links[link].call = Some(self.start(link, Some(pause)));
         Ok(())
     }
 
-    async fn say_goodbye(mut self) {
-        for call in self.streams.drain(..).filter_map(|link| link.call).filter(|call| !call.is_open) {
-            call.task.abort();
-        }
-        timeout(GOODBYE, async { while self.tasks.join_next().await.is_some() {} }).await.unwrap_or_default();
+    async fn close(self) {
+        let open_calls = self.links.into_iter().filter_map(|link| link.call).filter(|call| call.is_open);
+        // A call that takes longer is aborted.
+        let _ = timeout(CLOSE_TIMEOUT, join_all(open_calls.map(|call| call.task))).await;
     }
 }

@@ -1,47 +1,54 @@
 //! The batches that a job has read and not yet handed back, in their order.
+//!
+//! A batch travels as one request, unless it has been split. The job's boards are numbered in order,
+//! and a request's id is the number of its first board.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use curling_proto::flat::{RequestOut, ResponseIn};
+use curling_proto::flat::{Flat, ResponseIn, SharedBoards};
 use curling_proto::v1;
 
-use crate::Error;
-use crate::batching::{Batch, Solutions};
+use crate::batching::{Batch, Solutions, SolvedBatch};
+use crate::{Error, channel::Breaks};
 
 /// Flow control keeps a job far below both of these, unless its first batch is held up. Then the
 /// first lets a server find more hard boards for its other cores, and the second lets the fast
 /// replicas work on while a slow one finishes.
-const UNANSWERED_BYTES: usize = 12 << 20;
-const ALL_BYTES: usize = 28 << 20;
+const MAX_UNANSWERED_BYTES: usize = 12 << 20;
+const MAX_BYTES: usize = 28 << 20;
 
 const SLOT_BYTES: usize = 512;
 
+/// A request that is too much for one call is split into this many.
+const PIECES: usize = 8;
+
 pub(super) struct Window<T> {
     slots: VecDeque<Slot<T>>,
-    first_id: u64,
-    /// The batches that no call has.
+    boards_read: u64,
+    unanswered: BTreeMap<u64, (SharedBoards, Breaks)>,
+    /// These are the unanswered requests that no call has.
     unsent: BTreeSet<u64>,
+    answered: BTreeMap<u64, Solutions>,
     unanswered_bytes: usize,
     other_bytes: usize,
 }
 
+/// What is kept of a batch besides its requests.
 struct Slot<T> {
     notes: T,
-    notes_size: usize,
-    state: State,
-}
-
-enum State {
-    Unanswered { request: RequestOut, boards: usize, size: usize, breaks: u32 },
-    Answered(Solutions),
+    size: usize,
+    /// The number of the first board after it.
+    end: u64,
 }
 
 impl<T> Window<T> {
     pub(super) fn new() -> Self {
         Self {
             slots: VecDeque::new(),
-            first_id: 1,
+            boards_read: 0,
+            unanswered: BTreeMap::new(),
             unsent: BTreeSet::new(),
+            answered: BTreeMap::new(),
             unanswered_bytes: 0,
             other_bytes: 0,
         }
@@ -52,85 +59,95 @@ impl<T> Window<T> {
     }
 
     pub(super) fn has_unanswered(&self) -> bool {
-        self.unanswered_bytes > 0
+        !self.unanswered.is_empty()
+    }
+
+    /// The number of the first board that has no answer.
+    fn first_unanswered(&self) -> u64 {
+        self.unanswered.keys().next().copied().unwrap_or(self.boards_read)
     }
 
     pub(super) fn first_is_answered(&self) -> bool {
-        matches!(self.slots.front(), Some(Slot { state: State::Answered(_), .. }))
+        self.slots.front().is_some_and(|slot| slot.end <= self.first_unanswered())
     }
 
     /// Whether to read another batch. There is no use in that while the reader of the answers lags.
     pub(super) fn wants_more(&self) -> bool {
         self.unsent.is_empty()
             && !self.first_is_answered()
-            && self.unanswered_bytes < UNANSWERED_BYTES
-            && self.unanswered_bytes + self.other_bytes < ALL_BYTES
+            && self.unanswered_bytes < MAX_UNANSWERED_BYTES
+            && self.unanswered_bytes + self.other_bytes < MAX_BYTES
     }
 
-    pub(super) fn push(&mut self, Batch { boards, notes, notes_size }: Batch<T>, options: v1::SolveOptions) {
-        let (id, size, count) = (self.first_id + self.slots.len() as u64, boards.size(), boards.count());
-        let state = if count == 0 {
-            State::Answered(Solutions::default())
-        } else {
-            self.unsent.insert(id);
-            State::Unanswered { request: boards.into_request(id, options), boards: count, size, breaks: 0 }
-        };
-        self.unanswered_bytes += size;
+    pub(super) fn push(&mut self, Batch { boards, notes, notes_size }: Batch<T>) {
+        let count = boards.count();
+        self.unanswered_bytes += boards.size();
         self.other_bytes += SLOT_BYTES + notes_size;
-        self.slots.push_back(Slot { notes, notes_size, state });
+        self.add_requests(self.boards_read, boards.share(), count);
+        self.boards_read += count as u64;
+        self.slots.push_back(Slot { notes, size: SLOT_BYTES + notes_size, end: self.boards_read });
     }
 
-    /// The earliest batch that no call has.
-    pub(super) fn take_unsent(&mut self) -> Option<(u64, RequestOut)> {
-        let id = self.unsent.pop_first()?;
-        match self.state(id)? {
-            State::Unanswered { request, .. } => Some((id, request.clone())),
-            State::Answered(_) => None,
+    fn add_requests(&mut self, mut id: u64, mut boards: SharedBoards, boards_each: usize) {
+        while boards.count() > 0 {
+            self.unanswered.insert(id, (boards.split_to(boards_each), Breaks::default()));
+            self.unsent.insert(id);
+            id += boards_each as u64;
         }
+    }
+
+    /// The earliest request that no call has.
+    pub(super) fn take_unsent(&mut self) -> Option<(u64, SharedBoards)> {
+        let id = self.unsent.pop_first()?;
+        Some((id, self.unanswered.get(&id)?.0.clone()))
     }
 
     pub(super) fn take_back(&mut self, ids: impl IntoIterator<Item = u64>) {
         self.unsent.extend(ids);
     }
 
-    /// Notes that a call broke while this batch was its first, and says how often that has happened.
-    pub(super) fn count_break(&mut self, id: u64) -> u32 {
-        let Some(State::Unanswered { breaks, .. }) = self.state(id) else { return 0 };
-        *breaks += 1;
-        *breaks
-    }
-
-    /// Takes a call's response, which must answer the batch that was `due` on it.
-    pub(super) fn answer(
-        &mut self,
-        due: Option<u64>,
-        ResponseIn { batch_id, solutions }: ResponseIn,
-    ) -> Result<(), Error> {
-        let (count, solutions_size) = (solutions.len(), solutions.size());
-        let undue =
-            || Error::against_schema(format_args!("batch {batch_id} with {count} solutions was not due"));
-        let state = self.state(batch_id).filter(|_| due == Some(batch_id)).ok_or_else(undue)?;
-        let size = match *state {
-            State::Unanswered { boards, size, .. } if boards == count => size,
-            _ => return Err(undue()),
-        };
-        *state = State::Answered(solutions);
-        self.unanswered_bytes -= size;
-        self.other_bytes += solutions_size;
+    /// Notes that a call broke before it had answered its first request. That request may need more
+    /// time than a proxy gives a call, so it is split. Only a board that is alone can be to blame.
+    pub(super) fn note_break(&mut self, id: u64, cause: &Error) -> Result<(), Error> {
+        match self.unanswered.get_mut(&id) {
+            Some((boards, breaks)) if boards.count() == 1 => return breaks.count(cause),
+            Some((boards, _)) => {
+                let boards_each = boards.count().div_ceil(PIECES);
+                let boards = std::mem::take(boards);
+                self.add_requests(id, boards, boards_each);
+            }
+            None => {}
+        }
         Ok(())
     }
 
-    /// Takes out the first batch, with its solutions if it has them.
-    pub(super) fn pop(&mut self) -> Option<(T, Option<Solutions>)> {
-        let Slot { notes, notes_size, state } = self.slots.pop_front()?;
-        self.first_id += 1;
-        let State::Answered(solutions) = state else { return Some((notes, None)) };
-        self.other_bytes -= SLOT_BYTES + notes_size + solutions.size();
-        Some((notes, Some(solutions)))
+    /// Takes a call's response, which must answer the request that was `due` on it.
+    pub(super) fn answer(&mut self, due: Option<u64>, Flat { rest, items }: ResponseIn) -> Result<(), Error> {
+        let v1::SolveBatchesResponse { batch_id, solutions: _ } = rest;
+        let count = items.len();
+        let request = self
+            .unanswered
+            .get(&batch_id)
+            .filter(|(boards, _)| due == Some(batch_id) && boards.count() == count);
+        let Some((boards, _)) = request else {
+            return Err(Error::against_schema(format_args!(
+                "batch {batch_id} with {count} solutions was not due"
+            )));
+        };
+        self.unanswered_bytes -= boards.as_ref().len();
+        self.other_bytes += items.size();
+        self.unanswered.remove(&batch_id);
+        self.answered.insert(batch_id, items);
+        Ok(())
     }
 
-    fn state(&mut self, id: u64) -> Option<&mut State> {
-        let index = usize::try_from(id.checked_sub(self.first_id)?).ok()?;
-        Some(&mut self.slots.get_mut(index)?.state)
+    /// Takes out the first batch, with the solutions up to its first board that has none.
+    pub(super) fn pop(&mut self) -> Option<SolvedBatch<T>> {
+        let Slot { notes, size, end } = self.slots.pop_front()?;
+        let pieces =
+            self.answered.extract_if(..end.min(self.first_unanswered()), |_, _| true).map(|(_, piece)| piece);
+        let solutions = pieces.reduce(Solutions::join).unwrap_or_default();
+        self.other_bytes -= size + solutions.size();
+        Some(SolvedBatch { notes, solutions, error: None })
     }
 }

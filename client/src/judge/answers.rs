@@ -49,7 +49,7 @@ pub struct Claim {
 }
 
 /// Text that goes on this long without an answer may well be endless.
-const LONGEST_GAP: u64 = 16 << 20;
+const MAX_GAP: u64 = 16 << 20;
 
 /// The answers in a file. Titles and comments are passed over.
 pub struct AnswerReader<R> {
@@ -67,7 +67,7 @@ impl<R: Read> AnswerReader<R> {
 
     /// The next answer.
     pub fn read(&mut self) -> Result<Option<Claim>, Box<Problem>> {
-        self.words.read_at_most(LONGEST_GAP, "16 MiB went by without an answer");
+        self.words.read_at_most(MAX_GAP, "16 MiB went by without an answer");
         while std::mem::take(&mut self.has_word) || self.words.next_anywhere()? {
             let line = self.words.line();
             let starts_line = std::mem::replace(&mut self.last_line, line) != line;
@@ -94,8 +94,7 @@ impl<R: Read> AnswerReader<R> {
     fn route(&mut self) -> std::io::Result<Vec<Direction>> {
         let mut route = Vec::new();
         while self.words.next_on_line()? {
-            let throw =
-                |letter| b"URDL".iter().position(|known| known == letter).map(|turn| Direction::ALL[turn]);
+            let throw = |&letter| Direction::from_letter(char::from(letter));
             let Some(throws) = self.words.word().iter().map(throw).collect::<Option<Vec<_>>>() else {
                 self.has_word = true;
                 break;

@@ -161,7 +161,8 @@ impl<R: Read> BoardReader<R> {
     }
 
     fn header(&mut self) -> Result<Header> {
-        let (line, width) = (self.words.line(), self.side("width")?);
+        let line = self.words.line();
+        let width = self.side("width")?;
         let has_height = match self.layout {
             Layout::Strict => self.words.next_on_line()?,
             Layout::Free => self.words.next_anywhere()?,
@@ -261,7 +262,8 @@ impl<R: Read> BoardReader<R> {
 
     /// Reads cells that do not stand a row a line. On one line, the first has been found already.
     fn run_of_cells(&mut self, header: Header, shape: Shape) -> Result<Vec<u8>> {
-        let (width, total) = (header.width, header.width * header.height);
+        let width = header.width;
+        let total = header.width * header.height;
         let mut cells = Vec::with_capacity(total);
         while cells.len() < total {
             let read = cells.len();
@@ -312,8 +314,8 @@ impl<R: Read> BoardReader<R> {
 
     fn end_without_terminator(&self) -> Result<Option<Entry>> {
         if self.saw_text && self.previous.is_none() {
-            let (cause, help) =
-                ("this file holds text, but no board".to_owned(), Some(HEADER_HELP.to_owned()));
+            let cause = "this file holds text, but no board".to_owned();
+            let help = Some(HEADER_HELP.to_owned());
             return Err(Box::new(Problem { line: Some(1), cause, quote: None, help }));
         }
         let warning = "this `0 0` was read as the board's last row; if it ends the file, a row is missing";

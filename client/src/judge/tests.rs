@@ -11,7 +11,8 @@ const CLEAN: &str = "3 2\n2 0 1\n0 3 0\n1 3\n3\n0\n2\n0 0\n";
 fn read(text: impl AsRef<[u8]>, layout: Layout) -> Vec<Entry> {
     let entries: Vec<_> = BoardReader::new(text.as_ref(), layout, false).collect();
     // Every text of these tests must read the same with the short cut.
-    let (mut reader, mut cells) = (BoardReader::new(text.as_ref(), layout, false), Vec::new());
+    let mut reader = BoardReader::new(text.as_ref(), layout, false);
+    let mut cells = Vec::new();
     let next = || match reader.next_plain(&mut cells) {
         Some((line, width, height)) => {
             Some(Entry::Board(line, Board::new(width, height, &cells[..]).unwrap()))

@@ -10,7 +10,7 @@ use super::problem::{Problem, excerpt, printable};
 const BUFFER: usize = 128 << 10;
 
 /// A longer word is cut here. It is one more than a whole board without separators.
-const LONGEST_WORD: usize = Board::MAX_SIDE * Board::MAX_SIDE + 1;
+const MAX_WORD_LENGTH: usize = Board::MAX_SIDE * Board::MAX_SIDE + 1;
 
 /// A quote reaches this far back from the fault, and half as far ahead.
 const QUOTE: usize = 140;
@@ -78,7 +78,7 @@ impl<R: Read> Words<R> {
     /// Finds the next word on this line, if there is one.
     pub(super) fn next_on_line(&mut self) -> io::Result<bool> {
         self.word.clear();
-        while self.word.len() < LONGEST_WORD {
+        while self.word.len() < MAX_WORD_LENGTH {
             match self.sign()? {
                 (Sign::Separator, length) if self.word.is_empty() => self.at += length,
                 (Sign::Separator | Sign::LineEnd, _) => break,
@@ -113,7 +113,8 @@ impl<R: Read> Words<R> {
             if ending == b'\r' && self.peek(0)? == Some(b'\n') {
                 self.at += 1;
             }
-            (self.line, self.line_start) = (self.line + 1, self.at);
+            self.line += 1;
+            self.line_start = self.at;
         }
         Ok(true)
     }
@@ -149,7 +150,8 @@ impl<R: Read> Words<R> {
         let text = unread.strip_prefix(b"\n").or_else(|| unread.strip_prefix(b"\r\n"))?;
         let (taken, lines, length) = take(text)?;
         self.line_start = self.end - text.len();
-        (self.line, self.at) = (self.line + lines as u64, self.line_start + length);
+        self.line += lines as u64;
+        self.at = self.line_start + length;
         Some(taken)
     }
 
@@ -227,8 +229,9 @@ impl<R: Read> Words<R> {
         // One byte more than a quote shows is kept, which tells that the line began earlier.
         let done = self.at.saturating_sub(QUOTE + 1);
         self.buffer.copy_within(done..self.end, 0);
-        (self.line_start, self.at, self.end) =
-            (self.line_start.saturating_sub(done), self.at - done, self.end - done);
+        self.line_start = self.line_start.saturating_sub(done);
+        self.at -= done;
+        self.end -= done;
         match self.source.read(&mut self.buffer[self.end..]) {
             Ok(0) => self.exhausted = true,
             Ok(count) => {

@@ -116,7 +116,9 @@ fn check(seeds: impl Iterator<Item = u64>, is_long: bool, enough: u64) -> [usize
     for board in seeds.flat_map(|seed| climb(seed, is_long, enough)) {
         let Ok(fewest) = breadth_first(&board) else { continue };
         EVENTS.set(0);
-        assert_agrees(&board, ThrowLimit::MAX, &search(&board, ThrowLimit::MAX, is_long, 20_000).0, fewest);
+        let (solution, _) = search(&board, ThrowLimit::MAX, is_long, 20_000);
+        assert!(!matches!(solution.outcome, Outcome::Undecided { .. }), "{board}");
+        assert_agrees(&board, ThrowLimit::MAX, &solution, fewest);
         (0..5).for_each(|event| tally[event] += usize::from(EVENTS.get() >> event & 1));
         let (limit, polls) =
             (ThrowLimit::new(dice.number(1..=40) as u32).unwrap(), dice.number(0..=30) as u32);

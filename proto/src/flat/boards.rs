@@ -1,16 +1,19 @@
-//! The requests of `SolveBatches` and `SolveBatch`.
+//! The boards of a request.
 
 use std::ops::Range;
 
-use bytes::{BufMut, Bytes};
+use bytes::Bytes;
 use curling_core::{Board, BoardError};
-use prost::{Message, encoding};
+use prost::Message;
 
 use super::fields::{Value, bytes_key, number_key, put, take};
-use super::{ID_FIELD, items_field};
-use crate::{Decode, Encode, MAX_BATCH_BOARDS, WireError, v1};
+use super::{Flat, STREAM_ITEMS, split};
+use crate::{MAX_BATCH_BOARDS, WireError, v1};
 
-/// Boards on their way into a `SolveBatchesRequest`.
+/// This file reads and writes these fields by their numbers, so it must learn of a new one.
+const _: fn(v1::Board) = |v1::Board { width: _, height: _, cells: _ }| {};
+
+/// Boards on their way into a streamed request.
 #[derive(Debug, Default)]
 pub struct BoardsOut {
     bytes: Vec<u8>,
@@ -28,7 +31,7 @@ impl BoardsOut {
     pub fn push(&mut self, width: usize, height: usize, cells: &[u8]) {
         let out = &mut self.bytes;
         let head = if cells.len() < 0x80 { 6 } else { 7 };
-        put(out, bytes_key(items_field(true)), (head + cells.len()) as u64);
+        put(out, bytes_key(STREAM_ITEMS), (head + cells.len()) as u64);
         out.extend_from_slice(&[number_key(1), width as u8, number_key(2), height as u8]);
         put(out, bytes_key(3), cells.len() as u64);
         out.extend_from_slice(cells);
@@ -45,41 +48,40 @@ impl BoardsOut {
         self.bytes.len()
     }
 
-    /// Makes them a request.
-    pub fn into_request(self, batch_id: u64, options: v1::SolveOptions) -> RequestOut {
-        let Self { mut bytes, .. } = self;
-        if bytes.capacity() > 2 * bytes.len() {
-            bytes.shrink_to_fit();
-        }
-        RequestOut { batch_id, boards: bytes.into(), options }
+    /// Ends the batch.
+    pub fn share(mut self) -> SharedBoards {
+        self.bytes.shrink_to(2 * self.bytes.len());
+        SharedBoards { bytes: self.bytes.into(), count: self.count }
     }
 }
 
-/// A `SolveBatchesRequest` to send. Clones share its boards, so it is cheap to keep for resending.
-#[derive(Clone, Debug)]
-pub struct RequestOut {
-    batch_id: u64,
-    boards: Bytes,
-    options: v1::SolveOptions,
+/// The boards of a streamed request. Clones share them, so they are cheap to keep for resending.
+#[derive(Clone, Debug, Default)]
+pub struct SharedBoards {
+    bytes: Bytes,
+    count: usize,
 }
 
-impl Encode for RequestOut {
-    fn write(self, buffer: &mut impl BufMut) {
-        encoding::uint64::encode(ID_FIELD, &self.batch_id, buffer);
-        encoding::message::encode(items_field(true) + 1, &self.options, buffer);
-        buffer.put_slice(&self.boards);
+impl SharedBoards {
+    /// The number of boards.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Takes off the first `count` boards, or all if there are fewer.
+    pub fn split_to(&mut self, count: usize) -> Self {
+        let mut rest = &self.bytes[..];
+        let count = (0..count).take_while(|_| take(&mut rest).is_ok()).count();
+        let size = self.bytes.len() - rest.len();
+        self.count -= count;
+        Self { bytes: self.bytes.split_to(size), count }
     }
 }
 
-/// A `SolveBatchesRequest` that has arrived, or without `STREAMED`, a `SolveBatchRequest`.
-#[derive(Debug)]
-pub struct RequestIn<const STREAMED: bool> {
-    /// 0 in a unary call.
-    pub batch_id: u64,
-    /// The boards.
-    pub boards: BoardsIn,
-    /// The options.
-    pub options: v1::SolveOptions,
+impl AsRef<[u8]> for SharedBoards {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
 }
 
 /// Where the boards of a request lie in its message.
@@ -96,47 +98,21 @@ struct Span {
     cells: Range<u32>,
 }
 
-impl<const STREAMED: bool> Decode for RequestIn<STREAMED> {
-    fn read(message: Bytes) -> Result<Self, WireError> {
-        let (mut batch_id, mut options, mut spans) = (0, v1::SolveOptions::default(), Vec::new());
-        let (items, mut count, mut rest) = (items_field(STREAMED), 0, &message[..]);
-        while !rest.is_empty() {
-            match take(&mut rest)? {
-                (ID_FIELD, Value::Number(id)) if STREAMED => batch_id = id,
-                (field, Value::Bytes(board)) if field == items => {
-                    // An empty board takes two bytes, so a message can hold two million of them.
-                    if count < MAX_BATCH_BOARDS {
-                        spans.push(Span::read(board, message.len() - rest.len())?);
-                    }
-                    count += 1;
-                }
-                (field, Value::Bytes(more)) if field == items + 1 => options.merge(more)?,
-                (field, _) if field <= items + 1 => return Err(WireError::FieldType(field)),
-                _ => {}
-            }
-        }
-        if count > MAX_BATCH_BOARDS {
-            return Err(WireError::TooManyBoards(count));
-        }
-        Ok(Self { batch_id, boards: BoardsIn { message, spans }, options })
-    }
-}
-
 impl Span {
-    /// Reads a `Board` that ends at the offset `end` of its request.
+    /// Reads a `board` that is a slice of `message`.
     #[inline(always)]
-    fn read(mut board: &[u8], end: usize) -> Result<Self, WireError> {
+    fn read(mut board: &[u8], message: &[u8]) -> Result<Self, WireError> {
         let mut span = Self::default();
         while !board.is_empty() {
             match take(&mut board)? {
-                (1, Value::Number(width)) => span.width = width as u32,
-                (2, Value::Number(height)) => span.height = height as u32,
-                (3, Value::Bytes(cells)) => {
-                    let after = end - board.len();
-                    span.cells = (after - cells.len()) as u32..after as u32;
+                (1, Value::Number(width), _) => span.width = width as u32,
+                (2, Value::Number(height), _) => span.height = height as u32,
+                (3, Value::Bytes(cells), _) => {
+                    let start = cells.as_ptr().addr() - message.as_ptr().addr();
+                    span.cells = start as u32..(start + cells.len()) as u32;
                 }
-                (field @ 1..=3, _) => return Err(WireError::FieldType(field)),
-                _ => {}
+                // prost skips an unknown field, and refuses a known one of the wrong type.
+                (_, _, encoded) => v1::Board::default().merge(encoded)?,
             }
         }
         Ok(span)
@@ -144,6 +120,23 @@ impl Span {
 }
 
 impl BoardsIn {
+    pub(super) fn read<M: Message + Default>(message: Bytes, field: u32) -> Result<Flat<M, Self>, WireError> {
+        let mut spans = Vec::new();
+        let mut count = 0;
+        let rest = split(&message, field, |board| {
+            // An empty board takes two bytes, so a message can hold two million of them.
+            if count < MAX_BATCH_BOARDS {
+                spans.push(Span::read(board, &message)?);
+            }
+            count += 1;
+            Ok(())
+        })?;
+        if count > MAX_BATCH_BOARDS {
+            return Err(WireError::TooManyBoards(count));
+        }
+        Ok(Flat { rest, items: Self { message, spans } })
+    }
+
     /// The number of boards.
     pub fn count(&self) -> usize {
         self.spans.len()
@@ -161,5 +154,13 @@ impl BoardsIn {
         spare.clear();
         spare.extend_from_slice(&self.message[cells.start as usize..cells.end as usize]);
         Board::new(*width as usize, *height as usize, spare)
+    }
+}
+
+/// A batch of one.
+impl From<Board> for BoardsIn {
+    fn from(board: Board) -> Self {
+        let v1::Board { width, height, cells } = board.into();
+        Self { spans: vec![Span { width, height, cells: 0..cells.len() as u32 }], message: cells.into() }
     }
 }

@@ -11,9 +11,10 @@ pub(super) enum Value<'a> {
     Other,
 }
 
-/// Takes the next field off `bytes`, and gives its number and value.
+/// Takes the next field off `bytes`, and gives its number, its value and the whole field as encoded.
 #[inline(always)]
-pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), WireError> {
+pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>, &'a [u8]), WireError> {
+    let before = *bytes;
     let (field, kind) = match **bytes {
         [key @ 8..0x80, ..] if key & 0b101 == 0 => {
             *bytes = &bytes[1..];
@@ -29,7 +30,7 @@ pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), WireErr
         }
         _ => skip_field(kind, field, bytes, DecodeContext::default()).map(|()| Value::Other)?,
     };
-    Ok((field, value))
+    Ok((field, value, &before[..before.len() - bytes.len()]))
 }
 
 #[inline(always)]

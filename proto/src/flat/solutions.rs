@@ -1,15 +1,15 @@
-//! The responses of `SolveBatches` and `SolveBatch`.
+//! The solutions of a response.
 
 use std::ops::Range;
 
-use bytes::{BufMut, Bytes};
-use curling_core::{BoardError, Outcome, Solution};
-use prost::encoding;
+use bytes::Bytes;
+use curling_core::{BoardError, Solution};
+use prost::{Message, encoding};
 
 use super::fields::{Value, bytes_key, number_key, put, take, take_number};
-use super::{ID_FIELD, items_field};
-use crate::convert::{assemble, direction};
-use crate::{Decode, Encode, WireError, v1};
+use super::{Flat, ResponseIn, STREAM_ITEMS, split};
+use crate::convert::{direction, with_route, without_route};
+use crate::{Decode, WireError, v1};
 
 /// Solutions on their way into a response.
 #[derive(Debug)]
@@ -19,48 +19,52 @@ pub struct SolutionsOut {
 }
 
 impl SolutionsOut {
-    /// No solutions, and room for about `count`, for the response of a stream or of a unary call.
-    pub fn new(streamed: bool, count: usize) -> Self {
-        Self { bytes: Vec::with_capacity(20 * count), field: items_field(streamed) }
+    /// No solutions, and room for about `count`, for the response's field with this number.
+    pub fn new(field: u32, count: usize) -> Self {
+        Self { bytes: Vec::with_capacity(20 * count), field }
     }
 
     /// Adds a solution.
     #[inline]
     pub fn push(&mut self, solution: &Solution) {
+        let v1::Solution {
+            outcome,
+            throws,
+            route: _,
+            lower_bound,
+            proven_unreachable,
+            nodes,
+            detail,
+            shortest_routes,
+        } = without_route(solution);
         let out = &mut self.bytes;
         let start = out.len();
-        let [key, outcome] = [bytes_key(self.field), number_key(1)];
-        match &solution.outcome {
-            // With at most 64 throws, the length always fits the byte that is left for it.
-            Outcome::Solved(route) if (1..=64).contains(&route.len()) => {
-                let (solved, throws) = (v1::Outcome::Solved as u8, route.len() as u8);
-                out.extend_from_slice(&[
-                    key,
-                    0,
-                    outcome,
-                    solved,
-                    number_key(2),
-                    throws,
-                    bytes_key(3),
-                    throws,
-                ]);
-                out.extend(route.iter().map(|&direction| v1::Direction::from(direction) as u8));
-                out.extend_from_slice(&[number_key(4), throws]);
-            }
-            &Outcome::NoRoute { lower_bound, proven_unreachable } => {
-                out.extend_from_slice(&[key, 0, outcome, v1::Outcome::NoRoute as u8]);
-                put(out, number_key(4), lower_bound.into());
-                if proven_unreachable {
-                    put(out, number_key(5), 1);
-                }
-            }
-            _ => return encoding::message::encode(self.field, &v1::Solution::from(solution.clone()), out),
+        out.extend_from_slice(&[bytes_key(self.field), 0, number_key(1), outcome as u8]);
+        if let Some((throws, route)) = throws.zip(solution.route()) {
+            put(out, number_key(2), throws.into());
+            put(out, bytes_key(3), route.len() as u64);
+            out.extend(route.iter().map(|&direction| v1::Direction::from(direction) as u8));
         }
-        put(out, number_key(6), solution.nodes);
-        if let Some(routes) = solution.shortest_routes {
+        put(out, number_key(4), lower_bound.into());
+        if proven_unreachable {
+            put(out, number_key(5), 1);
+        }
+        put(out, number_key(6), nodes);
+        if !detail.is_empty() {
+            encoding::string::encode(7, &detail, out);
+        }
+        if let Some(routes) = shortest_routes {
             put(out, number_key(8), routes.into());
         }
-        out[start + 1] = (out.len() - start - 2) as u8;
+        // One byte was left for the length, which is nearly always enough.
+        match out.len() - start - 2 {
+            length @ ..0x80 => out[start + 1] = length as u8,
+            length => {
+                let mut head = Vec::new();
+                put(&mut head, bytes_key(self.field), length as u64);
+                out.splice(start..start + 2, head);
+            }
+        }
     }
 
     /// Adds the answer to a board that is not valid.
@@ -83,36 +87,21 @@ impl SolutionsOut {
     pub fn size(&self) -> usize {
         self.bytes.len()
     }
-}
 
-/// A `SolveBatchesResponse` or a `SolveBatchResponse` to send.
-#[derive(Debug)]
-pub struct ResponseOut {
-    /// 0 in a unary call.
-    pub batch_id: u64,
-    /// The solutions.
-    pub solutions: SolutionsOut,
-}
-
-impl Encode for ResponseOut {
-    fn write(self, buffer: &mut impl BufMut) {
-        if self.batch_id != 0 {
-            encoding::uint64::encode(ID_FIELD, &self.batch_id, buffer);
-        }
-        buffer.put_slice(&self.solutions.bytes);
+    /// The first solution, as a generated message.
+    pub fn first(&self) -> Option<v1::Solution> {
+        let (_, Value::Bytes(solution), _) = take(&mut &self.bytes[..]).ok()? else { return None };
+        v1::Solution::decode(solution).ok()
     }
 }
 
-/// A `SolveBatchesResponse` that has arrived.
-#[derive(Debug)]
-pub struct ResponseIn {
-    /// The request's id.
-    pub batch_id: u64,
-    /// The solutions.
-    pub solutions: SolutionsIn,
+impl AsRef<[u8]> for SolutionsOut {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
 }
 
-/// The solutions of a response, each decoded by the thread that takes it.
+/// The solutions of a streamed response, each decoded by the thread that takes it.
 #[derive(Debug, Default)]
 pub struct SolutionsIn {
     message: Bytes,
@@ -122,15 +111,12 @@ pub struct SolutionsIn {
 
 impl Decode for ResponseIn {
     fn read(message: Bytes) -> Result<Self, WireError> {
-        let (mut batch_id, mut count, mut rest) = (0, 0, &message[..]);
-        while !rest.is_empty() {
-            match take(&mut rest)? {
-                (ID_FIELD, Value::Number(id)) => batch_id = id,
-                (field, Value::Bytes(_)) if field == items_field(true) => count += 1,
-                _ => {}
-            }
-        }
-        Ok(Self { batch_id, solutions: SolutionsIn { message, offset: 0, count } })
+        let mut count = 0;
+        let rest = split(&message, STREAM_ITEMS, |_| {
+            count += 1;
+            Ok(())
+        })?;
+        Ok(Flat { rest, items: SolutionsIn { message, offset: 0, count } })
     }
 }
 
@@ -138,6 +124,12 @@ impl SolutionsIn {
     /// The memory that they hold.
     pub fn size(&self) -> usize {
         self.message.len()
+    }
+
+    /// These solutions, and then those of `later`.
+    pub fn join(self, later: Self) -> Self {
+        let message = [&self.message[self.offset..], &later.message[later.offset..]].concat().into();
+        Self { message, offset: 0, count: self.count + later.count }
     }
 }
 
@@ -149,9 +141,7 @@ impl Iterator for SolutionsIn {
         self.count = self.count.checked_sub(1)?;
         let mut rest = &self.message[self.offset..];
         loop {
-            if let (field, Value::Bytes(solution)) = take(&mut rest).ok()?
-                && field == items_field(true)
-            {
+            if let (STREAM_ITEMS, Value::Bytes(solution), _) = take(&mut rest).ok()? {
                 self.offset = self.message.len() - rest.len();
                 return Some(read(solution));
             }
@@ -165,27 +155,27 @@ impl Iterator for SolutionsIn {
 
 impl ExactSizeIterator for SolutionsIn {}
 
+/// Reads the common fields itself, and leaves any other to prost.
 #[inline]
 fn read(mut bytes: &[u8]) -> Result<Solution, WireError> {
-    let (mut rest, mut route) = (v1::Solution::default(), Vec::new());
+    let mut message = v1::Solution::default();
+    let mut route = Vec::new();
     while !bytes.is_empty() {
         match take(&mut bytes)? {
-            (1, Value::Number(outcome)) => rest.outcome = outcome as i32,
-            (3, Value::Number(throw)) => route.push(direction("route", route.len(), throw as i32)?),
-            (3, Value::Bytes(mut throws)) => {
+            (1, Value::Number(outcome), _) => message.outcome = outcome as i32,
+            (2, Value::Number(throws), _) => message.throws = Some(throws as u32),
+            (3, Value::Number(throw), _) => route.push(direction("route", route.len(), throw as i32)?),
+            (3, Value::Bytes(mut throws), _) => {
                 route.reserve(throws.len());
                 while !throws.is_empty() {
                     route.push(direction("route", route.len(), take_number(&mut throws)? as i32)?);
                 }
             }
-            (4, Value::Number(bound)) => rest.lower_bound = bound as u32,
-            (5, Value::Number(proven)) => rest.proven_unreachable = proven != 0,
-            (6, Value::Number(nodes)) => rest.nodes = nodes,
-            (7, Value::Bytes(detail)) => rest.detail = String::from_utf8_lossy(detail).into(),
-            (8, Value::Number(routes)) => rest.shortest_routes = Some(routes as u32),
-            (2, Value::Number(_)) | (9.., _) => {}
-            (field, _) => return Err(WireError::FieldType(field)),
+            (4, Value::Number(bound), _) => message.lower_bound = bound as u32,
+            (5, Value::Number(proven), _) => message.proven_unreachable = proven != 0,
+            (6, Value::Number(nodes), _) => message.nodes = nodes,
+            (_, _, encoded) => message.merge(encoded)?,
         }
     }
-    assemble(rest, route)
+    with_route(message, route)
 }

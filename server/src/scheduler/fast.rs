@@ -1,4 +1,4 @@
-//! The fast lane: threads on which callers take turns of a fraction of a millisecond.
+//! The fast lane: threads on which calls take turns of a fraction of a millisecond.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -20,7 +20,7 @@ const TURN: Duration = Duration::from_micros(250);
 /// Reading the time after every quick board would be a cost of its own.
 const BOARDS_BETWEEN_CLOCKS: u32 = 8;
 
-/// Some boards of one caller.
+/// Some boards of one call.
 pub(crate) struct Chunk {
     boards: usize,
     work: Box<dyn FnMut(&mut Turn) -> usize + Send>,
@@ -33,7 +33,7 @@ impl Chunk {
     }
 }
 
-/// One caller's use of a thread.
+/// One call's use of a thread.
 pub(crate) struct Turn {
     began: Instant,
     until_clock: u32,
@@ -70,12 +70,12 @@ impl Turn {
 }
 
 pub(super) struct FastLane {
-    state: Mutex<State>,
+    state: Mutex<FastQueue>,
     work_arrived: Condvar,
     queued_boards: Gauge,
 }
 
-struct State {
+struct FastQueue {
     chunks: Rotation<(Arc<Owner>, Chunk)>,
     idle_threads: usize,
     closed: bool,
@@ -83,7 +83,7 @@ struct State {
 
 impl FastLane {
     pub(super) fn new(queued_boards: Gauge) -> Arc<Self> {
-        let state = Mutex::new(State { chunks: Rotation::new(), idle_threads: 0, closed: false });
+        let state = Mutex::new(FastQueue { chunks: Rotation::new(), idle_threads: 0, closed: false });
         Arc::new(Self { state, work_arrived: Condvar::new(), queued_boards })
     }
 

@@ -1,12 +1,11 @@
-//! Shares the cores among callers. It sees work, callers and budgets, and nothing of the wire.
+//! Shares the cores among calls. It sees work, calls and budgets, and nothing of the wire.
 //!
-//! Every board first gets a small budget in the [`fast`] lane, where callers take short turns. The
+//! Every board first gets a small budget in the [`fast`] lane, where calls take short turns. The
 //! few that outlast it start again in the [`slow`] lane, whose searches take turns with each other.
 //! Each lane has its own threads, so a hard board never stands in the way of an ordinary one.
 
 mod fast;
 mod owner;
-mod permits;
 mod rotation;
 mod seats;
 mod slow;
@@ -34,8 +33,8 @@ impl Scheduler {
         Ok(Arc::new(scheduler))
     }
 
-    pub(crate) fn caller(self: &Arc<Self>) -> Caller {
-        Caller { scheduler: self.clone(), owner: Arc::default() }
+    pub(crate) fn queue(self: &Arc<Self>) -> CallQueue {
+        CallQueue { scheduler: self.clone(), owner: Arc::default() }
     }
 }
 
@@ -48,14 +47,14 @@ impl Drop for Scheduler {
 
 /// One party that takes turns with the others, however much work it has. Clones are the same party.
 #[derive(Clone)]
-pub(crate) struct Caller {
+pub(crate) struct CallQueue {
     scheduler: Arc<Scheduler>,
     owner: Arc<Owner>,
 }
 
-impl Caller {
+impl CallQueue {
     /// Queues work in the fast lane.
-    pub(crate) fn queue(&self, chunks: Vec<Chunk>) {
+    pub(crate) fn push(&self, chunks: Vec<Chunk>) {
         self.scheduler.fast.push(&self.owner, chunks);
     }
 

@@ -1,4 +1,4 @@
-//! A queue in which callers take turns, however much work each has waiting.
+//! A queue in which calls take turns, however much work each has waiting.
 
 use std::collections::VecDeque;
 
@@ -8,8 +8,8 @@ use super::owner::Key;
 
 pub(super) struct Rotation<T> {
     waiting: FxHashMap<Key, VecDeque<T>>,
-    /// Callers that had nothing waiting get every other turn, so one board never waits for a whole
-    /// round of bulk callers, nor they for a flood of single boards.
+    /// Calls that had nothing waiting get every other turn, so one board never waits for a whole
+    /// round of bulk calls, nor they for a flood of single boards.
     newcomers: VecDeque<Key>,
     regulars: VecDeque<Key>,
     newcomer_is_next: bool,
@@ -17,11 +17,15 @@ pub(super) struct Rotation<T> {
 
 impl<T> Rotation<T> {
     pub(super) fn new() -> Self {
-        let (newcomers, regulars) = Default::default();
-        Self { waiting: FxHashMap::default(), newcomers, regulars, newcomer_is_next: true }
+        Self {
+            waiting: FxHashMap::default(),
+            newcomers: VecDeque::new(),
+            regulars: VecDeque::new(),
+            newcomer_is_next: true,
+        }
     }
 
-    /// Adds work behind what the caller has waiting.
+    /// Adds work behind what the call has waiting.
     pub(super) fn push(&mut self, key: Key, work: T) {
         let queue = self.waiting.entry(key).or_default();
         if queue.is_empty() {
@@ -30,7 +34,7 @@ impl<T> Rotation<T> {
         queue.push_back(work);
     }
 
-    /// Returns what is left of a turn, ahead of the caller's other work.
+    /// Returns what is left of a turn, ahead of the call's other work.
     pub(super) fn put_back(&mut self, key: Key, work: T) {
         let queue = self.waiting.entry(key).or_default();
         if queue.is_empty() {

@@ -3,7 +3,7 @@
 //! A search that is under way has a *seat*: a thread, and its memory. Seats are few, and a waiting
 //! search holds nothing. Three rules share the seats:
 //!
-//! 1. A caller gets a second seat only if a core would otherwise be idle.
+//! 1. A call gets a second seat only if a core would otherwise be idle.
 //! 2. A free seat goes to the search that has had the least time. If there is none, a search that
 //!    has had four times as much gives up its own, and starts again later. It then runs four times
 //!    as far, so the work lost stays within a constant factor.
@@ -31,7 +31,7 @@ pub(super) struct Standing {
     owner: Key,
     number: u64,
     /// The furthest that any run of this search has come.
-    had: Duration,
+    cpu_used: Duration,
 }
 
 struct Seat {
@@ -53,8 +53,15 @@ pub(super) struct Seats<T> {
 
 impl<T> Seats<T> {
     pub(super) fn new(cores: usize) -> Self {
-        let (seats, held, waiting) = Default::default();
-        Self { cores, capacity: cores.saturating_mul(SEATS_PER_CORE), seats, held, waiting, arrivals: 0 }
+        let capacity = cores.saturating_mul(SEATS_PER_CORE);
+        Self {
+            cores,
+            capacity,
+            seats: Vec::new(),
+            held: FxHashMap::default(),
+            waiting: FxHashMap::default(),
+            arrivals: 0,
+        }
     }
 
     /// For when the system allows fewer threads than there are seats.
@@ -64,7 +71,7 @@ impl<T> Seats<T> {
 
     pub(super) fn push(&mut self, owner: Key, search: T) {
         self.arrivals += 1;
-        let standing = Standing { owner, number: self.arrivals, had: HEAD_START };
+        let standing = Standing { owner, number: self.arrivals, cpu_used: HEAD_START };
         self.waiting.entry(owner).or_default().push_back((standing, search));
     }
 
@@ -82,7 +89,8 @@ impl<T> Seats<T> {
             return None;
         }
         let reserved = self.seats.iter().filter(|seat| seat.reserved).count() < self.cores;
-        let rank = |&(held, next): &(usize, Standing)| (held, (!reserved).then_some(next.had), next.number);
+        let rank =
+            |&(held, next): &(usize, Standing)| (held, (!reserved).then_some(next.cpu_used), next.number);
         let (_, standing) = self.candidates().min_by_key(rank)?;
         let queue = self.waiting.get_mut(&standing.owner)?;
         let (_, search) = queue.pop_front()?;
@@ -98,17 +106,18 @@ impl<T> Seats<T> {
     /// have had enough, that falls to the one with the least to lose.
     pub(super) fn must_leave(&mut self, number: u64, progress: Duration) -> bool {
         if let Some(seat) = self.seats.iter_mut().find(|seat| seat.standing.number == number) {
-            (seat.progress, seat.standing.had) = (progress, seat.standing.had.max(progress));
+            seat.progress = progress;
+            seat.standing.cpu_used = seat.standing.cpu_used.max(progress);
         }
         if self.seats.len() < self.capacity {
             return false;
         }
-        let Some(least) = self.candidates().map(|(_, next)| next.had).min() else { return false };
-        let ahead = self.seats.iter().filter(|seat| !seat.reserved && seat.standing.had >= LEAD * least);
+        let Some(least) = self.candidates().map(|(_, next)| next.cpu_used).min() else { return false };
+        let ahead = self.seats.iter().filter(|seat| !seat.reserved && seat.standing.cpu_used >= LEAD * least);
         ahead.min_by_key(|seat| seat.progress).is_some_and(|seat| seat.standing.number == number)
     }
 
-    /// Frees a seat. An `unfinished` search waits again, ahead of its caller's others.
+    /// Frees a seat. An `unfinished` search waits again, ahead of its call's others.
     pub(super) fn leave(&mut self, number: u64, unfinished: Option<T>) {
         let Some(index) = self.seats.iter().position(|seat| seat.standing.number == number) else { return };
         let standing = self.seats.swap_remove(index).standing;
@@ -120,7 +129,7 @@ impl<T> Seats<T> {
         }
     }
 
-    /// The next search of each caller that rule 1 allows a seat, with the seats that it holds.
+    /// The next search of each call that rule 1 allows a seat, with the seats that it holds.
     fn candidates(&self) -> impl Iterator<Item = (usize, Standing)> {
         let next = self.waiting.values().filter_map(|queue| Some(queue.front()?.0));
         next.map(|next| (self.held.get(&next.owner).copied().unwrap_or(0), next))

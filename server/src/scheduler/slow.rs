@@ -10,22 +10,23 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use cpu_time::ThreadTime;
+use futures_executor::block_on;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 
-use super::{owner::Owner, permits::Permits, seats::Seats};
+use super::{owner::Owner, seats::Seats};
 use crate::sync::lock;
 
 const SLICE: Duration = Duration::from_millis(3);
 
 pub(super) struct SlowLane {
-    state: Mutex<State>,
+    state: Mutex<SlowQueue>,
     work_arrived: Condvar,
-    cores: Permits,
+    cores: Semaphore,
     queued_boards: Gauge,
 }
 
-struct State {
+struct SlowQueue {
     seats: Seats<Search>,
     threads: usize,
     /// The threads that have no search, or are about to start.
@@ -49,6 +50,7 @@ struct Run<'a> {
     /// The processor clock costs a system call, so the wall clock says when to read it.
     slice_ends: Instant,
     lost_seat: bool,
+    core: Option<SemaphorePermit<'a>>,
 }
 
 impl Run<'_> {
@@ -64,8 +66,8 @@ impl Run<'_> {
         let Some(left) = self.time_limit.checked_sub(used) else { return true };
         self.lost_seat = lock(&self.lane.state).seats.must_leave(self.number, used);
         if !self.lost_seat {
-            self.lane.cores.release();
-            self.lane.cores.acquire();
+            self.core = None;
+            self.core = block_on(self.lane.cores.acquire()).ok();
             self.slice_ends = Instant::now() + SLICE.min(left);
         }
         self.is_interrupted()
@@ -75,8 +77,8 @@ impl Run<'_> {
 impl SlowLane {
     pub(super) fn new(cores: usize, queued_boards: Gauge) -> Arc<Self> {
         let state =
-            Mutex::new(State { seats: Seats::new(cores), threads: 0, idle_threads: 0, closed: false });
-        Arc::new(Self { state, work_arrived: Condvar::new(), cores: Permits::new(cores), queued_boards })
+            Mutex::new(SlowQueue { seats: Seats::new(cores), threads: 0, idle_threads: 0, closed: false });
+        Arc::new(Self { state, work_arrived: Condvar::new(), cores: Semaphore::new(cores), queued_boards })
     }
 
     /// The others start when they are needed, and the lane can do without them.
@@ -96,7 +98,8 @@ impl SlowLane {
             let result = search(&mut || run.should_stop());
             // A search that was interrupted must not pass for one that ran out of time.
             if let Some(sender) = sender.take_if(|_| !run.is_interrupted()) {
-                drop(sender.send(result));
+                // It fails only if the call has ended.
+                let _ = sender.send(result);
             }
         });
         let mut state = lock(&self.state);
@@ -119,7 +122,7 @@ impl SlowLane {
     }
 
     /// Wakes or starts a thread, if a search is due. That thread does the same for the next.
-    fn find_thread(self: &Arc<Self>, state: &mut State) {
+    fn find_thread(self: &Arc<Self>, state: &mut SlowQueue) {
         if !state.seats.can_seat() {
             return;
         }
@@ -131,7 +134,7 @@ impl SlowLane {
         }
     }
 
-    fn add_thread(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
+    fn add_thread(self: &Arc<Self>, state: &mut SlowQueue) -> io::Result<()> {
         let lane = self.clone();
         thread::Builder::new().name("slow lane".to_owned()).spawn(move || lane.serve())?;
         state.threads += 1;
@@ -153,12 +156,20 @@ impl SlowLane {
 
     /// Gives whether the search lost its seat.
     fn run(&self, number: u64, Search { owner, time_limit, run: search }: &mut Search) -> bool {
-        self.cores.acquire();
-        let (began, slice_ends) = (ThreadTime::now(), Instant::now() + SLICE.min(*time_limit));
-        let mut run =
-            Run { lane: self, owner, number, time_limit: *time_limit, began, slice_ends, lost_seat: false };
+        let core = block_on(self.cores.acquire()).ok();
+        let began = ThreadTime::now();
+        let slice_ends = Instant::now() + SLICE.min(*time_limit);
+        let mut run = Run {
+            lane: self,
+            owner,
+            number,
+            time_limit: *time_limit,
+            began,
+            slice_ends,
+            lost_seat: false,
+            core,
+        };
         let ended = catch_unwind(AssertUnwindSafe(|| search(&mut run)));
-        self.cores.release();
         ended.is_ok() && run.lost_seat
     }
 

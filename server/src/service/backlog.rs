@@ -1,4 +1,4 @@
-//! The memory that a stream's unanswered batches hold right now.
+//! The memory that a call's unanswered batches hold right now.
 //!
 //! A batch shrinks as it is solved: its boards go, and only the solutions and the hard boards stay.
 //! So a stream can read far past a hard board, and find work for the other cores.
@@ -16,30 +16,30 @@ pub(super) struct Backlog {
 
 impl Backlog {
     /// Counts `bytes` until the guard is dropped.
-    pub(super) fn hold(self: &Arc<Self>, bytes: usize) -> Held {
+    pub(super) fn reserve(self: &Arc<Self>, bytes: usize) -> Reservation {
         self.bytes.fetch_add(bytes, Relaxed);
-        Held { backlog: self.clone(), bytes }
+        Reservation { backlog: self.clone(), bytes }
     }
 
-    pub(super) async fn is_below(&self, bytes: usize) {
+    pub(super) async fn wait_until_below(&self, bytes: usize) {
         while self.bytes.load(Relaxed) >= bytes {
             self.shrank.notified().await;
         }
     }
 }
 
-pub(super) struct Held {
+pub(super) struct Reservation {
     backlog: Arc<Backlog>,
     bytes: usize,
 }
 
-impl Held {
+impl Reservation {
     pub(super) fn grown_by(self, bytes: usize) -> Self {
-        self.backlog.hold(self.bytes + bytes)
+        self.backlog.reserve(self.bytes + bytes)
     }
 }
 
-impl Drop for Held {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.backlog.bytes.fetch_sub(self.bytes, Relaxed);
         self.backlog.shrank.notify_one();

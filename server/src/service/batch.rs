@@ -6,102 +6,112 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use curling_proto::flat::{BoardsIn, RequestIn, ResponseOut, SolutionsOut};
+use curling_core::Board;
+use curling_proto::flat::{BoardsIn, SolutionsOut, UNARY_ITEMS};
+use curling_proto::v1;
 use tokio::sync::oneshot;
 use tonic::Status;
 
-use super::backlog::Held;
-use super::job::{Answer, Job, Pending, search_failed};
+use super::backlog::Reservation;
+use super::job::{FirstTry, Job, Pending, search_failed};
 use crate::scheduler::{Chunk, Turn};
 use crate::{metrics::Tally, sync::lock};
 
-/// The most boards in a chunk.
-const CHUNK: usize = 256;
+const MAX_CHUNK_BOARDS: usize = 256;
 
-/// What a board's solution may come to, which is counted from the start.
+/// A board's solution may come to this size, which is reserved from the start.
 const SOLUTION_BYTES: usize = 96;
 
 /// The memory of a batch that has no boards.
 const BATCH_BYTES: usize = 1024;
 
-/// What the chunks of a batch share. When the last of them is done, the parts are sent on.
+/// What the chunks of a batch share. When the last of them is done, their results are sent on.
 struct Batch {
     job: Arc<Job>,
     boards: BoardsIn,
-    streamed: bool,
-    parts: Mutex<Vec<Part>>,
-    done: Option<oneshot::Sender<Vec<Part>>>,
-    _held: Held,
+    /// The number of the response's field for solutions.
+    field: u32,
+    results: Mutex<Vec<TurnResult>>,
+    done: Option<oneshot::Sender<Vec<TurnResult>>>,
+    _memory: Reservation,
 }
 
 impl Drop for Batch {
     fn drop(&mut self) {
         if let Some(done) = self.done.take() {
-            drop(done.send(take(&mut lock(&self.parts))));
+            // It fails only if the call has ended.
+            let _ = done.send(take(&mut lock(&self.results)));
         }
     }
 }
 
 /// What one turn made of some neighbouring boards.
-struct Part {
+struct TurnResult {
     boards: Range<usize>,
     solutions: SolutionsOut,
     /// The boards that went to the slow lane, each with its offset among the solutions.
     hard: Vec<(usize, Pending)>,
     tally: Tally,
-    _held: Held,
+    _memory: Reservation,
+}
+
+/// Solves a board as a batch of one.
+pub(super) async fn solve_one(job: Job, board: Board) -> Result<v1::Solution, Status> {
+    solve(job, board.into(), UNARY_ITEMS).await?.0.first().ok_or_else(search_failed)
 }
 
 /// Queues the boards at once. The future gives a solution for each, in order, and their share
 /// of the backlog, since a response may have to wait for those before it.
-pub(super) fn solve<const STREAMED: bool>(
+pub(super) fn solve(
     job: Job,
-    RequestIn { batch_id, boards, .. }: RequestIn<STREAMED>,
-) -> impl Future<Output = Result<(ResponseOut, Held), Status>> {
-    let (began, count, settings) = (Instant::now(), boards.count(), job.settings.clone());
-    let (held, _held) =
-        (job.backlog.hold(BATCH_BYTES), job.backlog.hold(boards.size() + count * SOLUTION_BYTES));
-    let (done, parts) = oneshot::channel();
-    let batch = Batch {
+    boards: BoardsIn,
+    field: u32,
+) -> impl Future<Output = Result<(SolutionsOut, Reservation), Status>> {
+    let began = Instant::now();
+    let count = boards.count();
+    let settings = job.settings.clone();
+    let memory = job.context.backlog.reserve(BATCH_BYTES);
+    let _memory = job.context.backlog.reserve(boards.size() + count * SOLUTION_BYTES);
+    let (done, results) = oneshot::channel();
+    let batch = Arc::new(Batch {
         job: Arc::new(job),
         boards,
-        streamed: STREAMED,
-        parts: Mutex::default(),
+        field,
+        results: Mutex::default(),
         done: Some(done),
-        _held,
-    };
-    let batch = Arc::new(batch);
+        _memory,
+    });
 
     // Even a small batch is spread over every thread.
-    let size = count.div_ceil(settings.threads).clamp(1, CHUNK);
+    let size = count.div_ceil(settings.threads).clamp(1, MAX_CHUNK_BOARDS);
     let chunks = (0..count).step_by(size).map(|first| {
-        let (batch, mut left) = (batch.clone(), first..count.min(first + size));
+        let batch = batch.clone();
+        let mut left = first..count.min(first + size);
         Chunk::new(left.len(), move |turn| batch.take_turn(&mut left, turn).map_or(0, |()| left.len()))
     });
-    batch.job.caller.queue(chunks.collect());
+    batch.job.context.queue.push(chunks.collect());
 
     async move {
-        let mut parts = parts.await.unwrap_or_default();
-        if parts.iter().map(|part| part.boards.len()).sum::<usize>() != count {
+        let mut results = results.await.unwrap_or_default();
+        if results.iter().map(|result| result.boards.len()).sum::<usize>() != count {
             return Err(search_failed());
         }
-        parts.sort_unstable_by_key(|part| part.boards.start);
-        let (mut solutions, mut tally) = (SolutionsOut::new(STREAMED, count), Tally::default());
-        for part in &mut parts {
+        results.sort_unstable_by_key(|result| result.boards.start);
+        let mut solutions = SolutionsOut::new(field, count);
+        for result in &mut results {
             let mut copied = 0;
-            for (offset, pending) in take(&mut part.hard) {
-                let solution = pending.solution().await?;
-                solutions.extend(&part.solutions, copied..offset);
+            for (offset, pending) in take(&mut result.hard) {
+                let solution = pending.await.ok().flatten().ok_or_else(search_failed)?;
+                solutions.extend(&result.solutions, copied..offset);
                 solutions.push(&solution);
-                tally.add(&solution.outcome);
+                result.tally.searched[solution.outcome.index()] += 1;
                 copied = offset;
             }
-            solutions.extend(&part.solutions, copied..part.solutions.size());
-            tally.merge(part.tally);
+            solutions.extend(&result.solutions, copied..result.solutions.size());
         }
-        settings.metrics.count_batch(tally, began.elapsed());
-        let held = held.grown_by(solutions.shrink());
-        Ok((ResponseOut { batch_id, solutions }, held))
+        settings.metrics.count_batch(results.iter().map(|result| &result.tally), began.elapsed());
+        let memory = memory.grown_by(solutions.shrink());
+        Ok((solutions, memory))
     }
 }
 
@@ -109,31 +119,33 @@ impl Batch {
     /// Works on the boards that are `left` until the turn is over. Gives `None` if a search panics.
     fn take_turn(&self, left: &mut Range<usize>, turn: &mut Turn) -> Option<()> {
         let first = left.start;
-        let mut solutions = SolutionsOut::new(self.streamed, left.len());
-        let (mut hard, mut tally, mut cells) = (Vec::new(), Tally::default(), Vec::new());
+        let mut solutions = SolutionsOut::new(self.field, left.len());
+        let mut hard = Vec::new();
+        let mut tally = Tally::default();
+        let mut cells = Vec::new();
         for index in left.by_ref() {
             match self.boards.board(index, take(&mut cells)) {
                 Ok(board) => {
                     match self.job.start(&board, turn)? {
-                        Answer::Now(solution) => {
+                        FirstTry::Decided(solution) => {
                             solutions.push(&solution);
-                            tally.add(&solution.outcome);
+                            tally.searched[solution.outcome.index()] += 1;
                         }
-                        Answer::Later(pending) => hard.push((solutions.size(), pending)),
+                        FirstTry::Hard(pending) => hard.push((solutions.size(), pending)),
                     }
                     cells = board.into_cells();
                 }
                 Err(error) => {
                     solutions.push_invalid(error);
-                    tally.add_invalid();
+                    tally.invalid += 1;
                 }
             }
             if turn.is_over() {
                 break;
             }
         }
-        let _held = self.job.backlog.hold(size_of::<Part>() + solutions.shrink());
-        lock(&self.parts).push(Part { boards: first..left.start, solutions, hard, tally, _held });
+        let _memory = self.job.context.backlog.reserve(size_of::<TurnResult>() + solutions.shrink());
+        lock(&self.results).push(TurnResult { boards: first..left.start, solutions, hard, tally, _memory });
         Some(())
     }
 }

@@ -1,40 +1,54 @@
 //! The standard health service: serving until the drain starts.
 
-use futures_util::Stream;
+use curling_proto::SERVICE_NAME;
+use futures_util::stream::BoxStream;
 use tokio_util::sync::CancellationToken;
-use tonic::Status;
-use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus};
+use tonic::{Request, Response, Status};
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 
-fn status(request: &HealthCheckRequest, draining: &CancellationToken) -> ServingStatus {
-    match request.service.as_str() {
-        "" | "curling.v1.SolverService" if draining.is_cancelled() => ServingStatus::NotServing,
-        "" | "curling.v1.SolverService" => ServingStatus::Serving,
-        _ => ServingStatus::ServiceUnknown,
-    }
+pub(super) struct Health {
+    pub(super) draining: CancellationToken,
 }
 
-pub(super) fn check(
-    request: &HealthCheckRequest,
-    draining: &CancellationToken,
-) -> Result<HealthCheckResponse, Status> {
-    match status(request, draining) {
-        ServingStatus::ServiceUnknown => Err(Status::not_found("this server has no such service")),
-        status => Ok(HealthCheckResponse { status: status.into() }),
-    }
-}
-
-/// It never ends by itself, even for a service that is unknown.
-pub(super) fn watch(
-    request: &HealthCheckRequest,
-    draining: CancellationToken,
-) -> impl Stream<Item = Result<HealthCheckResponse, Status>> + use<> {
-    let first = status(request, &draining);
-    async_stream::stream! {
-        yield Ok(HealthCheckResponse { status: first.into() });
-        if first == ServingStatus::Serving {
-            draining.cancelled().await;
-            yield Ok(HealthCheckResponse { status: ServingStatus::NotServing.into() });
+impl Health {
+    fn status(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {
+        match request.get_ref().service.as_str() {
+            "" | SERVICE_NAME if self.draining.is_cancelled() => ServingStatus::NotServing,
+            "" | SERVICE_NAME => ServingStatus::Serving,
+            _ => ServingStatus::ServiceUnknown,
         }
-        std::future::pending::<()>().await;
+    }
+}
+
+#[tonic::async_trait]
+impl health_server::Health for Health {
+    type WatchStream = BoxStream<'static, Result<HealthCheckResponse, Status>>;
+
+    async fn check(
+        &self,
+        request: Request<HealthCheckRequest>,
+    ) -> Result<Response<HealthCheckResponse>, Status> {
+        match self.status(&request) {
+            ServingStatus::ServiceUnknown => Err(Status::not_found("this server has no such service")),
+            status => Ok(HealthCheckResponse { status: status.into() }.into()),
+        }
+    }
+
+    /// The stream never ends by itself, even for a service that is unknown.
+    async fn watch(
+        &self,
+        request: Request<HealthCheckRequest>,
+    ) -> Result<Response<Self::WatchStream>, Status> {
+        let first = self.status(&request);
+        let draining = self.draining.clone();
+        Ok(Response::new(Box::pin(async_stream::stream! {
+            yield Ok(HealthCheckResponse { status: first.into() });
+            if first == ServingStatus::Serving {
+                draining.cancelled().await;
+                yield Ok(HealthCheckResponse { status: ServingStatus::NotServing.into() });
+            }
+            std::future::pending::<()>().await;
+        })))
     }
 }

@@ -2,52 +2,56 @@
 
 use std::sync::Arc;
 
-use curling_proto::flat::{RequestIn, ResponseOut};
-use futures_util::{Stream, StreamExt, stream::FuturesOrdered};
+use curling_proto::flat::{Flat, RequestIn, ResponseOut, STREAM_ITEMS};
+use curling_proto::v1;
+use futures_util::{Stream, StreamExt, TryFutureExt, stream::FuturesOrdered};
 use tokio_util::sync::CancellationToken;
 use tonic::{Status, Streaming};
 
-use super::backlog::{Backlog, Held};
+use super::backlog::Reservation;
 use super::batch;
 use super::job::{Context, Job, Settings};
 use crate::shutdown::shutting_down;
 
-/// A stream reads on while its backlog is smaller than this: with no batch owed, with one, and with more.
-const READ_AHEAD: [usize; 3] = [usize::MAX, 1 << 20, 320 << 10];
+/// A stream reads another batch only while its backlog is below this. The index is the number of
+/// batches in flight, so a stream with none always reads, and one with a large batch reads a second.
+const MAX_BACKLOG: [usize; 3] = [usize::MAX, 1 << 20, 320 << 10];
 
-/// The responses. Requests are read only while these are being taken.
+/// Gives the responses. Requests are read only while these are being taken.
 pub(super) fn answer(
-    mut requests: Streaming<RequestIn<true>>,
+    mut requests: Streaming<RequestIn>,
     settings: Arc<Settings>,
     context: Context,
     draining: CancellationToken,
 ) -> impl Stream<Item = Result<ResponseOut, Status>> {
     async_stream::stream! {
-        let (backlog, mut owed) = (Arc::<Backlog>::default(), FuturesOrdered::new());
-        let submit = |request: RequestIn<true>| {
-            let job = Job::new(&settings, request.options, &context, backlog.clone())
-                .map_err(|error| Status::invalid_argument(format!("batch {}: {error}", request.batch_id)))?;
-            Ok(batch::solve(job, request))
+        let mut in_flight = FuturesOrdered::new();
+        let submit = |Flat { rest, items }: RequestIn| {
+            let v1::SolveBatchesRequest { batch_id, boards: _, options } = rest;
+            let job = Job::new(&settings, options, &context)
+                .map_err(|error| Status::invalid_argument(format!("batch {batch_id}: {error}")))?;
+            let rest = v1::SolveBatchesResponse { batch_id, solutions: Vec::new() };
+            Ok(batch::solve(job, items, STREAM_ITEMS).map_ok(|(items, memory)| (Flat { rest, items }, memory)))
         };
         let ending = loop {
-            let room = READ_AHEAD[owed.len().min(2)];
+            let max_backlog = MAX_BACKLOG[in_flight.len().min(2)];
             let next_request = async {
-                backlog.is_below(room).await;
+                context.backlog.wait_until_below(max_backlog).await;
                 requests.next().await
             };
             tokio::select! {
                 biased;
                 () = draining.cancelled() => break Some(shutting_down()),
-                Some(response) = owed.next() => yield leave_backlog(response),
+                Some(answered) = in_flight.next() => yield leave_backlog(answered),
                 request = next_request => match request.map(|request| request.and_then(submit)) {
-                    Some(Ok(response)) => owed.push_back(response),
+                    Some(Ok(response)) => in_flight.push_back(response),
                     Some(Err(refusal)) => break Some(refusal),
                     None => break None,
                 },
             }
         };
-        while let Some(response) = owed.next().await {
-            yield leave_backlog(response);
+        while let Some(answered) = in_flight.next().await {
+            yield leave_backlog(answered);
         }
         if let Some(status) = ending {
             yield Err(status);
@@ -55,6 +59,6 @@ pub(super) fn answer(
     }
 }
 
-fn leave_backlog(answered: Result<(ResponseOut, Held), Status>) -> Result<ResponseOut, Status> {
-    answered.map(|(response, _held)| response)
+fn leave_backlog(answered: Result<(ResponseOut, Reservation), Status>) -> Result<ResponseOut, Status> {
+    answered.map(|(response, _memory)| response)
 }

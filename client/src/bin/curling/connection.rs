@@ -1,7 +1,7 @@
 //! The options that choose a server.
 
 use std::path::{Path, PathBuf};
-use std::{fs, time::Duration};
+use std::time::Duration;
 
 use clap::{ArgMatches, parser::ValueSource};
 use curling_client::{Client, Error, ErrorKind, Options, Remote, judge::printable};
@@ -73,9 +73,9 @@ impl Connection {
             remote = remote.token(String::from_utf8_lossy(&read(token)?));
         }
         let client = Client::connect(remote).await.map_err(|error| self.failure(&error))?;
-        let patience = humantime::format_duration(self.retry_for);
+        let retry_for = humantime::format_duration(self.retry_for);
         Ok(client.on_retry(move |cause| {
-            say(format_args!("curling: {}; retrying for up to {patience}", printable(&cause.to_string())));
+            say(format_args!("curling: {}; retrying for up to {retry_for}", printable(&cause.to_string())));
         }))
     }
 
@@ -86,9 +86,9 @@ impl Connection {
         }
     }
 
-    /// The error, with the option to mend and the file that it names.
+    /// The error, with the option to change and the file that it names.
     pub(crate) fn explain(&self, error: &Error) -> String {
-        let file = match error.option() {
+        let file = match error.hint() {
             None => return error.to_string(),
             Some("tls-ca") => &self.tls_ca,
             Some("tls-cert") => &self.tls_cert,
@@ -97,10 +97,10 @@ impl Connection {
             Some(_) => &None,
         };
         let file = file.as_ref().map(|file| format!(" {}", file.display())).unwrap_or_default();
-        format!("{error} (see --{}{file})", error.option().unwrap_or_default())
+        format!("{error} (see --{}{file})", error.hint().unwrap_or_default())
     }
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    fs::read(path).map_err(|error| Failure::bad_input(format!("cannot read {}: {error}", path.display())))
+    curling_proto::cli::read_file(path).map_err(Failure::bad_input)
 }

@@ -55,5 +55,5 @@ impl From<io::Error> for Failure {
 
 /// Writes a line to standard error. If that is closed, there is nobody left to tell.
 pub(crate) fn say(message: impl Display) {
-    drop(io::stderr().write_all(format!("{message}\n").as_bytes()));
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }

@@ -17,13 +17,13 @@ Examples:
 
 /// The work to spend on one board before giving up: a few seconds. The unit is a square generated.
 /// Work is counted, not timed, so that a seed gives the same file on any machine.
-const PATIENCE: usize = 500_000_000;
+const MAX_WORK: usize = 500_000_000;
 const WORK_OF_A_TRY: usize = 150;
 const WORK_OF_A_POLL: usize = 10_000;
 
 /// A board whose search polls more often than this is passed over. So a seed's file rests on how the
 /// search counts its work up to this point, and that count must never change.
-const MOST_POLLS: usize = 500;
+const MAX_POLLS: usize = 500;
 
 /// Write a judge file of random boards; a seed always gives the same file
 #[derive(clap::Args)]
@@ -102,14 +102,14 @@ pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
 
 fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Board> {
     let mut work = 0;
-    while work < PATIENCE {
+    while work < MAX_WORK {
         let density = args.density.unwrap_or_else(|| generator.share(0.05..=0.75));
         let board = generator.board(args.size.0, args.size.1, density).ok()?;
         let Some(wanted) = &args.throws else { return Some(board) };
         let mut polls = 0;
         let solution = solve_until(&board, limit, &mut || {
             polls += 1;
-            polls > MOST_POLLS
+            polls > MAX_POLLS
         });
         match (wanted, solution.outcome) {
             (Wanted::NoRoute, Outcome::NoRoute { .. }) => return Some(board),

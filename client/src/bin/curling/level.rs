@@ -6,14 +6,16 @@ use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use curling_client::{Board, Client, Error, ErrorKind, Level, LevelSpec, Options, ThrowLimit};
 use curling_core::Generator;
+use curling_proto::cli::positive_duration;
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio::sync::Semaphore;
 
 use crate::connection::Connection;
-use crate::console::{Console, Progress};
+use crate::console::Console;
 use crate::exit::{Exit, Failure};
-use crate::values::{positive_duration, size, throws};
+use crate::progress::Progress;
+use crate::values::{size, throws};
 use crate::wording::{count, letters};
 
 const EXAMPLES: &str = "\
@@ -25,10 +27,10 @@ Examples:
 const AHEAD: usize = 256;
 
 /// The most calls open at once, which leaves most of a server's room to others.
-const MOST_CALLS: usize = 128;
+const MAX_CALLS: usize = 128;
 
 /// A level that repeats an earlier one is designed again from another seed, up to this many times.
-const MOST_TRIES: u64 = 200;
+const MAX_TRIES: u64 = 200;
 
 /// Design levels whose shortest routes have exact lengths; a seed always gives the same pack
 #[derive(clap::Args)]
@@ -71,7 +73,7 @@ enum Format {
 }
 
 #[derive(Serialize)]
-struct Record<'a> {
+struct LevelJson<'a> {
     width: usize,
     height: usize,
     cells: &'a str,
@@ -82,14 +84,16 @@ struct Record<'a> {
 impl Args {
     /// The level with this index, as it is asked for at this try.
     fn spec(&self, index: u64, attempt: u64) -> LevelSpec {
-        let (least, most) = (self.throws.start().get(), self.throws.end().get());
+        let least = self.throws.start().get();
+        let most = self.throws.end().get();
         let gaps = self.count.saturating_sub(1).max(1);
         let throws = least + ((2 * index * u64::from(most - least) + gaps) / (2 * gaps)) as u32;
         let mut spec = LevelSpec::new(self.size.0, self.size.1, ThrowLimit::new(throws).unwrap_or_default());
-        (spec.blocks, spec.unique) = (self.blocks, self.unique);
+        spec.blocks = self.blocks;
+        spec.unique = self.unique;
         // The seed is scrambled first, so that packs with neighbouring seeds share no level.
         let pack = Generator::new(self.seed).number(0..=u32::MAX as usize) as u64;
-        spec.seed = (pack << 32) + index * MOST_TRIES + attempt;
+        spec.seed = (pack << 32) + index * MAX_TRIES + attempt;
         spec
     }
 
@@ -129,7 +133,7 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
 async fn make_pack(args: &Args, client: &Client, console: &mut Console) -> Result<(), Failure> {
     let options: Options = args.connection.options().with_time_limit(args.time_limit);
     let workers = client.limits().await.map_err(|error| args.connection.failure(&error))?.workers;
-    let calls = &Semaphore::new((2 * workers as usize).clamp(1, MOST_CALLS));
+    let calls = &Semaphore::new((2 * workers as usize).clamp(1, MAX_CALLS));
     let design = |index| async move {
         let _permit = calls.acquire().await;
         (index, client.generate(&args.spec(index, 0), options).await)
@@ -139,7 +143,7 @@ async fn make_pack(args: &Args, client: &Client, console: &mut Console) -> Resul
     let mut seen = HashSet::new();
     while let Some((index, level)) = console.wait_for(levels.next()).await? {
         let mut level = level.map_err(|error| args.failure(index, &error))?;
-        let mut attempts = 1..MOST_TRIES;
+        let mut attempts = 1..MAX_TRIES;
         while !seen.insert(fingerprint(&level.board)) {
             let exhausted =
                 || args.cannot_make(index, "every design repeats an earlier level; try a larger --size");
@@ -164,9 +168,11 @@ fn print(out: &mut Vec<u8>, format: Format, Level { board, solution, .. }: &Leve
     if format == Format::Judge {
         return write!(out, "{board}");
     }
-    let (width, height, cells) = (board.width(), board.height(), &String::from_utf8_lossy(board.cells()));
+    let width = board.width();
+    let height = board.height();
+    let cells = &String::from_utf8_lossy(board.cells());
     let record =
-        Record { width, height, cells, throws: solution.throws(), route: solution.route().map(letters) };
+        LevelJson { width, height, cells, throws: solution.throws(), route: solution.route().map(letters) };
     serde_json::to_writer(&mut *out, &record)?;
     writeln!(out)
 }

@@ -8,6 +8,7 @@ mod input;
 mod level;
 mod picture;
 mod play;
+mod progress;
 mod solve;
 mod status;
 mod stress;
@@ -16,10 +17,11 @@ mod values;
 mod wording;
 
 use std::io::{self, Write};
-use std::{panic, process::ExitCode, thread};
+use std::{process::ExitCode, thread};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tokio::runtime::{Builder, Runtime};
+use curling_proto::cli::start_runtime;
+use tokio::runtime::Builder;
 
 use crate::connection::Connection;
 use crate::exit::{Exit, Failure};
@@ -97,24 +99,11 @@ fn run() -> Result<Exit, Failure> {
 
 /// Runs a command on this thread, which may block on its output.
 fn block_on(command: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit, Failure> {
-    let runtime = start_runtime().map_err(|cause| {
-        Failure::bad_input(format!("cannot start, for want of threads or file descriptors: {cause}"))
-    })?;
+    // The transport has few threads, since the cores are for the embedded server's searches.
+    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 4);
+    let runtime =
+        start_runtime(Builder::new_multi_thread().worker_threads(threads)).map_err(Failure::bad_input)?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     result
-}
-
-/// The transport has few threads: the cores are for the embedded server's searches. tokio panics if
-/// the system has no thread or file descriptor for it, so that is caught here.
-fn start_runtime() -> Result<Runtime, String> {
-    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 4);
-    let usual_hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let runtime =
-        panic::catch_unwind(|| Builder::new_multi_thread().worker_threads(threads).enable_all().build());
-    panic::set_hook(usual_hook);
-    let runtime =
-        runtime.map_err(|panic| panic.downcast().map_or("tokio panicked".to_owned(), |cause| *cause))?;
-    runtime.map_err(|error| error.to_string())
 }

@@ -18,7 +18,8 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     let client = args.connection.open().await?;
-    let (mut out, failure) = (io::stdout(), |error| args.connection.failure(&error));
+    let mut out = io::stdout();
+    let failure = |error| args.connection.failure(&error);
     if !client.is_serving().await.map_err(failure)? {
         writeln!(out, "health: NOT_SERVING").map_err(|error| Failure::from(error).after(Exit::Server))?;
         return Ok(Exit::Server);

@@ -1,18 +1,15 @@
 //! What clap does not do by itself.
 
-use std::{env, path::Path};
+use std::path::Path;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgMatches, Command, ValueHint};
 use curling_client::judge::printable;
+use curling_proto::cli::ignore_empty_variable;
 
 /// Parses the arguments, or exits. An empty variable counts as unset.
 pub(crate) fn parse(command: Command) -> ArgMatches {
-    let command = each_option(command, |arg| match arg.get_env().and_then(env::var_os) {
-        Some(value) if value.is_empty() => arg.env(None),
-        _ => arg,
-    });
-    command.try_get_matches().unwrap_or_else(|mut error| {
+    each_option(command, ignore_empty_variable).try_get_matches().unwrap_or_else(|mut error| {
         if error.kind() == ErrorKind::InvalidSubcommand
             && let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
             && (Path::new(word).is_file() || word.contains(['.', '/']) || word == "-")

@@ -1,14 +1,8 @@
 //! The values of options that several commands share.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::ops::RangeInclusive;
 
 use curling_core::{Board, ThrowLimit};
-
-/// A duration such as `500ms` or `2s`.
-pub(crate) fn positive_duration(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text).map_err(|error| error.to_string())?;
-    if duration.is_zero() { Err("it must be above zero".to_owned()) } else { Ok(duration) }
-}
 
 /// A width and a height.
 pub(crate) fn size(text: &str) -> Result<(usize, usize), String> {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use curling_client::judge::printable;
-use curling_core::{Direction, Replay, Square, Verdict};
+use curling_core::{Direction, Replay, Verdict};
 
 /// A file's name and a line in it.
 #[derive(Clone, Copy)]
@@ -27,20 +27,11 @@ pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// A route in the letters `URDL`.
 pub(crate) fn letters(route: &[Direction]) -> String {
-    route.iter().map(|&direction| char::from(b"URDL"[direction as usize])).collect()
+    route.iter().map(|direction| direction.letter()).collect()
 }
 
 pub(crate) fn way(direction: Direction) -> &'static str {
     ["up", "right", "down", "left"][direction as usize]
-}
-
-/// A square, counted from 1.
-pub(crate) struct Spot(pub(crate) Square);
-
-impl fmt::Display for Spot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "row {}, column {}", self.0.row + 1, self.0.column + 1)
-    }
 }
 
 /// How a route ends, naming its first bad throw.

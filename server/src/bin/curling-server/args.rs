@@ -1,11 +1,11 @@
 //! The options, and the configuration that they make.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::{env, fs, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser};
+use curling_proto::cli::{ignore_empty_variable, positive_duration, read_file};
 use curling_server::{Config, SecurityError, Tls, Token};
 use tracing::level_filters::LevelFilter;
 
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, env = "CURLINGD_THREADS", value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     threads: Option<usize>,
     /// The default and longest processor time for a board or a level
-    #[arg(long, env = "CURLINGD_TIME_LIMIT", value_name = "DURATION", default_value = "10s", value_parser = positive)]
+    #[arg(long, env = "CURLINGD_TIME_LIMIT", value_name = "DURATION", default_value = "10s", value_parser = positive_duration)]
     time_limit: Duration,
     /// How long a shutdown waits for the batches already read
     #[arg(long, env = "CURLINGD_DRAIN", value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, env = "CURLINGD_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams)]
     max_streams: NonZeroUsize,
     /// How long a peer may take to answer a ping; raise it behind nginx
-    #[arg(long, env = "CURLINGD_PING_TIMEOUT", value_name = "DURATION", default_value = "10s", value_parser = positive)]
+    #[arg(long, env = "CURLINGD_PING_TIMEOUT", value_name = "DURATION", default_value = "10s", value_parser = positive_duration)]
     ping_timeout: Duration,
     /// Let in web pages from this origin, such as https://example.com, or * for all; may be repeated
     #[arg(long, env = "CURLINGD_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
@@ -65,11 +65,6 @@ pub(crate) struct Args {
     pub(crate) log_level: LevelFilter,
 }
 
-fn positive(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text).map_err(|error| error.to_string())?;
-    if duration.is_zero() { Err("it must be above zero".to_owned()) } else { Ok(duration) }
-}
-
 fn origin(text: &str) -> Result<String, &'static str> {
     let text = text.trim().trim_end_matches('/');
     let is_site =
@@ -84,10 +79,7 @@ fn origin(text: &str) -> Result<String, &'static str> {
 impl Args {
     /// Like `parse`, but an empty variable counts as unset.
     pub(crate) fn read() -> Self {
-        let command = Self::command().mut_args(|arg| match arg.get_env().and_then(env::var_os) {
-            Some(value) if value.is_empty() => arg.env(None),
-            _ => arg,
-        });
+        let command = Self::command().mut_args(ignore_empty_variable);
         Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
     }
 
@@ -100,25 +92,25 @@ impl Args {
         config.ping_timeout = Some(self.ping_timeout);
         config.cors_origins.clone_from(&self.cors_origin);
         if let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) {
-            let client_ca = self.tls_client_ca.as_deref().map(read).transpose()?;
-            let tls = Tls::from_pem(&read(chain)?, &read(key)?, client_ca.as_deref());
+            let client_ca = self.tls_client_ca.as_deref().map(read_file).transpose()?;
+            let tls = Tls::from_pem(&read_file(chain)?, &read_file(key)?, client_ca.as_deref());
             config.tls = Some(tls.map_err(|error| self.blame(&error))?);
         }
         if let Some(path) = &self.token_file {
-            let token = Token::new(&String::from_utf8_lossy(&read(path)?));
+            let token = Token::new(&String::from_utf8_lossy(&read_file(path)?));
             config.token = Some(token.map_err(|error| self.blame(&error))?);
         }
         Ok(config)
     }
 
     fn blame(&self, error: &SecurityError) -> String {
-        let file = match error.option() {
+        let file = match error.0.option {
             "tls-cert" => &self.tls_cert,
             "tls-key" => &self.tls_key,
             "tls-client-ca" => &self.tls_client_ca,
             _ => &self.token_file,
         };
-        format!("--{} {}: {error}", error.option(), file.clone().unwrap_or_default().display())
+        format!("--{} {}: {error}", error.0.option, file.clone().unwrap_or_default().display())
     }
 
     /// What is amiss with serving beyond loopback like this.
@@ -129,8 +121,4 @@ impl Args {
             self.tls_cert.is_none().then_some("without TLS: the token travels in the clear")
         }
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }

@@ -1,5 +1,8 @@
 //! The log on standard error. A thread of its own writes it, so that a reader who stalls holds up
 //! nothing else. Lines that do not fit in the queue are dropped, and counted.
+//!
+//! tracing-appender has such a queue, but it panics if its thread cannot start, and with a full queue
+//! it prints to standard output at the exit, which hangs if that is the same stalled pipe.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, SyncSender};
@@ -10,10 +13,10 @@ use prometheus_client::metrics::counter::Counter;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
-const QUEUED_LINES: usize = 4096;
+const MAX_QUEUED_LINES: usize = 4096;
 
 /// How long the process waits at its exit for the last lines to be written.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Format {
@@ -36,7 +39,7 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn start(format: Format, level: LevelFilter) -> Arc<Self> {
-        let (queue, entries) = mpsc::sync_channel(QUEUED_LINES);
+        let (queue, entries) = mpsc::sync_channel(MAX_QUEUED_LINES);
         let dropped = Counter::default();
         let writer = thread::Builder::new().name("log".to_owned()).spawn({
             let dropped = dropped.clone();
@@ -62,7 +65,8 @@ impl Log {
     pub(crate) fn finish(&self) {
         let (marker, written) = mpsc::channel();
         if self.queue.as_ref().is_some_and(|queue| queue.try_send(Entry::Marker(marker)).is_ok()) {
-            written.recv_timeout(LAST_WORDS).unwrap_or_default();
+            // The process exits next, whether or not the lines were written.
+            let _ = written.recv_timeout(FLUSH_TIMEOUT);
         }
     }
 }
@@ -78,7 +82,8 @@ fn write_all(entries: &mpsc::Receiver<Entry>, dropped: &Counter) {
             entries.recv()
         });
         match entry {
-            Ok(Entry::Line(line)) => io::stderr().write_all(&line).unwrap_or_default(),
+            // If standard error is closed, there is nobody left to tell.
+            Ok(Entry::Line(line)) => _ = io::stderr().write_all(&line),
             Ok(Entry::Marker(_)) => {}
             Err(_) => return,
         }
@@ -89,7 +94,7 @@ fn write_all(entries: &mpsc::Receiver<Entry>, dropped: &Counter) {
 impl Write for &Log {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         match &self.queue {
-            Some(queue) if queue.try_send(Entry::Line(line.to_vec())).is_err() => drop(self.dropped.inc()),
+            Some(queue) if queue.try_send(Entry::Line(line.to_vec())).is_err() => _ = self.dropped.inc(),
             Some(_) => {}
             None => io::stderr().write_all(line)?,
         }

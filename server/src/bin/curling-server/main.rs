@@ -6,10 +6,11 @@ mod log;
 mod socket_file;
 
 use std::net::SocketAddr;
-use std::{error::Error, io, panic, process::ExitCode};
+use std::{io, panic, process::ExitCode};
 
+use curling_proto::cli::start_runtime;
 use curling_server::Server;
-use tokio::{net::TcpListener, runtime::Runtime};
+use tokio::{net::TcpListener, runtime::Builder};
 
 use crate::{args::Args, log::Log};
 
@@ -20,7 +21,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let args = Args::read();
     let log = Log::start(args.log_format, args.log_level);
-    let served = start_runtime().and_then(|runtime| {
+    let served = start_runtime(&mut Builder::new_multi_thread()).and_then(|runtime| {
+        panic::set_hook(Box::new(|panic| tracing::error!(cause = panic.to_string(), "panic")));
         let served = runtime.block_on(serve(&args, &log));
         runtime.shutdown_background();
         served
@@ -32,18 +34,7 @@ fn main() -> ExitCode {
     if served.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// tokio panics if the system has no thread or file descriptor for it, so that is caught here.
-fn start_runtime() -> Result<Runtime, Box<dyn Error>> {
-    panic::set_hook(Box::new(|_| {}));
-    let runtime = panic::catch_unwind(Runtime::new);
-    panic::set_hook(Box::new(|panic| tracing::error!(cause = panic.to_string(), "panic")));
-    let runtime =
-        runtime.map_err(|panic| panic.downcast().map_or("tokio panicked".to_owned(), |cause| *cause));
-    let runtime = runtime.and_then(|runtime| runtime.map_err(|error| error.to_string()));
-    Ok(runtime.map_err(|cause| format!("cannot start, for want of threads or file descriptors: {cause}"))?)
-}
-
-async fn serve(args: &Args, log: &Log) -> Result<(), Box<dyn Error>> {
+async fn serve(args: &Args, log: &Log) -> Result<(), String> {
     let mut config = args.config()?;
     config.dropped_log_lines = log.dropped.clone();
     let server = Server::new(config).map_err(|error| format!("cannot start the worker threads: {error}"))?;
@@ -55,7 +46,7 @@ async fn serve(args: &Args, log: &Log) -> Result<(), Box<dyn Error>> {
     };
     let calls = async {
         #[cfg(unix)]
-        if let Some(path) = args.listen.strip_prefix("unix:").filter(|path| path.parse::<u16>().is_err()) {
+        if let Some(path) = curling_proto::socket::unix_path(&args.listen) {
             let bound = socket_file::SocketFile::bind(path).await;
             let (listener, file) =
                 bound.map_err(|error| format!("cannot listen on {}: {error}", args.listen))?;
@@ -96,7 +87,8 @@ fn bind(address: &str) -> Result<(TcpListener, SocketAddr), String> {
 #[cfg(unix)]
 fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

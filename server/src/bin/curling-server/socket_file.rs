@@ -1,7 +1,7 @@
 //! The file of a Unix socket.
 
 use std::os::unix::fs::FileTypeExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use tokio::net::{UnixListener, UnixStream};
@@ -11,8 +11,8 @@ pub(crate) struct SocketFile(PathBuf);
 
 impl SocketFile {
     /// Replaces a socket that nobody listens on, and leaves any other file alone.
-    pub(crate) async fn bind(path: &str) -> io::Result<(UnixListener, Self)> {
-        if path.is_empty() {
+    pub(crate) async fn bind(path: &Path) -> io::Result<(UnixListener, Self)> {
+        if path.as_os_str().is_empty() {
             return Err(io::Error::other("write unix:PATH"));
         }
         if let Ok(file) = fs::symlink_metadata(path) {
@@ -32,6 +32,6 @@ impl SocketFile {
 impl Drop for SocketFile {
     fn drop(&mut self) {
         // A file that stays is replaced at the next start.
-        fs::remove_file(&self.0).unwrap_or_default();
+        let _ = fs::remove_file(&self.0);
     }
 }

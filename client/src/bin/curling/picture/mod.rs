@@ -28,12 +28,12 @@ struct Leg {
     board: Board,
     /// The number of throws before the leg.
     thrown: usize,
-    throws: Vec<Throw>,
+    throws: Vec<Arrow>,
     is_hint: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Throw {
+struct Arrow {
     direction: Direction,
     from: Square,
     stop: Square,
@@ -90,7 +90,8 @@ impl Picture {
     /// A leg's own heading, where the picture's does not say it all.
     fn heading(&self, leg: &Leg) -> Option<String> {
         (self.legs.len() > 1 || leg.is_hint).then(|| {
-            let (first, last) = (leg.thrown + 1, leg.thrown + leg.throws.len());
+            let first = leg.thrown + 1;
+            let last = leg.thrown + leg.throws.len();
             let route: Vec<_> = leg.throws.iter().map(|throw| throw.direction).collect();
             let throws =
                 if first == last { format!("throw {first}") } else { format!("throws {first}-{last}") };
@@ -100,18 +101,19 @@ impl Picture {
 }
 
 /// An answer in words, for a search of at most this many throws.
-pub(crate) fn describe(solution: &Solution, most_throws: u32) -> String {
+pub(crate) fn describe(solution: &Solution, max_throws: u32) -> String {
     match &solution.outcome {
         Outcome::Solved(route) if route.len() > LEG => count(route.len(), "throw"),
         Outcome::Solved(route) => format!("{}, {}", count(route.len(), "throw"), letters(route)),
         Outcome::NoRoute { proven_unreachable: true, .. } => "-1, no route at any limit".to_owned(),
-        Outcome::NoRoute { .. } => format!("-1, no route within {}", count(most_throws, "throw")),
+        Outcome::NoRoute { .. } => format!("-1, no route within {}", count(max_throws, "throw")),
         Outcome::Undecided { lower_bound } => format!("undecided, at least {}", count(*lower_bound, "throw")),
     }
 }
 
 fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hint: bool) -> Vec<Leg> {
-    let (mut legs, mut leg) = (Vec::new(), Leg { board, thrown, throws: Vec::new(), is_hint });
+    let mut legs = Vec::new();
+    let mut leg = Leg { board, thrown, throws: Vec::new(), is_hint };
     let mut first = 0;
     for (index, (&direction, &Step { stop, broken })) in route.iter().zip(steps).enumerate() {
         let is_taken = stop == leg.board.start() || leg.throws.iter().any(|throw| throw.stop == stop);
@@ -126,7 +128,7 @@ fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hin
             first = index;
         }
         let from = leg.throws.last().map_or(leg.board.start(), |throw| throw.stop);
-        leg.throws.push(Throw { direction, from, stop, broken });
+        leg.throws.push(Arrow { direction, from, stop, broken });
     }
     legs.push(leg);
     legs
@@ -134,7 +136,7 @@ fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hin
 
 impl Leg {
     /// Each throw, with its number in the whole route.
-    fn numbered(&self) -> impl Iterator<Item = (usize, &Throw)> {
+    fn numbered(&self) -> impl Iterator<Item = (usize, &Arrow)> {
         (self.thrown + 1..).zip(&self.throws)
     }
 }
@@ -161,11 +163,11 @@ impl Gallery {
                 }
                 text::draw(out, &picture, *has_colour)?;
             }
-            Self::Sheet(pictures) if pictures.len() < svg::MOST_BOARDS => pictures.push(picture),
+            Self::Sheet(pictures) if pictures.len() < svg::MAX_BOARDS => pictures.push(picture),
             Self::Sheet(_) => {
                 return Err(Failure::bad_input(format!(
                     "an SVG sheet holds at most {} boards, and the one at {} is one too many; split the input, or use --format board",
-                    svg::MOST_BOARDS,
+                    svg::MAX_BOARDS,
                     picture.name,
                 )));
             }

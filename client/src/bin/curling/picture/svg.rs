@@ -4,9 +4,9 @@ use std::fmt;
 
 use curling_core::{Direction, Square};
 
-use super::{Leg, Picture, Throw};
+use super::{Arrow, Leg, Picture};
 
-pub(super) const MOST_BOARDS: usize = 100;
+pub(super) const MAX_BOARDS: usize = 100;
 
 /// Lengths in pixels.
 const CELL: usize = 28;
@@ -14,8 +14,8 @@ const MARGIN: usize = 20;
 const LINE: usize = 18;
 const LETTER: usize = 8;
 const LEGEND: (usize, usize) = (640, 44);
-const LEAST_TILE: usize = 232;
-const WIDEST_SHEET: usize = 1240;
+const MIN_TILE_WIDTH: usize = 232;
+const MAX_SHEET_WIDTH: usize = 1240;
 
 const PREAMBLE: &str = r##"<style>
 text{font:13px monospace;fill:#1c2733}.name{fill:#5b6875}.summary{font-weight:bold}
@@ -38,17 +38,21 @@ struct Tile<'a> {
 impl fmt::Display for Sheet<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tiles = self.tiles();
-        let (mut x, mut y) = (MARGIN, MARGIN + LEGEND.1);
-        let (mut right, mut bottom) = (MARGIN + LEGEND.0, y);
+        let mut x = MARGIN;
+        let mut y = MARGIN + LEGEND.1;
+        let mut right = MARGIN + LEGEND.0;
+        let mut bottom = y;
         let mut corners = Vec::new();
         for tile in &tiles {
             let (width, height) = tile.size();
-            if x > MARGIN && (tile.starts_row || x + width > WIDEST_SHEET) {
-                (x, y) = (MARGIN, bottom);
+            if x > MARGIN && (tile.starts_row || x + width > MAX_SHEET_WIDTH) {
+                x = MARGIN;
+                y = bottom;
             }
             corners.push((x, y));
             x += width;
-            (right, bottom) = (right.max(x), bottom.max(y + height));
+            right = right.max(x);
+            bottom = bottom.max(y + height);
         }
 
         writeln!(
@@ -72,11 +76,13 @@ impl fmt::Display for Sheet<'_> {
 impl Sheet<'_> {
     /// Pictures of one leg flow side by side. One of several legs has rows to itself.
     fn tiles(&self) -> Vec<Tile<'_>> {
-        let (mut tiles, mut follows_legs) = (Vec::new(), false);
+        let mut tiles = Vec::new();
+        let mut follows_legs = false;
         for picture in self.0 {
             let has_legs = picture.legs.len() > 1;
             for index in 0..picture.legs.len().max(1) {
-                let (leg, is_first) = (picture.legs.get(index), index == 0);
+                let leg = picture.legs.get(index);
+                let is_first = index == 0;
                 let title = |text: &String| if is_first { text.clone() } else { String::new() };
                 let mut captions = vec![("name", title(&picture.name)), ("summary", title(&picture.summary))];
                 captions.extend(leg.and_then(|leg| picture.heading(leg)).map(|heading| ("heading", heading)));
@@ -95,7 +101,7 @@ impl Tile<'_> {
         let letters =
             |text: &str| text.chars().map(|letter| if letter.is_ascii() { 1 } else { 2 }).sum::<usize>();
         let caption =
-            self.captions.iter().map(|(_, text)| LETTER * letters(text)).fold(LEAST_TILE, usize::max);
+            self.captions.iter().map(|(_, text)| LETTER * letters(text)).fold(MIN_TILE_WIDTH, usize::max);
         (caption.max(CELL * columns) + MARGIN, LINE * self.captions.len() + CELL * rows + MARGIN)
     }
 }
@@ -118,7 +124,8 @@ fn draw_legend(f: &mut fmt::Formatter<'_>) -> fmt::Result {
 
 fn draw_leg(f: &mut fmt::Formatter<'_>, leg: &Leg) -> fmt::Result {
     let board = &leg.board;
-    let (width, height) = (CELL * board.width(), CELL * board.height());
+    let width = CELL * board.width();
+    let height = CELL * board.height();
     write!(f, r#"<rect class="ice" width="{width}" height="{height}"/><path class="grid" d=""#)?;
     (CELL..width).step_by(CELL).try_for_each(|x| write!(f, "M{x} 0v{height}"))?;
     (CELL..height).step_by(CELL).try_for_each(|y| write!(f, "M0 {y}h{width}"))?;
@@ -161,7 +168,7 @@ fn draw_label(f: &mut fmt::Formatter<'_>, square: Square, class: &str, label: &s
 }
 
 /// Each arrow keeps to its right, so that a throw and its return do not hide each other.
-fn draw_throw(f: &mut fmt::Formatter<'_>, throw: &Throw) -> fmt::Result {
+fn draw_throw(f: &mut fmt::Formatter<'_>, throw: &Arrow) -> fmt::Result {
     let (right, down) = match throw.direction {
         Direction::Up => (0, -1),
         Direction::Right => (1, 0),

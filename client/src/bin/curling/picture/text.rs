@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use curling_core::{Direction, Square};
 
 use super::{Leg, Picture};
-use crate::wording::{Spot, way};
+use crate::wording::way;
 
 pub(super) const LEGEND: &str = "S stone  G goal  # block  x broken block  1 2 3 stops  > < ^ v - | + path";
 
@@ -52,9 +52,14 @@ pub(super) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io
             out.push(b'\n');
         }
         for (number, throw) in leg.numbered() {
-            write!(out, "{stop}{number:>3}{stop:#}. {:<5} to {}, ", way(throw.direction), Spot(throw.stop))?;
+            write!(
+                out,
+                "{stop}{number:>3}{stop:#}. {:<5} to {}, ",
+                way(throw.direction),
+                throw.stop.place()
+            )?;
             match throw.broken {
-                Some(block) => writeln!(out, "breaking {}", Spot(block))?,
+                Some(block) => writeln!(out, "breaking {}", block.place())?,
                 None => writeln!(out, "the goal")?,
             }
         }
@@ -68,7 +73,8 @@ fn marks(leg: &Leg) -> Vec<Mark> {
     let mut marks: Vec<_> =
         board.cells().iter().map(|&cell| if cell == b'1' { Mark::Block } else { Mark::Ice(0) }).collect();
     for throw in &leg.throws {
-        let (from, stop) = (index(throw.from), index(throw.stop));
+        let from = index(throw.from);
+        let stop = index(throw.stop);
         let stride =
             if matches!(throw.direction, Direction::Up | Direction::Down) { board.width() } else { 1 };
         for crossed in (from.min(stop)..from.max(stop)).step_by(stride).skip(1) {

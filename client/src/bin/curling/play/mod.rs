@@ -1,6 +1,6 @@
 //! `curling play`.
 
-mod record;
+mod json;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -8,10 +8,11 @@ use curling_client::judge::{BoardReader, Entry, Layout, printable};
 use curling_client::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
 
 use crate::connection::Connection;
-use crate::console::{Console, Progress};
+use crate::console::Console;
 use crate::exit::{Exit, Failure};
 use crate::input::{length, open};
 use crate::picture::{Gallery, Picture, describe};
+use crate::progress::Progress;
 use crate::wording::{Location, ending};
 
 const EXAMPLES: &str = "\
@@ -103,11 +104,12 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
     for entry in first.into_iter().chain(entries) {
         match entry {
             Entry::Board(line, board) => {
-                let (at, game) = (Location { file, line: Some(line) }, play(args, &client, board).await?);
+                let at = Location { file, line: Some(line) };
+                let game = play(args, &client, board).await?;
                 console.raise(game.exit());
                 match &mut gallery {
                     Some(gallery) => gallery.add(console.output(), game.picture(at, args))?,
-                    None => record::write(console.output(), at, &game)?,
+                    None => json::write(console.output(), at, &game)?,
                 }
                 console.flush()?;
             }

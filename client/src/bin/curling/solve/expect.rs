@@ -85,7 +85,8 @@ impl Expected {
     pub(super) fn finish(&mut self, console: &mut Console) -> io::Result<()> {
         // The answers may be endless, so the first surplus one is the last that is read.
         let surplus = if self.first_unanswered.is_none() { self.next(console)? } else { None };
-        let (file, boards) = (printable(&self.file), count(self.boards, "board"));
+        let file = printable(&self.file);
+        let boards = count(self.boards, "board");
         let mismatch = match (surplus, &self.first_unanswered) {
             (Some(Claim { line, .. }), _) => Some(format!("{file}:{line}: more answers than the {boards}")),
             (None, Some(at)) if self.reader.is_some() => {

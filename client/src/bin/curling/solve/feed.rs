@@ -12,13 +12,13 @@ use curling_client::judge::{BoardReader, Entry, Layout};
 use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
-use crate::console::Progress;
 use crate::exit::Failure;
 use crate::input::length;
+use crate::progress::Progress;
 
 /// The most faults in a batch's notes, and the memory that each is taken to hold.
-const MOST_TROUBLES: usize = 256;
-const TROUBLE_BYTES: usize = 512;
+const MAX_DIAGNOSTICS: usize = 256;
+const DIAGNOSTIC_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Notes {
@@ -29,7 +29,7 @@ pub(super) struct Notes {
     /// The boards themselves, if the report needs them.
     pub(super) boards: Vec<Board>,
     /// The entries that are not boards, each with the number of boards before it.
-    pub(super) troubles: Vec<(usize, Entry)>,
+    pub(super) diagnostics: Vec<(usize, Entry)>,
 }
 
 pub(super) struct Plan {
@@ -48,7 +48,8 @@ impl Reader {
         progress: Arc<Progress>,
     ) -> Result<(Self, impl Stream<Item = Batch<Notes>>), Failure> {
         let (to_solver, mut batches) = mpsc::channel(4);
-        let (batcher, keeps_boards) = (Batcher::new(plan.streams), plan.keeps_boards);
+        let batcher = Batcher::new(plan.streams);
+        let keeps_boards = plan.keeps_boards;
         let outbox = Outbox { batcher, notes: Notes::default(), keeps_boards, to_solver, progress };
         let thread = thread::Builder::new()
             .name("reader".to_owned())
@@ -102,8 +103,8 @@ struct Outbox {
 impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
         let Entry::Board(line, board) = entry else {
-            self.notes.troubles.push((self.notes.lines.len(), entry));
-            return if self.notes.troubles.len() == MOST_TROUBLES { self.send() } else { Some(()) };
+            self.notes.diagnostics.push((self.notes.lines.len(), entry));
+            return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
         };
         self.notes.boards.extend(self.keeps_boards.then(|| board.clone()));
         self.add_board(line, board.width(), board.height(), board.cells())
@@ -117,13 +118,13 @@ impl Outbox {
     }
 
     fn send(&mut self) -> Option<()> {
-        let Notes { file, lines, boards, troubles } = &self.notes;
-        if lines.len() + troubles.len() == 0 {
+        let Notes { file, lines, boards, diagnostics } = &self.notes;
+        if lines.len() + diagnostics.len() == 0 {
             return Some(());
         }
-        self.progress.add_entries(lines.len() + troubles.len());
+        self.progress.add_entries(lines.len() + diagnostics.len());
         let kept: usize = boards.iter().map(|board| size_of::<Board>() + board.cells().len()).sum();
-        let size = size_of::<u64>() * lines.capacity() + kept + TROUBLE_BYTES * troubles.len();
+        let size = size_of::<u64>() * lines.capacity() + kept + DIAGNOSTIC_BYTES * diagnostics.len();
         let next = Notes { file: *file, lines: Vec::with_capacity(lines.len()), ..Notes::default() };
         let notes = mem::replace(&mut self.notes, next);
         self.to_solver.blocking_send(self.batcher.take(notes, size)).ok()
@@ -166,7 +167,8 @@ mod tests {
     #[tokio::test]
     async fn a_reader_that_panics_does_not_pass_for_the_end_of_the_input() {
         let open = |_: &Path| Ok(Box::new(b"2 1\n2 3\n".chain(Panicking)) as Box<dyn Read>);
-        let (files, streams) = (vec![PathBuf::new()], NonZeroUsize::MIN);
+        let files = vec![PathBuf::new()];
+        let streams = NonZeroUsize::MIN;
         let plan = Plan { files, open, layout: Layout::Strict, keeps_boards: false, streams };
         let (reader, batches) = Reader::start(plan, Arc::default()).ok().unwrap();
         assert_eq!(batches.count().await, 1);

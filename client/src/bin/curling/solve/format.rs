@@ -53,7 +53,7 @@ impl Printer {
         let Options { max_throws, count_routes_up_to, .. } = self.options;
         match (self.format, finding) {
             (Format::Json, _) => {
-                let mut record = Record::new(at, finding);
+                let mut record = SolutionJson::new(at, finding);
                 record.shortest_routes = (count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
                 serde_json::to_writer(&mut *out, &record).map_err(io::Error::from)?;
                 out.push(b'\n');
@@ -96,7 +96,7 @@ impl Printer {
 
 /// One line of the `json` format.
 #[derive(Default, Serialize)]
-struct Record<'a> {
+struct SolutionJson<'a> {
     file: &'a str,
     line: Option<u64>,
     outcome: &'a str,
@@ -111,26 +111,22 @@ struct Record<'a> {
     shortest_routes: Option<Option<u32>>,
 }
 
-impl<'a> Record<'a> {
+impl<'a> SolutionJson<'a> {
     fn new(Location { file, line }: Location<'a>, finding: &Finding<'a>) -> Self {
         let blank = Self { file, line, ..Self::default() };
         match *finding {
             Finding::Invalid(problem) => Self { outcome: "invalid", detail: Some(&problem.cause), ..blank },
             Finding::Unreadable(problem) => Self { outcome: "error", detail: Some(&problem.cause), ..blank },
             Finding::Searched(solution, _) => {
-                let (outcome, detail) = match solution.outcome {
-                    Outcome::Solved(_) => ("solved", None),
-                    Outcome::NoRoute { .. } => ("no_route", None),
-                    Outcome::Undecided { .. } => ("undecided", Some("the time limit ran out")),
-                };
+                let is_undecided = matches!(solution.outcome, Outcome::Undecided { .. });
                 Self {
-                    outcome,
+                    outcome: Outcome::NAMES[solution.outcome.index()],
                     throws: solution.throws(),
                     route: solution.route().map(letters),
                     lower_bound: Some(solution.lower_bound()),
                     proven_unreachable: Some(solution.proven_unreachable()),
                     nodes: Some(solution.nodes),
-                    detail,
+                    detail: is_undecided.then_some("the time limit ran out"),
                     shortest_routes: Some(solution.shortest_routes),
                     ..blank
                 }

@@ -8,19 +8,20 @@ use std::io::{self, IsTerminal};
 use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use clap::builder::{RangedU64ValueParser, TypedValueParser};
-use curling_client::batching::Solutions;
+use curling_client::batching::SolvedBatch;
 use curling_client::judge::{Entry, Layout, Problem};
-use curling_client::{Board, Error, Outcome, Solution, ThrowLimit};
+use curling_client::{Board, Outcome, Solution, ThrowLimit};
+use curling_proto::cli::positive_duration;
 use futures_util::{Stream, StreamExt};
 
 use self::expect::Expected;
 use self::feed::{Notes, Plan, Reader};
 use self::format::{Format, Printer};
 use crate::connection::Connection;
-use crate::console::{Console, Progress};
+use crate::console::Console;
 use crate::exit::{Exit, Failure};
 use crate::input::{is_stdin, length, open};
-use crate::values::positive_duration;
+use crate::progress::Progress;
 use crate::wording::{Location, count};
 
 const EXAMPLES: &str = "\
@@ -99,7 +100,8 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
         .with_count_routes_up_to(if shows_counts { args.count_routes } else { 0 });
     let client = args.connection.open().await?;
 
-    let (console, printer) = (Console::new("boards", progress), Printer::new(args.format, options));
+    let console = Console::new("boards", progress);
+    let printer = Printer::new(args.format, options);
     let mut report =
         Report { args: &args, console, printer, expected, awaits_counts: options.count_routes_up_to > 0 };
     let reported = report.all(client.solve_batches(batches, options), reader).await;
@@ -118,11 +120,11 @@ struct Report<'a> {
 impl Report<'_> {
     async fn all(
         &mut self,
-        mut answers: impl Stream<Item = (Notes, Result<Solutions, Error>)> + Unpin,
+        mut answers: impl Stream<Item = SolvedBatch<Notes>> + Unpin,
         reader: Reader,
     ) -> Result<(), Failure> {
-        while let Some((notes, solutions)) = self.console.wait_for(answers.next()).await? {
-            self.batch(notes, solutions)?;
+        while let Some(batch) = self.console.wait_for(answers.next()).await? {
+            self.batch(batch)?;
         }
         reader.finish()?;
         self.printer.finish(self.console.output())?;
@@ -132,29 +134,34 @@ impl Report<'_> {
         Ok(())
     }
 
-    fn batch(&mut self, notes: Notes, mut solutions: Result<Solutions, Error>) -> Result<(), Failure> {
+    fn batch(
+        &mut self,
+        SolvedBatch { notes, mut solutions, error }: SolvedBatch<Notes>,
+    ) -> Result<(), Failure> {
         let file = &self.args.files[notes.file].to_string_lossy();
-        let mut troubles = notes.troubles.iter().peekable();
+        let mut diagnostics = notes.diagnostics.iter().peekable();
         for (index, &line) in notes.lines.iter().enumerate() {
-            while let Some((_, trouble)) = troubles.next_if(|(boards_before, _)| *boards_before == index) {
-                self.trouble(file, trouble)?;
+            while let Some((_, diagnostic)) =
+                diagnostics.next_if(|(boards_before, _)| *boards_before == index)
+            {
+                self.diagnostic(file, diagnostic)?;
             }
             let at = Location { file, line: Some(line) };
-            match solutions.as_mut().map(Iterator::next) {
-                Ok(Some(Ok(solution))) => {
+            match (solutions.next(), &error) {
+                (Some(Ok(solution)), _) => {
                     self.one(at, &Finding::Searched(&solution, notes.boards.get(index)))?
                 }
-                Ok(Some(Err(fault))) => {
+                (Some(Err(fault)), _) => {
                     return Err(self.lost(at, &format!("the server answered against the schema: {fault}")));
                 }
-                Ok(None) => return Err(self.lost(at, "the answers ended early")),
-                Err(error) => return Err(self.lost(at, &self.args.connection.explain(error))),
+                (None, Some(error)) => return Err(self.lost(at, &self.args.connection.explain(error))),
+                (None, None) => return Err(self.lost(at, "the answers ended early")),
             }
         }
-        troubles.try_for_each(|(_, trouble)| self.trouble(file, trouble))
+        diagnostics.try_for_each(|(_, diagnostic)| self.diagnostic(file, diagnostic))
     }
 
-    fn trouble(&mut self, file: &str, entry: &Entry) -> Result<(), Failure> {
+    fn diagnostic(&mut self, file: &str, entry: &Entry) -> Result<(), Failure> {
         match entry {
             Entry::Invalid(problem) => {
                 self.one(Location { file, line: problem.line }, &Finding::Invalid(problem))

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 
 use curling_core::{Board, Generator, ThrowLimit, solve_until};
 
-pub(super) const LEAST_WIDTH: usize = 2;
-const LONGEST_SIDE: usize = 20;
+pub(super) const MIN_WIDTH: usize = 2;
+const MAX_SIDE: usize = 20;
 
 /// The board with this `number`. Large and small ones alternate, which shows stale state.
 pub(super) fn board(number: u64, generator: &mut Generator) -> Board {
-    let any = 1..=LONGEST_SIDE;
-    let longest = LONGEST_SIDE..=LONGEST_SIDE;
+    let any = 1..=MAX_SIDE;
+    let longest = MAX_SIDE..=MAX_SIDE;
     match number % 8 {
         0 | 4 => random(generator, 1..=5, 1..=5),
         1 => random(generator, 1..=8, 1..=8),
@@ -25,9 +25,10 @@ pub(super) fn board(number: u64, generator: &mut Generator) -> Board {
 
 fn random(generator: &mut Generator, widths: RangeInclusive<usize>, heights: RangeInclusive<usize>) -> Board {
     loop {
-        let (width, height) = (generator.number(widths.clone()), generator.number(heights.clone()));
+        let width = generator.number(widths.clone());
+        let height = generator.number(heights.clone());
         let density = generator.share(0.05..=0.65);
-        if width >= LEAST_WIDTH
+        if width >= MIN_WIDTH
             && let Ok(board) = generator.board(width, height, density)
         {
             return board;

@@ -14,13 +14,14 @@ use std::{ffi::OsString, fs, path::PathBuf};
 
 use curling_client::judge::printable;
 use curling_core::Generator;
+use curling_proto::cli::positive_duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::program::{Program, peak_memory};
 use self::signals::interrupted;
 use self::trial::{Trial, judge_file};
 use crate::exit::{Exit, Failure, say};
-use crate::{values::positive_duration, wording::count};
+use crate::wording::count;
 
 const EXAMPLES: &str = "\
 The program reads a judge file on standard input and prints one answer a line.
@@ -77,14 +78,18 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear);
     let mut generator = Generator::new(args.seed);
-    let (mut tried, mut files, mut slowest) = (0, 0u64, Duration::ZERO);
-    let (mut shares_lines, mut leaves_output_open) = (false, false);
+    let mut tried = 0;
+    let mut files = 0u64;
+    let mut slowest = Duration::ZERO;
+    let mut shares_lines = false;
+    let mut leaves_output_open = false;
     // Files start small, so that a program which fails on everything is quick to show.
     let mut file_boards = 1;
     while tried < args.count {
         let numbers = tried..args.count.min(tried + file_boards as u64);
         let boards: Vec<_> = numbers.map(|number| cases::board(number, &mut generator)).collect();
-        (tried, files) = (tried + boards.len() as u64, files + 1);
+        tried += boards.len() as u64;
+        files += 1;
         let trial = Trial::run(&program, boards, None).await?;
         if trial.fault().is_some() {
             bar.set_message("(shrinking a failure)");
@@ -100,7 +105,8 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
         bar.set_position(tried);
     }
     bar.finish_and_clear();
-    let (boards, files) = (count(tried, "board"), count(files, "file"));
+    let boards = count(tried, "board");
+    let files = count(files, "file");
     let mut out = io::stdout().lock();
     writeln!(out, "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
     let memory = peak_memory().map(|bytes| format!(", and its peak memory was {:.1} MB", bytes as f64 / 1e6));

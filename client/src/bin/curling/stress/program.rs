@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 use super::excerpt::Excerpt;
 use crate::exit::Failure;
 
-pub(super) const MOST_OUTPUT: usize = 1 << 20;
+pub(super) const MAX_OUTPUT: usize = 1 << 20;
 
 /// How long the output may stay open after the program has ended.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
@@ -73,7 +73,8 @@ impl Program {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         command.process_group(0);
-        let (began, mut child) = (Instant::now(), command.spawn()?);
+        let began = Instant::now();
+        let mut child = command.spawn()?;
         let group = ProcessGroup(child.id());
         let (Some(mut stdin), Some(out), Some(err)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -81,11 +82,12 @@ impl Program {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
 
-        let (mut stdout, mut stderr) = (Vec::new(), Excerpt::default());
+        let mut stdout = Vec::new();
+        let mut stderr = Excerpt::default();
         let (ending, time, left_output_open) = {
             let keep_stdout = |bytes: &[u8]| {
                 stdout.extend(bytes);
-                stdout.len() <= MOST_OUTPUT
+                stdout.len() <= MAX_OUTPUT
             };
             let keep_stderr = |bytes: &[u8]| {
                 stderr.add(bytes);
@@ -109,7 +111,7 @@ impl Program {
         if child.try_wait()?.is_none() {
             child.kill().await?;
         }
-        let ending = if stdout.len() > MOST_OUTPUT { Ending::TooMuchOutput } else { ending };
+        let ending = if stdout.len() > MAX_OUTPUT { Ending::TooMuchOutput } else { ending };
         Ok(Run { ending, stdout, stderr, time, left_output_open })
     }
 }
@@ -144,7 +146,7 @@ impl Drop for ProcessGroup {
         if let Some(id) = self.0.and_then(|id| id.try_into().ok()) {
             use nix::sys::signal::{Signal, killpg};
             // It fails if the group is gone already.
-            killpg(nix::unistd::Pid::from_raw(id), Signal::SIGKILL).unwrap_or_default();
+            let _ = killpg(nix::unistd::Pid::from_raw(id), Signal::SIGKILL);
         }
     }
 }

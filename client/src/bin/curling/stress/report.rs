@@ -6,7 +6,7 @@ use curling_client::judge::excerpt;
 use curling_core::{ThrowLimit, solve};
 
 use super::excerpt::Excerpt;
-use super::program::{Ending, MOST_OUTPUT};
+use super::program::{Ending, MAX_OUTPUT};
 use super::trial::{Trial, judge_file};
 use crate::exit::Failure;
 use crate::picture::{Gallery, Picture};
@@ -39,7 +39,7 @@ pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Resul
             }),
         ),
         Ending::TooMuchOutput => {
-            (format!("Too much output: the program printed over {} MiB.", MOST_OUTPUT >> 20), None)
+            (format!("Too much output: the program printed over {} MiB.", MAX_OUTPUT >> 20), None)
         }
     };
     writeln!(out, "{finding}")?;
@@ -51,7 +51,8 @@ pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Resul
     }
 
     write!(out, "\nThe input:\n{}\n", judge_file(boards))?;
-    let (mut gallery, limit) = (Gallery::text(), ThrowLimit::default());
+    let mut gallery = Gallery::text();
+    let limit = ThrowLimit::default();
     for (number, board) in (1..).zip(boards) {
         gallery
             .add(out, Picture::solved(format!("board {number}"), board, &solve(board, limit), limit, 0))?;
@@ -60,7 +61,8 @@ pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Resul
 }
 
 fn wrong_output(trial: &Trial, state: Option<String>) -> (String, Option<String>) {
-    let (output, index) = (trial.output(), trial.first_difference().unwrap_or(0));
+    let output = trial.output();
+    let index = trial.first_difference().unwrap_or(0);
     let words =
         || output.lines().flat_map(|line| line.split_ascii_whitespace().map(move |word| (word, line)));
     if index < trial.answers.len()

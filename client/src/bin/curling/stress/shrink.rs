@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use curling_core::Board;
 
 use super::trial::{Fault, Trial};
-use super::{cases::LEAST_WIDTH, program::Program};
+use super::{cases::MIN_WIDTH, program::Program};
 use crate::exit::Failure;
 
 const TIME_ALLOWED: Duration = Duration::from_secs(60);
@@ -35,7 +35,7 @@ pub(super) async fn shrink(
 }
 
 /// What can be taken out: whole boards, or parts of the boards with these indices.
-enum Part {
+enum Removable {
     Boards,
     Rows(Range<usize>),
     Columns(Range<usize>),
@@ -54,17 +54,17 @@ impl Shrinker<'_> {
     async fn run(&mut self) -> Result<bool, Failure> {
         loop {
             let before = self.failed.boards.clone();
-            self.thin(Part::Boards).await?;
+            self.thin(Removable::Boards).await?;
             let boards = self.failed.boards.len();
             // A square that one board leaves to the next must stay in the same place on both.
             if boards > 1 {
-                self.thin(Part::Rows(0..boards)).await?;
-                self.thin(Part::Columns(0..boards)).await?;
+                self.thin(Removable::Rows(0..boards)).await?;
+                self.thin(Removable::Columns(0..boards)).await?;
             }
             for index in 0..boards {
-                self.thin(Part::Rows(index..index + 1)).await?;
-                self.thin(Part::Columns(index..index + 1)).await?;
-                self.thin(Part::Blocks(index)).await?;
+                self.thin(Removable::Rows(index..index + 1)).await?;
+                self.thin(Removable::Columns(index..index + 1)).await?;
+                self.thin(Removable::Blocks(index)).await?;
             }
             if self.is_late() || self.failed.boards == before {
                 return Ok(!self.is_late());
@@ -73,7 +73,7 @@ impl Shrinker<'_> {
     }
 
     /// Tries to take out long runs of a part, then ever shorter ones.
-    async fn thin(&mut self, part: Part) -> Result<(), Failure> {
+    async fn thin(&mut self, part: Removable) -> Result<(), Failure> {
         let mut length = part.count(&self.failed.boards);
         while length > 0 {
             let mut end = part.count(&self.failed.boards);
@@ -104,7 +104,7 @@ impl Shrinker<'_> {
     }
 }
 
-impl Part {
+impl Removable {
     fn count(&self, boards: &[Board]) -> usize {
         match self {
             Self::Boards => boards.len(),
@@ -133,8 +133,9 @@ impl Part {
 
 /// Cuts out some rows and columns. A start or goal among them moves to the nearest that stays.
 fn crop(board: &Board, rows: Range<usize>, columns: Range<usize>) -> Option<Board> {
-    let (width, height) = (board.width() - columns.len(), board.height() - rows.len());
-    if width < LEAST_WIDTH || height == 0 {
+    let width = board.width() - columns.len();
+    let height = board.height() - rows.len();
+    if width < MIN_WIDTH || height == 0 {
         return None;
     }
     let stays = |index: usize| {

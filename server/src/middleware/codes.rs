@@ -4,7 +4,7 @@ use http::StatusCode;
 use tonic::Code;
 
 /// The name in gRPC. In lower case, it is the name in Connect.
-pub(crate) fn code_name(code: Code) -> &'static str {
+pub(super) fn code_name(code: Code) -> &'static str {
     describe(code).0
 }
 

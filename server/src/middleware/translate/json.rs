@@ -7,11 +7,11 @@ use curling_proto::MAX_BATCH_BOARDS;
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, prost::Message};
 use tonic::Status;
 
-/// Twice the values of a full batch, whose boards have three fields each.
-const MOST_VALUES: usize = 8 * MAX_BATCH_BOARDS;
+/// The most values in a request: twice those of a full batch, whose boards have three fields each.
+const MAX_VALUES: usize = 8 * MAX_BATCH_BOARDS;
 
 /// A parser's message may quote the request, so it is cut to this many characters.
-const LONGEST_CAUSE: usize = 200;
+const MAX_CAUSE_LENGTH: usize = 200;
 
 static SCHEMAS: LazyLock<Option<DescriptorPool>> = LazyLock::new(|| {
     let mut pool = DescriptorPool::decode(curling_proto::DESCRIPTORS).ok()?;
@@ -34,7 +34,7 @@ impl Schema {
     pub(super) fn request_from_json(&self, json: &[u8]) -> Result<Vec<u8>, Status> {
         if has_too_many_values(json) {
             return Err(Status::invalid_argument(format!(
-                "a request holds at most {MOST_VALUES} JSON values, and a batch at most {MAX_BATCH_BOARDS} boards"
+                "a request holds at most {MAX_VALUES} JSON values, and a batch at most {MAX_BATCH_BOARDS} boards"
             )));
         }
         let mut parser = serde_json::Deserializer::from_slice(if json.is_empty() { b"{}" } else { json });
@@ -42,7 +42,7 @@ impl Schema {
         let message = message.and_then(|message| parser.end().map(|()| message));
         message.map(|message| message.encode_to_vec()).map_err(|error| {
             let cause = error.to_string();
-            let cause = match cause.char_indices().nth(LONGEST_CAUSE) {
+            let cause = match cause.char_indices().nth(MAX_CAUSE_LENGTH) {
                 Some((end, _)) => {
                     format!("{}... at line {} column {}", &cause[..end], error.line(), error.column())
                 }
@@ -66,14 +66,15 @@ impl Schema {
 /// A value takes two bytes of text but a hundred once parsed, so values are counted first. Each
 /// one follows a comma or an opening bracket.
 fn has_too_many_values(json: &[u8]) -> bool {
-    if json.len() <= MOST_VALUES {
+    if json.len() <= MAX_VALUES {
         return false;
     }
-    let (mut rest, mut values) = (json, 0);
+    let mut rest = json;
+    let mut values = 0;
     while let Some((&byte, after)) = rest.split_first() {
         rest = if byte == b'"' { after_string(after) } else { after };
         values += usize::from(matches!(byte, b',' | b'[' | b'{'));
-        if values > MOST_VALUES {
+        if values > MAX_VALUES {
             return true;
         }
     }
@@ -96,7 +97,7 @@ mod tests {
 
     #[test]
     fn values_are_counted_outside_strings_only() {
-        let commas = ",".repeat(MOST_VALUES + 1);
+        let commas = ",".repeat(MAX_VALUES + 1);
         assert!(has_too_many_values(format!(r#""\\"{commas}"#).as_bytes()));
         assert!(!has_too_many_values(format!(r#""\"{commas}""#).as_bytes()));
     }

@@ -6,16 +6,16 @@ use bytes::Bytes;
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderValue, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full};
-use hyper::body::{Body as _, Incoming};
+use hyper::body::Body as _;
 use tokio::time::{Instant, timeout};
 use tonic::{Code, Status, body::Body};
+use tower::ServiceExt;
 
-use super::codes::{code_name, http_status};
 use super::{grpc, gzip, json::Schema};
-use crate::gate::Admission;
+use crate::middleware::{Next, allowance::Allowance, codes::code_name};
 
 /// A body must arrive within the peer timeout, and a second more for each this many bytes.
-const LEAST_BYTES_A_SECOND: f64 = 65_536.0;
+const MIN_BYTES_PER_SECOND: f64 = 65_536.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -23,35 +23,37 @@ pub(crate) enum Encoding {
     Proto,
 }
 
-pub(super) async fn serve<F: Future<Output = Response<Body>>>(
+pub(super) async fn serve(
     encoding: Encoding,
-    request: Request<Incoming>,
-    admission: &Admission,
+    request: Request<Body>,
+    allowance: &Allowance,
     peer_timeout: Duration,
-    service: impl FnOnce(Request<Body>) -> F,
+    next: Next,
 ) -> Result<Response<Body>, Status> {
     let (head, body) = request.into_parts();
     let is_gzip = gzip::is_named(head.headers.get(CONTENT_ENCODING))?;
+    // In this protocol, a caller that lists no encodings accepts the one that it used.
+    let compresses = is_gzip && head.headers.get(ACCEPT_ENCODING).is_none_or(gzip::is_listed);
     let schema = (encoding == Encoding::Json).then(|| Schema::of(head.uri.path())).transpose()?;
 
-    let mut message = read(body, admission, peer_timeout).await?;
+    let mut message = read(body, allowance, peer_timeout).await?;
     if is_gzip {
-        message = gzip::decompress(&message, admission)?;
+        message = gzip::decompress(&message, allowance)?;
     }
     if let Some(schema) = &schema {
         message = schema.request_from_json(&message)?;
     }
     message.splice(..0, grpc::prefix(message.len()));
-    let mut message = only_message(service(Request::new(whole(message.into()))).await).await?;
+    let mut message =
+        only_message(next.oneshot(Request::from_parts(head, whole(message.into()))).await?).await?;
 
     if let Some(schema) = &schema {
         message = schema.response_to_json(message)?.into();
     }
-    let compresses = is_gzip && gzip::is_accepted(head.headers.get(ACCEPT_ENCODING));
     if compresses {
         message = gzip::compress(&message)?.into();
     }
-    admission.charge(message.len())?;
+    allowance.charge(message.len())?;
     let mut response = respond(encoding, message, Status::ok(""));
     if compresses {
         response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
@@ -59,11 +61,12 @@ pub(super) async fn serve<F: Future<Output = Response<Body>>>(
     Ok(response)
 }
 
-async fn read(mut body: Incoming, admission: &Admission, peer_timeout: Duration) -> Result<Vec<u8>, Status> {
-    admission.allow_request(body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
-    let (began, mut message) = (Instant::now(), Vec::new());
+async fn read(mut body: Body, allowance: &Allowance, peer_timeout: Duration) -> Result<Vec<u8>, Status> {
+    allowance.allow_request(body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
+    let began = Instant::now();
+    let mut message = Vec::new();
     loop {
-        let earned = Duration::from_secs_f64(message.len() as f64 / LEAST_BYTES_A_SECOND);
+        let earned = Duration::from_secs_f64(message.len() as f64 / MIN_BYTES_PER_SECOND);
         let frame =
             timeout(peer_timeout.saturating_add(earned).saturating_sub(began.elapsed()), body.frame()).await;
         let Some(frame) =
@@ -71,10 +74,11 @@ async fn read(mut body: Incoming, admission: &Admission, peer_timeout: Duration)
         else {
             return Ok(message);
         };
-        let frame =
-            frame.map_err(|error| Status::invalid_argument(format!("the request broke off: {error}")))?;
+        let frame = frame.map_err(|error| {
+            Status::invalid_argument(format!("the request broke off: {}", error.message()))
+        })?;
         let data = frame.into_data().unwrap_or_default();
-        admission.allow_request(message.len() + data.len())?;
+        allowance.allow_request(message.len() + data.len())?;
         message.extend_from_slice(&data);
     }
 }
@@ -89,11 +93,7 @@ async fn only_message(response: Response<Body>) -> Result<Bytes, Status> {
     }
 }
 
-pub(super) fn failure(status: Status) -> Response<Body> {
-    failure_as(http_status(status.code()), status)
-}
-
-pub(super) fn failure_as(http_status: StatusCode, status: Status) -> Response<Body> {
+pub(crate) fn failure(http_status: StatusCode, status: Status) -> Response<Body> {
     let error =
         serde_json::json!({ "code": code_name(status.code()).to_lowercase(), "message": status.message() });
     let mut response = respond(Encoding::Json, format!("{error}\n").into(), status);

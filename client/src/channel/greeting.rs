@@ -1,4 +1,4 @@
-//! Listens in on a connection's first bytes, which tell what kind of server is there.
+//! Looks at a connection's first bytes, which tell what kind of server is there.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -7,29 +7,29 @@ use std::task::{Context, Poll, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::oneshot;
 
-/// Enough for an HTTP/2 frame's length and type.
+/// This is enough for an HTTP/2 frame's length and type.
 const LENGTH: usize = 4;
 
-pub(crate) enum Greeting {
+pub(super) enum Greeting {
     Http2,
     Tls,
     Other,
 }
 
-pub(crate) struct Overheard<S> {
+pub(super) struct GreetingReader<S> {
     socket: S,
     start: Vec<u8>,
     report: Option<oneshot::Sender<io::Result<Greeting>>>,
 }
 
-impl<S> Overheard<S> {
-    pub(crate) fn new(socket: S) -> (Self, oneshot::Receiver<io::Result<Greeting>>) {
+impl<S> GreetingReader<S> {
+    pub(super) fn new(socket: S) -> (Self, oneshot::Receiver<io::Result<Greeting>>) {
         let (report, greeting) = oneshot::channel();
         (Self { socket, start: Vec::new(), report: Some(report) }, greeting)
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Overheard<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for GreetingReader<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context,
@@ -53,12 +53,13 @@ impl<S: AsyncRead + Unpin> AsyncRead for Overheard<S> {
             }
         };
         let read = greeting.as_ref().map(drop).map_err(|error| error.kind().into());
-        drop(report.send(greeting));
+        // It fails only if the dial has timed out.
+        let _ = report.send(greeting);
         Poll::Ready(read)
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Overheard<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for GreetingReader<S> {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.socket).poll_write(context, bytes)
     }

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
-use http::{HeaderValue, Request, Response};
+use http::{Request, Response};
 use http_body_util::{BodyExt, StreamBody};
-use hyper::body::{Frame, Incoming};
-use tonic::{Status, body::Body, metadata::MetadataValue};
+use hyper::body::Frame;
+use tonic::{Status, body::Body};
+use tower::ServiceExt;
 
 use super::gzip;
-use crate::gate::Admission;
+use crate::middleware::{Next, allowance::Allowance};
 
 const ENCODING: &str = "grpc-encoding";
-const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
+pub(crate) const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
 
 /// A flag for compression and a big-endian length stand before each message.
 pub(super) const PREFIX: usize = 5;
@@ -24,36 +25,33 @@ pub(super) fn prefix(length: usize) -> [u8; PREFIX] {
     [0, a, b, c, d]
 }
 
-pub(super) async fn serve<F: Future<Output = Response<Body>>>(
-    mut request: Request<Incoming>,
-    admission: Arc<Admission>,
-    service: impl FnOnce(Request<Body>) -> F,
+pub(super) async fn serve(
+    mut request: Request<Body>,
+    allowance: Arc<Allowance>,
+    next: Next,
 ) -> Result<Response<Body>, Status> {
     let headers = request.headers_mut();
-    let is_gzip = gzip::is_named(headers.remove(ENCODING).as_ref()).map_err(|mut refusal| {
-        refusal.metadata_mut().insert(ACCEPT_ENCODING, MetadataValue::from_static("gzip,identity"));
-        refusal
-    })?;
+    let is_gzip = gzip::is_named(headers.remove(ENCODING).as_ref())?;
     // Most clients offer gzip by default, but only one that uses it has a link slow enough to gain.
-    if gzip::is_accepted(headers.remove(ACCEPT_ENCODING).as_ref()) && is_gzip {
-        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+    if !is_gzip {
+        headers.remove(ACCEPT_ENCODING);
     }
     let plain =
-        |body| Body::new(StreamBody::new(plain_messages(body, is_gzip, admission).map_ok(Frame::data)));
-    Ok(service(request.map(plain)).await)
+        |body| Body::new(StreamBody::new(plain_messages(body, is_gzip, allowance).map_ok(Frame::data)));
+    next.oneshot(request.map(plain)).await
 }
 
 fn plain_messages(
-    body: Incoming,
+    body: Body,
     is_gzip: bool,
-    admission: Arc<Admission>,
+    allowance: Arc<Allowance>,
 ) -> impl Stream<Item = Result<Bytes, Status>> {
     let mut input = Input { body, data: Bytes::new() };
     async_stream::try_stream! {
-        while input.has_more().await {
+        while input.wait_for_data().await {
             let head = input.take_all(PREFIX).await?;
             let mut length = u32::from_be_bytes([head[1], head[2], head[3], head[4]]) as usize;
-            admission.allow_request(length)?;
+            allowance.allow_request(length)?;
             if head[0] == 0 {
                 yield head.into();
                 while length > 0 {
@@ -62,7 +60,7 @@ fn plain_messages(
                     yield piece;
                 }
             } else if head[0] == 1 && is_gzip {
-                let plain = gzip::decompress(&input.take_all(length).await?, &admission)?;
+                let plain = gzip::decompress(&input.take_all(length).await?, &allowance)?;
                 yield Bytes::copy_from_slice(&prefix(plain.len()));
                 yield plain.into();
                 // One window of small messages can take long to expand.
@@ -75,12 +73,12 @@ fn plain_messages(
 }
 
 struct Input {
-    body: Incoming,
+    body: Body,
     data: Bytes,
 }
 
 impl Input {
-    async fn has_more(&mut self) -> bool {
+    async fn wait_for_data(&mut self) -> bool {
         while self.data.is_empty() {
             match self.body.frame().await {
                 Some(Ok(frame)) => self.data = frame.into_data().unwrap_or_default(),
@@ -92,9 +90,9 @@ impl Input {
         true
     }
 
-    async fn take_some(&mut self, most: usize) -> Result<Bytes, Status> {
-        match self.has_more().await {
-            true => Ok(self.data.split_to(most.min(self.data.len()))),
+    async fn take_some(&mut self, max: usize) -> Result<Bytes, Status> {
+        match self.wait_for_data().await {
+            true => Ok(self.data.split_to(max.min(self.data.len()))),
             false => Err(Status::invalid_argument("the request ends inside a message")),
         }
     }

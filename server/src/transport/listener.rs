@@ -2,15 +2,12 @@
 
 use std::{io, net::SocketAddr, time::Duration};
 
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
+
+use super::socket::SharedSocket;
 
 /// The pause before the next try when no connection can be taken.
 pub(crate) const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-
-pub(crate) trait Socket: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Socket for T {}
 
 pub(crate) enum Listener {
     Tcp(TcpListener),
@@ -19,16 +16,16 @@ pub(crate) enum Listener {
 }
 
 impl Listener {
-    pub(crate) async fn accept(&self) -> io::Result<(Box<dyn Socket>, Option<SocketAddr>)> {
+    pub(crate) async fn accept(&self) -> io::Result<(SharedSocket, Option<SocketAddr>)> {
         match self {
             Self::Tcp(listener) => {
-                let (socket, address): (TcpStream, _) = listener.accept().await?;
+                let (socket, address) = listener.accept().await?;
                 // It fails only for a peer that is gone already, which the first read notices.
-                socket.set_nodelay(true).unwrap_or_default();
-                Ok((Box::new(socket), Some(address)))
+                let _ = socket.set_nodelay(true);
+                Ok((SharedSocket::new(socket), Some(address)))
             }
             #[cfg(unix)]
-            Self::Unix(listener) => Ok((Box::new(listener.accept().await?.0), None)),
+            Self::Unix(listener) => Ok((SharedSocket::new(listener.accept().await?.0), None)),
         }
     }
 }

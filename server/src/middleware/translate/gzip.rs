@@ -6,7 +6,7 @@ use flate2::{Compression, bufread::GzEncoder, bufread::MultiGzDecoder};
 use http::HeaderValue;
 use tonic::Status;
 
-use crate::gate::Admission;
+use crate::middleware::allowance::Allowance;
 
 /// Reads the header that names a request's compression.
 pub(super) fn is_named(encoding: Option<&HeaderValue>) -> Result<bool, Status> {
@@ -17,21 +17,21 @@ pub(super) fn is_named(encoding: Option<&HeaderValue>) -> Result<bool, Status> {
     }
 }
 
-/// Whether a caller that sent gzip takes it too. It does unless it lists only others.
-pub(super) fn is_accepted(list: Option<&HeaderValue>) -> bool {
-    list.is_none_or(|list| list.to_str().is_ok_and(|list| list.split(',').any(|name| name.trim() == "gzip")))
+/// Reads the header that lists the encodings which a caller accepts.
+pub(super) fn is_listed(list: &HeaderValue) -> bool {
+    list.to_str().is_ok_and(|list| list.split(',').any(|name| name.trim() == "gzip"))
 }
 
 /// Stops one byte past the limit, however far the message would expand.
-pub(super) fn decompress(message: &[u8], admission: &Admission) -> Result<Vec<u8>, Status> {
+pub(super) fn decompress(message: &[u8], allowance: &Allowance) -> Result<Vec<u8>, Status> {
     let mut plain = Vec::new();
     if !message.is_empty() {
         MultiGzDecoder::new(message)
-            .take(admission.largest_request as u64 + 1)
+            .take(allowance.max_request as u64 + 1)
             .read_to_end(&mut plain)
             .map_err(|error| Status::invalid_argument(format!("the request is not valid gzip: {error}")))?;
     }
-    admission.allow_request(plain.len())?;
+    allowance.allow_request(plain.len())?;
     Ok(plain)
 }
 

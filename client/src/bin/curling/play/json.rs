@@ -17,13 +17,8 @@ pub(super) fn write(
         json!({ "throw": throw.to_string(), "stop": square(step.stop), "broken": step.broken.map(square) })
     });
     let hint = hint.as_ref().map(|hint| {
-        let outcome = match hint.outcome {
-            Outcome::Solved(_) => "solved",
-            Outcome::NoRoute { .. } => "no_route",
-            Outcome::Undecided { .. } => "undecided",
-        };
         json!({
-            "outcome": outcome,
+            "outcome": Outcome::NAMES[hint.outcome.index()],
             "throws": hint.throws(),
             "route": hint.route().map(letters),
             "lower_bound": hint.lower_bound(),

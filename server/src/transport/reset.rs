@@ -9,12 +9,12 @@ tokio::task_local! {
 }
 
 /// Cancelling this token resets the stream whose task is running.
-pub(super) fn this_stream() -> CancellationToken {
+pub(crate) fn this_stream() -> CancellationToken {
     RESET.try_with(Clone::clone).unwrap_or_default()
 }
 
 #[derive(Clone)]
-pub(crate) struct ResettableTasks;
+pub(super) struct ResettableTasks;
 
 impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for ResettableTasks {
     fn execute(&self, stream: F) {

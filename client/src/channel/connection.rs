@@ -1,0 +1,95 @@
+//! One HTTP/2 connection, as a service for the generated clients. Unlike tonic's channel, it never
+//! reconnects by itself, so every connect is one that [`Dialer`](super::Dialer) bounds and explains.
+
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use curling_proto::SolverServiceClient;
+use futures_util::future::BoxFuture;
+use http::header::{AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Request, Response, Uri};
+use http_body_util::{BodyExt, Limited};
+use hyper::{body::Incoming, client::conn::http2::SendRequest};
+use tokio::time::timeout;
+use tonic::{Status, body::Body};
+use tonic_health::pb::health_client::HealthClient;
+
+use super::QUICK_TIMEOUT;
+use crate::error::{Error, SENT_BY_PEER};
+
+/// The longest error body that is read for its explanation.
+const MAX_ERROR_BYTES: usize = 1024;
+
+/// Clones share it. It closes when they, and its calls, are gone.
+#[derive(Clone)]
+pub(crate) struct Connection {
+    pub(super) sender: Arc<SendRequest<Body>>,
+    pub(super) origin: Uri,
+    pub(super) authorization: Option<HeaderValue>,
+}
+
+impl Connection {
+    pub(crate) fn solver(&self) -> SolverServiceClient<Self> {
+        SolverServiceClient::with_origin(self.clone(), self.origin.clone())
+    }
+
+    pub(crate) fn health(&self) -> HealthClient<Self> {
+        HealthClient::with_origin(self.clone(), self.origin.clone())
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.sender, &other.sender)
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.sender.is_closed()
+    }
+}
+
+impl tonic::codegen::Service<Request<Body>> for Connection {
+    type Response = Response<Body>;
+    type Error = tonic::codegen::StdError;
+    type Future = BoxFuture<'static, Result<Response<Body>, Self::Error>>;
+
+    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Self::Error>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<Body>) -> Self::Future {
+        let agent = HeaderValue::from_static(concat!("curling/", env!("CARGO_PKG_VERSION")));
+        request.headers_mut().insert(USER_AGENT, agent);
+        request.headers_mut().extend(self.authorization.clone().map(|token| (AUTHORIZATION, token)));
+        let response = SendRequest::clone(&self.sender).send_request(request);
+        Box::pin(async { Ok(checked(response.await?).await?) })
+    }
+}
+
+/// Refuses a response that is not gRPC before tonic tries to decode it, and marks its status.
+async fn checked(mut response: Response<Incoming>) -> Result<Response<Body>, Error> {
+    let mark = |headers: &mut HeaderMap| {
+        if headers.contains_key(Status::GRPC_STATUS) {
+            headers.insert(SENT_BY_PEER, HeaderValue::from_static(""));
+        }
+    };
+    let content_type = response.headers().get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
+    let is_grpc = content_type.starts_with(b"application/grpc") && response.status().is_success();
+    if !is_grpc && !response.headers().contains_key(Status::GRPC_STATUS) {
+        let status = response.status();
+        let is_json = content_type.starts_with(b"application/json");
+        return Err(Error::from_http(status, if is_json { explanation(response).await } else { None }));
+    }
+    mark(response.headers_mut());
+    Ok(response.map(|body| {
+        Body::new(body.map_frame(move |mut frame| {
+            frame.trailers_mut().into_iter().for_each(mark);
+            frame
+        }))
+    }))
+}
+
+/// The server explains in JSON why it does not take a request for gRPC.
+async fn explanation(response: Response<Incoming>) -> Option<String> {
+    let body = timeout(QUICK_TIMEOUT, Limited::new(response, MAX_ERROR_BYTES).collect()).await.ok()?.ok()?;
+    let error: serde_json::Value = serde_json::from_slice(&body.to_bytes()).ok()?;
+    Some(error["message"].as_str()?.to_owned())
+}

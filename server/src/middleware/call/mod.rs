@@ -1,0 +1,140 @@
+//! The one owner of a call, from its admission to its end. Every way in comes through here.
+//!
+//! ```text
+//! arrived ──► serving ──► delivering ──► ended
+//!    │           │            │            ▲
+//!    │           └──► cut short ──► reset ─┤
+//!    └──► refused ─────────────────────────┘
+//! ```
+//!
+//! - **Arrived.** A request in no known protocol, or one that is not admitted, is *refused*. It
+//!   gets its status at once, and holds nothing.
+//! - **Serving.** The call holds its [`Allowance`], and its searches run. It is a task of its own,
+//!   because nothing would poll the response of a caller that does not read.
+//! - **Delivering.** The whole response is written. The call keeps its allowance until the caller
+//!   has taken it, so unread responses count against the limits.
+//! - **Cut short.** The deadline passed, the call was evicted, or the server is closing. Its searches
+//!   stop, and the caller has a moment to take the status. Otherwise its stream is *reset*.
+//! - **Ended.** A caller that cancels or vanishes leads here from any state. The call gives back
+//!   what it held, and leaves one log line and its metrics.
+
+mod log;
+mod reply;
+
+use std::{sync::Arc, time::Duration};
+
+use curling_proto::Rpc;
+use http::{Request, Response, Version};
+use tokio::time::{sleep_until, timeout};
+use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
+use tonic::{Status, body::Body};
+use tower::ServiceExt;
+
+pub(super) use self::log::CallInfo;
+use self::reply::Reply;
+use super::{Middleware, Next, allowance::Allowance, extension, protocol::Protocol};
+use crate::scheduler::{CallQueue, Scheduler};
+use crate::shutdown::{Shutdown, shutting_down};
+use crate::{method::Method, metrics::Metrics, service::Context, transport};
+
+/// How long a call that was cut short may take to accept its status.
+const STATUS_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// Starts a call's task, and adds the service's [`Context`] to its request.
+pub(super) struct Own {
+    pub(super) scheduler: Arc<Scheduler>,
+    pub(super) metrics: Arc<Metrics>,
+    pub(super) shutdown: Shutdown,
+}
+
+impl Middleware for Own {
+    async fn handle(
+        self: Arc<Self>,
+        mut request: Request<Body>,
+        next: Next,
+    ) -> Result<Response<Body>, Status> {
+        let info: CallInfo = extension(request.extensions())?;
+        let protocol: Protocol = extension(request.extensions())?;
+        let is_http2 = request.version() == Version::HTTP_2;
+        let call = Call {
+            protocol,
+            allowance: extension(request.extensions())?,
+            queue: self.scheduler.queue(),
+            timeout: protocol.timeout(request.headers()),
+            reset: if is_http2 { transport::this_stream() } else { info.peer.close.clone() },
+            _keeps_drain_waiting: info.method.is_solver().then(|| self.shutdown.solver_calls.token()),
+            info,
+            shared: self,
+        };
+        request.extensions_mut().insert(Context::new(call.queue.clone(), call.allowance.activity.clone()));
+        let (reply, response) = Reply::new();
+        tokio::spawn(call.run(request, next, reply));
+        response.await.ok_or_else(|| Status::internal("the call ended without a response"))
+    }
+}
+
+struct Call {
+    shared: Arc<Own>,
+    info: CallInfo,
+    protocol: Protocol,
+    allowance: Arc<Allowance>,
+    queue: CallQueue,
+    timeout: Option<Duration>,
+    reset: CancellationToken,
+    _keeps_drain_waiting: Option<TaskTrackerToken>,
+}
+
+impl Call {
+    async fn run(self, request: Request<Body>, next: Next, reply: Reply) {
+        let metrics = &self.shared.metrics;
+        let streams = i64::from(self.info.method == Method::Solver(Rpc::SolveBatches));
+        metrics.open_streams.inc_by(streams);
+        let serve = async {
+            let response = next.oneshot(request).await;
+            reply.deliver(response.unwrap_or_else(|status| self.protocol.failure(status))).await
+        };
+        let (status, is_cut_short) = tokio::select! {
+            biased;
+            delivered = serve => (delivered.unwrap_or_else(|| self.why_gone()), false),
+            () = reply.wait_until_dropped() => (self.why_gone(), false),
+            reason = self.wait_until_cut_short() => (reason, true),
+        };
+        self.queue.withdraw();
+        self.info.log_end(&status, metrics);
+        metrics.open_streams.dec_by(streams);
+        if is_cut_short && timeout(STATUS_TIMEOUT, reply.fail(self.protocol, status)).await.is_err() {
+            self.reset.cancel();
+        }
+    }
+
+    async fn wait_until_cut_short(&self) -> Status {
+        tokio::select! {
+            () = sleep_until(self.info.began + self.timeout.unwrap_or_default()), if self.timeout.is_some() => late(),
+            () = self.allowance.evicted.cancelled() => Status::resource_exhausted(
+                "the server is full, and ended this call because it was idle; retry after a pause",
+            ),
+            () = self.shared.shutdown.closing.cancelled() => shutting_down(),
+        }
+    }
+
+    /// A caller's own clock starts first, and it rounds the timeout up as it sends it. So when its
+    /// deadline passes, it cancels a little before the server would have ended the call.
+    fn why_gone(&self) -> Status {
+        let margin = |timeout: Duration| (timeout / 4).min(timeout / 50 + Duration::from_millis(50));
+        match self.timeout {
+            Some(timeout) if self.info.began.elapsed() + margin(timeout) >= timeout => late(),
+            _ => Status::cancelled("the caller cancelled, or its connection closed"),
+        }
+    }
+}
+
+/// The searches must stop even if the runtime shuts down under the call.
+impl Drop for Call {
+    fn drop(&mut self) {
+        self.queue.withdraw();
+    }
+}
+
+fn late() -> Status {
+    Status::deadline_exceeded("the call's deadline passed")
+}

@@ -1,0 +1,109 @@
+//! Finds out which method a request calls, and in which protocol.
+
+use std::{sync::Arc, time::Duration};
+
+use http::header::{ALLOW, CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, Version};
+use tokio::time::Instant;
+use tonic::{Status, body::Body};
+use tower::ServiceExt;
+
+use super::call::CallInfo;
+use super::translate::{connect, grpc};
+use super::{Middleware, Next, cors::ForbiddenOrigin, extension, timeout};
+use crate::{method::Method, metrics::Metrics};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Protocol {
+    Grpc,
+    /// The unary form of the Connect protocol.
+    Connect(connect::Encoding),
+}
+
+/// Adds the [`CallInfo`] and the [`Protocol`] to a request. A call that this layer or a lower one
+/// refuses is answered and logged here.
+pub(super) struct Identify {
+    pub(super) metrics: Arc<Metrics>,
+}
+
+impl Middleware for Identify {
+    async fn handle(
+        self: Arc<Self>,
+        mut request: Request<Body>,
+        next: Next,
+    ) -> Result<Response<Body>, Status> {
+        let method = Method::of(request.uri().path());
+        let call = CallInfo { method, peer: extension(request.extensions())?, began: Instant::now() };
+        let protocol = match Protocol::of(&request, method) {
+            Ok(protocol) => protocol,
+            Err((http_status, refusal)) => {
+                call.log_end(&refusal, &self.metrics);
+                let mut response = connect::failure(http_status, refusal);
+                if http_status == StatusCode::METHOD_NOT_ALLOWED {
+                    response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
+                }
+                return Ok(response);
+            }
+        };
+        request.extensions_mut().insert(call.clone());
+        request.extensions_mut().insert(protocol);
+        let mut response = next.oneshot(request).await.unwrap_or_else(|refusal| {
+            call.log_end(&refusal, &self.metrics);
+            protocol.failure(refusal)
+        });
+        if protocol == Protocol::Grpc {
+            response.headers_mut().insert(grpc::ACCEPT_ENCODING, HeaderValue::from_static("gzip,identity"));
+        }
+        Ok(response)
+    }
+}
+
+impl Protocol {
+    fn of(request: &Request<Body>, method: Method) -> Result<Self, (StatusCode, Status)> {
+        let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let media_type = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
+        let protocol = match media_type.trim().to_ascii_lowercase().as_str() {
+            "application/grpc" | "application/grpc+proto" => Some(Self::Grpc),
+            "application/json" => Some(Self::Connect(connect::Encoding::Json)),
+            "application/proto" => Some(Self::Connect(connect::Encoding::Proto)),
+            _ => None,
+        };
+        let unsupported = |help| Err((StatusCode::UNSUPPORTED_MEDIA_TYPE, Status::invalid_argument(help)));
+        match protocol {
+            Some(Self::Grpc) if request.version() == Version::HTTP_2 => Ok(Self::Grpc),
+            _ if method == Method::Unknown => {
+                let help = "no such method; the paths are like /curling.v1.SolverService/Solve";
+                Err((StatusCode::NOT_FOUND, Status::unimplemented(help)))
+            }
+            _ if request.extensions().get::<ForbiddenOrigin>().is_some() => {
+                let help = "this page's origin is not allowed; name it with the server's --cors-origin";
+                Err((StatusCode::FORBIDDEN, Status::permission_denied(help)))
+            }
+            _ if request.method() != http::Method::POST => {
+                Err((StatusCode::METHOD_NOT_ALLOWED, Status::unimplemented("use POST")))
+            }
+            Some(Self::Grpc) => unsupported(
+                "gRPC needs HTTP/2, but this call arrived over HTTP/1.1; a proxy must use HTTP/2 to the server",
+            ),
+            _ if method.is_streaming() => unsupported("this method streams, so it needs gRPC over HTTP/2"),
+            Some(protocol) => Ok(protocol),
+            None => unsupported("send `Content-Type: application/json`, or gRPC over HTTP/2"),
+        }
+    }
+
+    /// The time that the caller allows.
+    pub(super) fn timeout(self, headers: &HeaderMap) -> Option<Duration> {
+        match self {
+            Self::Grpc => timeout::grpc(headers),
+            Self::Connect(_) => timeout::connect(headers),
+        }
+    }
+
+    /// A response that is only a status. It has the status among its extensions too.
+    pub(super) fn failure(self, status: Status) -> Response<Body> {
+        match self {
+            Self::Grpc => status.into_http(),
+            Self::Connect(_) => connect::failure(super::codes::http_status(status.code()), status),
+        }
+    }
+}

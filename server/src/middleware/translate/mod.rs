@@ -1,0 +1,29 @@
+//! Turns each way in into plain gRPC within the call's limits, so that the service knows only that.
+
+pub(super) mod connect;
+pub(super) mod grpc;
+mod gzip;
+mod json;
+
+use std::{sync::Arc, time::Duration};
+
+use http::{Request, Response};
+use tonic::{Status, body::Body};
+
+use super::{Middleware, Next, allowance::Allowance, extension, protocol::Protocol};
+
+pub(super) struct Translate {
+    pub(super) peer_timeout: Duration,
+}
+
+impl Middleware for Translate {
+    async fn handle(self: Arc<Self>, request: Request<Body>, next: Next) -> Result<Response<Body>, Status> {
+        let allowance: Arc<Allowance> = extension(request.extensions())?;
+        match extension(request.extensions())? {
+            Protocol::Grpc => grpc::serve(request, allowance, next).await,
+            Protocol::Connect(encoding) => {
+                connect::serve(encoding, request, &allowance, self.peer_timeout, next).await
+            }
+        }
+    }
+}

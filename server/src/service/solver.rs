@@ -1,0 +1,130 @@
+//! The RPCs. Each converts its request, schedules the work, and converts the result back.
+
+use std::sync::Arc;
+
+use curling_core::{
+    Board, LevelError, LevelSpec, Outcome, Solution, ThrowLimit, Verdict, design_level, replay,
+};
+use curling_proto::flat::{Flat, RequestIn, ResponseOut, UNARY_ITEMS, UnaryRequestIn, UnaryResponseOut};
+use curling_proto::{self as wire, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, SolverService, v1};
+use futures_util::stream::BoxStream;
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::job::{Context, Job, Settings, search_failed};
+use super::{batch, stream};
+use crate::{Config, metrics::Metrics, middleware::extension};
+
+type Reply<T> = Result<Response<T>, Status>;
+
+pub(super) struct Solver {
+    settings: Arc<Settings>,
+    max_streams: usize,
+    draining: CancellationToken,
+}
+
+impl Solver {
+    pub(super) fn new(config: &Config, metrics: Arc<Metrics>, draining: CancellationToken) -> Self {
+        let settings = Settings {
+            solver: config.solver.clone(),
+            threads: config.threads.get(),
+            time_limit: config.time_limit,
+            metrics,
+        };
+        Self { settings: Arc::new(settings), max_streams: config.max_streams.get(), draining }
+    }
+}
+
+fn open<T>(request: Request<T>) -> Result<(Context, T), Status> {
+    Ok((extension(request.extensions())?, request.into_inner()))
+}
+
+#[tonic::async_trait]
+impl SolverService for Solver {
+    type SolveBatchesStream = BoxStream<'static, Result<ResponseOut, Status>>;
+
+    async fn solve_batches(&self, request: Request<Streaming<RequestIn>>) -> Reply<Self::SolveBatchesStream> {
+        let (context, requests) = open(request)?;
+        Ok(Response::new(Box::pin(stream::answer(
+            requests,
+            self.settings.clone(),
+            context,
+            self.draining.clone(),
+        ))))
+    }
+
+    async fn solve_batch(&self, request: Request<UnaryRequestIn>) -> Reply<UnaryResponseOut> {
+        let (context, Flat { rest: v1::SolveBatchRequest { boards: _, options }, items }) = open(request)?;
+        let (items, _) =
+            batch::solve(Job::new(&self.settings, options, &context)?, items, UNARY_ITEMS).await?;
+        Ok(Flat { rest: v1::SolveBatchResponse { solutions: Vec::new() }, items }.into())
+    }
+
+    async fn solve(&self, request: Request<v1::SolveRequest>) -> Reply<v1::SolveResponse> {
+        let (context, v1::SolveRequest { board, options }) = open(request)?;
+        let board = wire::board(board)?;
+        let solution = batch::solve_one(Job::new(&self.settings, options, &context)?, board).await?;
+        Ok(v1::SolveResponse { solution: Some(solution) }.into())
+    }
+
+    async fn check_route(&self, request: Request<v1::CheckRouteRequest>) -> Reply<v1::CheckRouteResponse> {
+        let v1::CheckRouteRequest { board, route, max_throws } = request.into_inner();
+        let route = wire::directions("route", &route)?;
+        let limit = wire::throw_limit(max_throws)?;
+        Ok(Response::new(replay(&wire::board(board)?, &route, limit).into()))
+    }
+
+    async fn hint(&self, request: Request<v1::HintRequest>) -> Reply<v1::HintResponse> {
+        let (context, v1::HintRequest { board, played, options }) = open(request)?;
+        let board = wire::board(board)?;
+        let played = wire::directions("played", &played)?;
+        let mut job = Job::new(&self.settings, options, &context)?;
+        let replay = replay(&board, &played, job.limit);
+        let position = replay.position(&board).filter(|_| replay.verdict == Verdict::EndsShort);
+        let solution = match (&position, ThrowLimit::new(job.limit.get() - replay.steps.len() as u32)) {
+            (None, _) => None,
+            (Some(position), Ok(throws_left)) => {
+                job.limit = throws_left;
+                Some(batch::solve_one(job, position.clone()).await?)
+            }
+            (Some(_), Err(_)) => {
+                Some(Solution::new(Outcome::NoRoute { lower_bound: 1, proven_unreachable: false }, 0).into())
+            }
+        };
+        let v1::CheckRouteResponse { verdict, steps } = replay.into();
+        Ok(v1::HintResponse { verdict, steps, position: position.map(Into::into), solution }.into())
+    }
+
+    async fn generate(&self, request: Request<v1::GenerateRequest>) -> Reply<v1::GenerateResponse> {
+        let (context, request) = open(request)?;
+        let spec = LevelSpec::try_from(&request)?;
+        let time_limit = wire::time_limit(request.time_limit, self.settings.time_limit)?;
+        let refusal = |error: LevelError| match error {
+            LevelError::Stopped { .. } => {
+                Status::not_found(format!("no level was found in {time_limit:?}: {error}"))
+            }
+            _ => Status::invalid_argument(error.to_string()),
+        };
+        spec.check().map_err(refusal)?;
+        let _busy = context.activity.busy();
+        let level = context.queue.search(time_limit, move |stop| design_level(&spec, stop));
+        let level = level.await.map_err(|_| search_failed())?.map_err(refusal)?;
+        Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) }
+            .into())
+    }
+
+    async fn get_limits(&self, request: Request<v1::GetLimitsRequest>) -> Reply<v1::GetLimitsResponse> {
+        let v1::GetLimitsRequest {} = request.into_inner();
+        let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
+        Ok(Response::new(v1::GetLimitsResponse {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            workers: count(self.settings.threads),
+            max_side: count(Board::MAX_SIDE),
+            max_throws: ThrowLimit::MAX.get(),
+            max_batch_boards: count(MAX_BATCH_BOARDS),
+            max_message_bytes: count(MAX_MESSAGE_BYTES),
+            time_limit: Some(wire::duration(self.settings.time_limit)),
+            max_streams: count(self.max_streams),
+        }))
+    }
+}

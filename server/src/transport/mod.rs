@@ -1,0 +1,180 @@
+//! Accepts connections, and speaks HTTP/2 or HTTP/1.1 on them.
+//!
+//! tonic's services run on hyper directly, because tonic's own accept loop has no limit, back-off
+//! or handshake timeout, waits for every stream at shutdown, and reports a deadline as `CANCELLED`.
+
+mod listener;
+mod peer;
+mod reset;
+mod socket;
+
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use curling_proto::socket::Socket;
+use futures_util::FutureExt;
+use http::Request;
+use hyper::{body::Incoming, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::conn::auto;
+use tokio::io::DuplexStream;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::TaskTracker;
+use tonic::body::Body;
+use tower::ServiceExt;
+
+pub(crate) use self::listener::{ACCEPT_PAUSE, Listener};
+use self::{listener::lacks_descriptors, reset::ResettableTasks, socket::SharedSocket};
+pub(crate) use self::{peer::Peer, reset::this_stream};
+use crate::middleware::{Next, max_calls};
+use crate::{Config, Tls, quota::Quota, shutdown::Shutdown};
+
+const MAX_CONNECTIONS: usize = 1024;
+
+/// A caller may send this much on one stream before the server has read it.
+const STREAM_WINDOW: usize = 256 << 10;
+
+/// The most that an HTTP/1.1 connection buffers, and so the size of its largest headers.
+const HTTP1_BUFFER: usize = 64 << 10;
+
+/// How long a closing connection has to deliver what it still holds.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub(crate) struct Connections {
+    service: Next,
+    http: auto::Builder<ResettableTasks>,
+    tls: Option<Tls>,
+    peer_timeout: Duration,
+    quota: Arc<Quota>,
+    tasks: TaskTracker,
+    shutdown: Shutdown,
+}
+
+impl Connections {
+    pub(crate) fn new(config: &Config, service: Next, shutdown: Shutdown) -> Self {
+        Self {
+            service,
+            http: http_settings(config),
+            tls: config.tls.clone(),
+            peer_timeout: config.peer_timeout,
+            quota: Quota::new(MAX_CONNECTIONS, format!("{MAX_CONNECTIONS} connections")),
+            tasks: TaskTracker::new(),
+            shutdown,
+        }
+    }
+
+    pub(crate) async fn accept_all(self: &Arc<Self>, listener: Listener) {
+        loop {
+            match listener.accept().await {
+                Ok((socket, address)) => self.admit(socket, address).await,
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept a connection");
+                    if lacks_descriptors(&error) {
+                        self.quota.evict_idlest();
+                    }
+                    sleep(ACCEPT_PAUSE).await;
+                }
+            }
+        }
+    }
+
+    /// Waits for room. Later connections wait meanwhile in the system's queue.
+    async fn admit(self: &Arc<Self>, socket: SharedSocket, address: Option<SocketAddr>) {
+        let (peer, claim) = loop {
+            let peer = Peer::new(address, self.shutdown.closing.child_token());
+            match self.quota.claim(1, &peer.activity, &peer.close) {
+                Ok(claim) => break (peer, claim),
+                Err(_) => tracing::warn!(limit = MAX_CONNECTIONS, "a connection waits for room"),
+            }
+            sleep(ACCEPT_PAUSE).await;
+        };
+        let this = self.clone();
+        self.tasks.spawn(async move {
+            if let Some(stream) =
+                peer.close.run_until_cancelled(this.handshake(socket.clone(), &peer)).await.flatten()
+            {
+                this.serve(stream, &peer).await;
+            }
+            // The socket is dropped next, whatever comes of this.
+            let _ = timeout(CLOSE_TIMEOUT, peer.close.run_until_cancelled(socket.close_gently())).await;
+            drop(claim);
+        });
+    }
+
+    async fn handshake(&self, socket: SharedSocket, peer: &Peer) -> Option<Box<dyn Socket>> {
+        let Some(tls) = &self.tls else { return Some(Box::new(socket)) };
+        match timeout(self.peer_timeout, tls.0.accept(socket)).await.unwrap_or_else(|late| Err(late.into())) {
+            Ok(encrypted) => return Some(Box::new(encrypted)),
+            // A port check connects and leaves.
+            Err(error)
+                if matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset) => {}
+            Err(error) => {
+                tracing::info!(peer = peer.address.map(tracing::field::display), %error, "handshake failed")
+            }
+        }
+        None
+    }
+
+    pub(crate) fn in_memory(self: &Arc<Self>) -> DuplexStream {
+        let (ours, theirs) = tokio::io::duplex(STREAM_WINDOW);
+        let peer = Peer::new(None, self.shutdown.closing.child_token());
+        let this = self.clone();
+        self.tasks.spawn(async move { this.serve(Box::new(ours), &peer).await });
+        theirs
+    }
+
+    /// Runs a connection to its end.
+    async fn serve(&self, socket: Box<dyn Socket>, peer: &Arc<Peer>) {
+        let service = service_fn(|mut request: Request<Incoming>| {
+            request.extensions_mut().insert(peer.clone());
+            self.service.clone().oneshot(request.map(Body::new))
+        });
+        let mut connection = pin!(self.http.serve_connection(TokioIo::new(socket), service));
+        let mut is_leaving = false;
+        let mut timed_out = pin!(peer.close.cancelled().then(|()| sleep(CLOSE_TIMEOUT)));
+        let ended = loop {
+            tokio::select! {
+                biased;
+                ended = &mut connection => break ended,
+                () = &mut timed_out => break Err("it would not close".into()),
+                _ = peer.close.run_until_cancelled(self.shutdown.draining.cancelled()), if !is_leaving => {
+                    // This tells the peer to take its new calls elsewhere.
+                    connection.as_mut().graceful_shutdown();
+                    is_leaving = true;
+                }
+            }
+        };
+        if let Err(error) = ended {
+            tracing::debug!(%error, "connection lost");
+        }
+    }
+
+    pub(crate) async fn wait_until_all_closed(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+fn http_settings(config: &Config) -> auto::Builder<ResettableTasks> {
+    // hyper adds these to the time of day, which a longer one could overflow.
+    let bounded = |timeout: Duration| timeout.min(Duration::from_hours(24 * 365));
+    // Every call that can be admitted has a window of its own, so that a stalled stream never blocks
+    // its connection, and a call past the limit is refused rather than left queueing.
+    let max_calls = max_calls(config);
+    let mut http = auto::Builder::new(ResettableTasks);
+    http.http1()
+        .timer(TokioTimer::new())
+        .header_read_timeout(bounded(config.peer_timeout))
+        .max_buf_size(HTTP1_BUFFER);
+    http.http2()
+        .timer(TokioTimer::new())
+        .max_concurrent_streams(u32::try_from(max_calls).ok())
+        .initial_stream_window_size(STREAM_WINDOW as u32)
+        .initial_connection_window_size(max_calls.saturating_mul(STREAM_WINDOW).min(i32::MAX as usize) as u32)
+        // A client that drops all its streams at once is not an attacker.
+        .max_pending_accept_reset_streams(max_calls)
+        .max_frame_size(64 << 10)
+        .max_send_buf_size(32 << 10)
+        .keep_alive_interval(bounded(config.peer_timeout))
+        .keep_alive_timeout(bounded(config.ping_timeout.unwrap_or(config.peer_timeout)));
+    http
+}

@@ -1,0 +1,59 @@
+//! A socket that the server can still reach after it has given it to hyper.
+
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+
+use curling_proto::socket::Socket;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+
+use crate::sync::lock;
+
+#[derive(Clone)]
+pub(crate) struct SharedSocket(Arc<Mutex<dyn Socket>>);
+
+impl SharedSocket {
+    pub(super) fn new(socket: impl Socket) -> Self {
+        Self(Arc::new(Mutex::new(socket)))
+    }
+
+    /// A socket that is closed with input unread is reset, and the peer may lose the refusal that it
+    /// was just sent. So this ends the output, and throws the input away until the peer closes too.
+    pub(super) async fn close_gently(mut self) -> io::Result<u64> {
+        self.shutdown().await?;
+        tokio::io::copy(&mut self, &mut tokio::io::sink()).await
+    }
+}
+
+impl AsyncRead for SharedSocket {
+    fn poll_read(self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        Pin::new(&mut *lock(&self.0)).poll_read(context, buffer)
+    }
+}
+
+impl AsyncWrite for SharedSocket {
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut *lock(&self.0)).poll_write(context, bytes)
+    }
+
+    fn poll_write_vectored(
+        self: Pin<&mut Self>,
+        context: &mut Context,
+        slices: &[IoSlice],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut *lock(&self.0)).poll_write_vectored(context, slices)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        lock(&self.0).is_write_vectored()
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut *lock(&self.0)).poll_flush(context)
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut *lock(&self.0)).poll_shutdown(context)
+    }
+}
