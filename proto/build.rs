@@ -20,11 +20,17 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // The messages come with a plain client, for the tests. The two real ends use flat batches.
     configure().build_server(false).compile_fds(files.clone())?;
-    stub(&out.join("server"))?
-        .build_client(false)
-        .extern_path(".curling.v1.SolveBatchRequest", "crate::flat::UnaryRequestIn")
+    let mut server = stub(&out.join("server"))?.build_client(false);
+    for request in methods(&files).map(MethodDescriptorProto::input_type) {
+        let message = match request.trim_start_matches(".curling.v1.") {
+            "SolveBatchRequest" => "flat::UnaryRequestIn".to_owned(),
+            "SolveBatchesRequest" => "flat::RequestIn".to_owned(),
+            name => format!("v1::{name}"),
+        };
+        server = server.extern_path(request, format!("crate::Encoded<crate::{message}>"));
+    }
+    server
         .extern_path(".curling.v1.SolveBatchResponse", "crate::flat::UnaryResponseOut")
-        .extern_path(".curling.v1.SolveBatchesRequest", "crate::flat::RequestIn")
         .extern_path(".curling.v1.SolveBatchesResponse", "crate::flat::ResponseOut")
         .compile_fds(files.clone())?;
     stub(&out.join("client"))?
@@ -45,13 +51,16 @@ fn stub(folder: &Path) -> std::io::Result<Builder> {
     Ok(configure().out_dir(folder).extern_path(".curling.v1", "crate::v1"))
 }
 
+fn methods(files: &FileDescriptorSet) -> impl Iterator<Item = &MethodDescriptorProto> {
+    files.file.iter().flat_map(|file| &file.service).flat_map(|service| &service.method)
+}
+
 /// Calls the macro that makes the enum `Rpc`, with each RPC and whether it streams.
 fn list_rpcs(files: &FileDescriptorSet) -> String {
-    let methods = files.file.iter().flat_map(|file| &file.service).flat_map(|service| &service.method);
     let describe = |method: &MethodDescriptorProto| {
         format!("{}: {},", method.name(), method.client_streaming() || method.server_streaming())
     };
-    format!("rpcs! {{ {} }}", methods.map(describe).collect::<String>())
+    format!("rpcs! {{ {} }}", methods(files).map(describe).collect::<String>())
 }
 
 /// Makes `Board.cells` a `Vec<u8>` in Rust, which changes nothing on the wire. Checking for digits

@@ -32,6 +32,28 @@ impl<M: prost::Message + Default> Decode for M {
     }
 }
 
+/// A request as it came off the wire. The server decides on which thread to decode it.
+#[derive(Debug)]
+pub struct Encoded<Message>(Bytes, PhantomData<fn() -> Message>);
+
+impl<Message> Decode for Encoded<Message> {
+    fn read(bytes: Bytes) -> Result<Self, WireError> {
+        Ok(Self(bytes, PhantomData))
+    }
+}
+
+impl<Message: Decode> Encoded<Message> {
+    /// Its size on the wire.
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Reads the message.
+    pub fn decode(&self) -> Result<Message, WireError> {
+        Message::read(self.0.clone())
+    }
+}
+
 /// Sends `Out` messages, and receives `In` messages.
 pub(crate) struct Codec<Out, In>(PhantomData<fn(Out) -> In>);
 

@@ -110,3 +110,64 @@ pub fn token(text: &str) -> Result<&str, CredentialError> {
         Err(CredentialError::new("token-file", "must be one word of printable ASCII"))
     }
 }
+
+/// Reads a token file, which has one token a line, as `TOKEN` or `NAME TOKEN`. Gives each name and token.
+///
+/// A line that starts with `#` is a comment, unless it is the file's only word.
+pub fn token_lines(text: &str) -> Result<Vec<(Option<&str>, &str)>, CredentialError> {
+    if let Ok(only) = token(text) {
+        return Ok(vec![(None, only)]);
+    }
+    let is_name = |name: &str| {
+        name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-@/".contains(&byte))
+    };
+    let mut tokens = Vec::new();
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        let fault = |fault| CredentialError::new("token-file", &format!("on line {number} {fault}"));
+        let (name, secret) =
+            match line.trim_start_matches(BYTE_ORDER_MARK).split_whitespace().collect::<Vec<_>>()[..] {
+                [] => continue,
+                [first, ..] if first.starts_with('#') => continue,
+                [secret] => (None, secret),
+                [name, secret] if is_name(name) => (Some(name), secret),
+                [_, _] => return Err(fault("needs a name of at most 64 letters, digits and ._-@/")),
+                _ => return Err(fault("has too many words; write TOKEN or NAME TOKEN")),
+            };
+        if tokens.iter().any(|&(other_name, other)| other == secret && other_name != name) {
+            return Err(fault("stands earlier under another name"));
+        }
+        tokens.push((name, token(secret).map_err(|_| fault("is not printable ASCII"))?));
+    }
+    if tokens.is_empty() {
+        return Err(CredentialError::new("token-file", "is missing; write one word of printable ASCII"));
+    }
+    Ok(tokens)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_file_is_read_as_people_save_it() {
+        assert_eq!(token_lines(" #released\n").unwrap(), [(None, "#released")]);
+        for ending in ["\n", "\r\n", "\r"] {
+            let text =
+                ["\u{feff}# Two teams", "#retired", "red\tr1 ", "", "\u{feff}red r2", "plain"].join(ending);
+            assert_eq!(
+                token_lines(&text).unwrap(),
+                [(Some("red"), "r1"), (Some("red"), "r2"), (None, "plain")]
+            );
+        }
+    }
+
+    #[test]
+    fn a_bad_line_is_named_by_its_number_and_never_quoted() {
+        for text in ["a\nthree s3cret words", "a\nna=me s3cret", "a\nname s3cretö", "red s3cret\nblue s3cret"]
+        {
+            let message = token_lines(text).unwrap_err().to_string();
+            assert!(message.contains("line 2") && !message.contains("s3cret"), "{message}");
+        }
+        assert!(token_lines("# nothing yet\n").is_err());
+    }
+}

@@ -14,7 +14,7 @@ pub mod flat;
 pub mod socket;
 
 pub use client::solver_service_client::SolverServiceClient;
-pub use codec::{Decode, Encode};
+pub use codec::{Decode, Encode, Encoded};
 pub use convert::{WireError, board, directions, duration, replay, throw_limit, time_limit, wire_route};
 pub use server::solver_service_server::{SERVICE_NAME, SolverService, SolverServiceServer};
 

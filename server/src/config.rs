@@ -21,6 +21,9 @@ pub struct Config {
     pub drain: Duration,
     /// The most `SolveBatches` streams open at once. Default: 256.
     pub max_streams: NonZeroUsize,
+    /// The bytes that searches, calls and connections may hold in all. A value under 192 MiB counts
+    /// as that. Default: 256 MiB, and 128 MiB for each thread.
+    pub max_memory: Option<usize>,
     /// How long a peer may take over a handshake or an HTTP/1.1 request, and be silent before it is
     /// pinged. Default: 10 s.
     pub peer_timeout: Duration,
@@ -40,6 +43,11 @@ pub struct Config {
     pub dropped_log_lines: prometheus_client::metrics::counter::Counter,
 }
 
+impl Config {
+    #[doc(hidden)]
+    pub const MIN_MEMORY: usize = crate::limits::MIN_MEMORY;
+}
+
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Config")
@@ -47,6 +55,7 @@ impl fmt::Debug for Config {
             .field("time_limit", &self.time_limit)
             .field("drain", &self.drain)
             .field("max_streams", &self.max_streams)
+            .field("max_memory", &self.max_memory)
             .field("peer_timeout", &self.peer_timeout)
             .field("ping_timeout", &self.ping_timeout)
             .field("cors_origins", &self.cors_origins)
@@ -63,6 +72,7 @@ impl Default for Config {
             time_limit: Duration::from_secs(10),
             drain: Duration::from_secs(10),
             max_streams: const { NonZeroUsize::new(256).unwrap() },
+            max_memory: None,
             peer_timeout: Duration::from_secs(10),
             ping_timeout: None,
             cors_origins: Vec::new(),

@@ -8,11 +8,13 @@
 //! # Ok(()) }
 //! ```
 
+mod caller;
 mod config;
+mod context;
+mod limits;
 mod method;
 mod metrics;
 mod middleware;
-mod quota;
 mod scheduler;
 mod security;
 mod service;
@@ -27,6 +29,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::{net::TcpListener, time::timeout};
 
 pub use crate::config::{Config, Solver};
+use crate::limits::{Budget, Quota};
+use crate::security::Credentials;
 pub use crate::security::{SecurityError, Tls, Token};
 use crate::transport::{Connections, Listener};
 use crate::{metrics::Metrics, scheduler::Scheduler, shutdown::Shutdown};
@@ -37,21 +41,35 @@ const LATE_CALLS_TIMEOUT: Duration = Duration::from_millis(100);
 /// A server with its worker threads running. They end once it and its connections are gone.
 pub struct Server {
     connections: Arc<Connections>,
+    shared: Arc<Shared>,
+    drain: Duration,
+}
+
+/// What the transport and the layers all use.
+struct Shared {
+    budget: Budget,
+    /// The part of the budget that calls and connections claim.
+    memory: Arc<Quota>,
+    credentials: Credentials,
     metrics: Arc<Metrics>,
     shutdown: Shutdown,
-    drain: Duration,
 }
 
 impl Server {
     /// Starts the worker threads.
     pub fn new(config: Config) -> io::Result<Self> {
-        let metrics = Arc::new(Metrics::new(config.dropped_log_lines.clone()));
-        let shutdown = Shutdown::default();
-        let scheduler =
-            Scheduler::start(config.threads, ["fast", "slow"].map(|lane| metrics.queued_boards(lane)))?;
-        let service = middleware::stack(&config, scheduler, &metrics, &shutdown);
-        let connections = Arc::new(Connections::new(&config, service, shutdown.clone()));
-        Ok(Self { connections, metrics, shutdown, drain: config.drain })
+        let budget = Budget::new(config.max_memory, config.threads.get());
+        let shared = Arc::new(Shared {
+            budget,
+            memory: Quota::new(budget.calls, format!("{} MiB of memory", budget.total >> 20)),
+            credentials: Credentials::new(&config),
+            metrics: Arc::new(Metrics::new(config.dropped_log_lines.clone())),
+            shutdown: Shutdown::default(),
+        });
+        let scheduler = Scheduler::start(config.threads, budget.searches, &shared.metrics)?;
+        let service = middleware::stack(&config, scheduler, &shared);
+        let connections = Arc::new(Connections::new(&config, service, shared.clone()));
+        Ok(Self { connections, shared, drain: config.drain })
     }
 
     /// Serves `listener` until `shutdown` completes, then closes it, drains and returns.
@@ -70,7 +88,17 @@ impl Server {
 
     /// Serves Prometheus metrics at `/metrics` on `listener`, until the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
-        metrics::endpoint::serve(&self.metrics, listener).await;
+        metrics::endpoint::serve(&self.shared, listener).await;
+    }
+
+    /// Serves new connections with this certificate. Open ones go on as they are.
+    pub fn set_tls(&self, tls: Tls) {
+        self.shared.credentials.set_tls(tls);
+    }
+
+    /// Accepts these tokens from now on, and ends the open calls of any that is no longer among them.
+    pub fn set_token(&self, token: &Token) {
+        self.shared.credentials.set_tokens(token);
     }
 
     /// Opens a connection that exists only in this process's memory. Call it inside a tokio runtime.
@@ -79,7 +107,7 @@ impl Server {
     }
 
     async fn run_on(&self, listener: Listener, shutdown: impl Future<Output = ()>) {
-        let Shutdown { draining, solver_calls, closing } = &self.shutdown;
+        let Shutdown { draining, solver_calls, closing } = &self.shared.shutdown;
         if draining.is_cancelled() {
             return tracing::error!("this server has been shut down, and cannot run again");
         }
@@ -108,7 +136,7 @@ impl Server {
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server")
-            .field("draining", &self.shutdown.draining.is_cancelled())
+            .field("draining", &self.shared.shutdown.draining.is_cancelled())
             .finish_non_exhaustive()
     }
 }

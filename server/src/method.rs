@@ -43,6 +43,10 @@ impl Method {
         matches!(self, Self::Solver(_))
     }
 
+    pub(crate) fn takes_one_message(self) -> bool {
+        !self.is_streaming() || self == Self::HealthWatch
+    }
+
     pub(crate) fn is_streaming(self) -> bool {
         match self {
             Self::Solver(rpc) => rpc.is_streaming(),

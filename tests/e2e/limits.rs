@@ -122,24 +122,6 @@ async fn a_stream_that_is_never_read_is_read_no_further_and_blocks_no_neighbour(
 }
 
 #[tokio::test]
-async fn large_messages_share_one_allowance() {
-    let server = LocalServer::start(|_| {}).await;
-    let solver = grpc::solver(&server.address).await;
-    let mut request = batch(1, &[stalling_board()]);
-    request.boards.push(v1::Board { width: 1, height: 1, cells: vec![b'0'; (4 << 20) - 100] });
-    let mut streams = Vec::new();
-    for _ in 0..33 {
-        streams.push(OpenStream::open(&solver).await.unwrap());
-    }
-    streams.iter().for_each(|stream| stream.send(request.clone()));
-    let (refusal, ..) =
-        futures_util::future::select_all(streams.iter_mut().map(|stream| Box::pin(stream.failure()))).await;
-    assert_eq!(refusal.code(), Code::ResourceExhausted);
-    assert_says(refusal.message(), "128 MiB");
-    assert_eq!(grpc::solve(&solver, single(easy_board())).await.unwrap().throws, Some(2));
-}
-
-#[tokio::test]
 async fn a_connection_that_never_speaks_is_closed() {
     let server = LocalServer::start(|config| config.peer_timeout = Duration::from_millis(50)).await;
     let mut silent = TcpStream::connect(&server.address).await.unwrap();

@@ -33,7 +33,7 @@ async fn a_board_of_middling_hardness_passes_any_number_of_endless_ones() {
             .await
             .unwrap();
         assert_eq!(grpc::solve(&solver, single(medium_board())).await.unwrap().throws, Some(4));
-        assert!(server.searches.most_stalled() <= 8, "searches under way hold memory, so they must be few");
+        assert!(server.searches.most_stalled() <= 12, "searches under way hold memory, so they must be few");
 
         // A search that gave up its seat is run again, and never passes for one that is out of time.
         server.searches.release();

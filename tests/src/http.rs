@@ -70,3 +70,20 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 pub fn gzip_bomb() -> Vec<u8> {
     gzip(&vec![b' '; 1 << 20]).repeat(2048)
 }
+
+/// Legal gzip of at most `length` bytes that expands to nothing. Each of its blocks brings its own
+/// Huffman codes, for which the reader must build tables.
+pub fn empty_deflate_blocks(length: usize) -> Vec<u8> {
+    // Each field is a value and its number of bits. Only the end of the block has a code, of one bit.
+    let head = [(0, 1), (2, 2), (0, 5), (0, 5), (14, 4)];
+    let code_lengths = [0, 0, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2].map(|length| (length, 3));
+    let rest = [(0, 1), (127, 7), (0, 1), (107, 7), (3, 2), (1, 2), (0, 1)];
+    let fields = [&head[..], &code_lengths, &rest].concat();
+    let bits: Vec<u8> =
+        fields.iter().flat_map(|&(value, bits)| (0..bits).map(move |bit| value >> bit & 1)).collect();
+    let pack = |byte: &[u8]| byte.iter().rev().fold(0, |packed, bit| packed << 1 | bit);
+    let eight_blocks: Vec<u8> = bits.repeat(8).chunks(8).map(pack).collect();
+    let mut bytes = gzip(b"");
+    bytes.splice(10..10, eight_blocks.repeat((length - bytes.len()) / eight_blocks.len()));
+    bytes
+}

@@ -151,9 +151,14 @@ impl Process {
 
     /// The most memory that it has held so far, in MB. Linux only.
     pub fn peak_megabytes(&self) -> f64 {
+        self.memory("VmHWM") as f64 / 1e6
+    }
+
+    /// One of the system's figures for its memory, in bytes. Linux only.
+    pub fn memory(&self, figure: &str) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        line.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+        let line = status.lines().find_map(|line| line.strip_prefix(figure)).unwrap();
+        line.trim_matches(|letter: char| !letter.is_ascii_digit()).parse::<u64>().unwrap() << 10
     }
 }
 

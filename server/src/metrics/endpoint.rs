@@ -1,37 +1,50 @@
 //! The small HTTP server that shows the metrics.
 
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::{sync::Arc, time::Duration};
 
-use futures_util::{StreamExt, stream};
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use prometheus_client::encoding::text::encode;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
 
-use super::Metrics;
-use crate::transport::ACCEPT_PAUSE;
+use crate::{Shared, transport::ACCEPT_PAUSE};
 
-const MAX_SCRAPES: usize = 16;
+/// Beyond this many connections the oldest is closed, so idle ones never keep a scrape waiting.
+const MAX_CONNECTIONS: usize = 32;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(crate) async fn serve(metrics: &Metrics, listener: TcpListener) {
-    let scrapes = stream::repeat(()).then(|()| listener.accept());
-    let scrapes = scrapes.for_each_concurrent(MAX_SCRAPES, async |accepted| {
-        let Ok((socket, _)) = accepted else { return sleep(ACCEPT_PAUSE).await };
-        let service = service_fn(|request| std::future::ready(page(metrics, &request)));
-        let scrape = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
-        if !matches!(timeout(SCRAPE_TIMEOUT, scrape).await, Ok(Ok(()))) {
-            tracing::debug!("a metrics scrape broke off");
+pub(crate) async fn serve(shared: &Arc<Shared>, listener: TcpListener) {
+    let mut open = VecDeque::<AbortOnDropHandle<()>>::new();
+    loop {
+        let Ok((socket, _)) = listener.accept().await else {
+            sleep(ACCEPT_PAUSE).await;
+            continue;
+        };
+        open.retain(|task| !task.is_finished());
+        if open.len() == MAX_CONNECTIONS {
+            open.pop_front();
         }
-    });
-    scrapes.await;
+        open.push_back(AbortOnDropHandle::new(tokio::spawn(answer(shared.clone(), socket))));
+    }
 }
 
-fn page(metrics: &Metrics, request: &Request<Incoming>) -> http::Result<Response<String>> {
+async fn answer(shared: Arc<Shared>, socket: TcpStream) {
+    let service = service_fn(|request| std::future::ready(page(&shared, &request)));
+    let mut http = http1::Builder::new();
+    let scrape =
+        http.keep_alive(false).max_buf_size(16 << 10).serve_connection(TokioIo::new(socket), service);
+    if !matches!(timeout(SCRAPE_TIMEOUT, scrape).await, Ok(Ok(()))) {
+        tracing::debug!("a metrics scrape broke off");
+    }
+}
+
+fn page(shared: &Shared, request: &Request<Incoming>) -> http::Result<Response<String>> {
     let mut text = String::new();
-    if request.uri().path() == "/metrics" && encode(&mut text, &metrics.registry).is_ok() {
+    if request.uri().path() == "/metrics" && encode(&mut text, &shared.metrics.registry).is_ok() {
         let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
         Response::builder().header(CONTENT_TYPE, format).body(text)
     } else {

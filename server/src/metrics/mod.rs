@@ -23,6 +23,7 @@ pub(crate) struct Metrics {
     searched_boards: [Counter; Outcome::NAMES.len()],
     invalid_boards: Counter,
     calls: Family<Labels<2>, Counter>,
+    caller_calls: Family<[(&'static str, String); 1], Counter>,
     call_seconds: Family<Labels<1>, Histogram>,
     batch_seconds: Histogram,
     queued_boards: Family<Labels<1>, Gauge>,
@@ -51,6 +52,12 @@ impl Metrics {
                 .map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
             invalid_boards: boards.get_or_create_owned(&[("outcome", "invalid")]),
             calls: add(to, "calls", "Calls ended", Family::default()),
+            caller_calls: add(
+                to,
+                "caller_calls",
+                "Calls ended, by the name of their token",
+                Family::default(),
+            ),
             call_seconds: add(to, "call_seconds", "Time from a call's start to its end", by_method),
             batch_seconds: add(to, "batch_seconds", "Time from reading a batch to solving it", latencies()),
             queued_boards: add(to, "queued_boards", "Boards waiting for a worker", Family::default()),
@@ -63,7 +70,16 @@ impl Metrics {
         self.queued_boards.get_or_create_owned(&[("lane", lane)])
     }
 
-    pub(crate) fn count_call(&self, method: &'static str, status: &'static str, seconds: f64) {
+    pub(crate) fn count_call(
+        &self,
+        method: &'static str,
+        status: &'static str,
+        caller: Option<&str>,
+        seconds: f64,
+    ) {
+        if let Some(name) = caller {
+            self.caller_calls.get_or_create(&[("caller", name.to_owned())]).inc();
+        }
         self.calls.get_or_create(&[("method", method), ("status", status)]).inc();
         self.call_seconds.get_or_create(&[("method", method)]).observe(seconds);
     }

@@ -1,16 +1,16 @@
-//! Checks a call's token, and admits the call if there is room.
+//! Admits a call if there is room.
 
 use std::sync::Arc;
 
 use curling_proto::Rpc;
 use http::{Request, Response};
+use tokio_util::sync::CancellationToken;
 use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
-use super::allowance::Allowance;
 use super::{Middleware, Next, call::CallInfo, extension};
-use crate::quota::{Activity, Quota};
-use crate::{Config, Token, method::Method};
+use crate::limits::{Activity, Allowance, Holder, Quota};
+use crate::{Config, method::Method};
 
 /// The most unary calls open at once. Calls that search and calls that do not each get this many.
 const MAX_UNARY_CALLS: usize = 512;
@@ -26,28 +26,29 @@ pub(crate) fn max_calls(config: &Config) -> usize {
 /// Adds the call's [`Allowance`] to a request. Each kind of call has its own quota, so that none can
 /// crowd out another.
 pub(super) struct Admit {
-    token: Option<Token>,
     streams: Arc<Quota>,
     searching_calls: Arc<Quota>,
     quick_calls: Arc<Quota>,
     health_checks: Arc<Quota>,
     extra_watchers: Arc<Quota>,
     reflection_calls: Arc<Quota>,
-    large_messages: Arc<Quota>,
+    memory: Arc<Quota>,
+    /// Health calls are few and small, and must work even when the server's memory is full.
+    health_memory: Arc<Quota>,
 }
 
 impl Admit {
-    pub(super) fn new(config: &Config) -> Self {
+    pub(super) fn new(config: &Config, memory: Arc<Quota>) -> Self {
         let open = |count: usize, what| Quota::new(count, format!("{count} open {what}"));
         Self {
-            token: config.token.clone(),
             streams: open(config.max_streams.get(), "streams"),
             searching_calls: open(MAX_UNARY_CALLS, "unary calls that search"),
             quick_calls: open(MAX_UNARY_CALLS, "unary calls that search nothing"),
             health_checks: open(MAX_OTHER_CALLS, "health checks"),
             extra_watchers: open(MAX_OTHER_CALLS, "health watchers beyond one a connection"),
             reflection_calls: open(MAX_OTHER_CALLS, "reflection calls"),
-            large_messages: Allowance::quota(),
+            memory,
+            health_memory: Quota::unlimited(),
         }
     }
 }
@@ -58,27 +59,21 @@ impl Middleware for Admit {
         mut request: Request<Body>,
         next: Next,
     ) -> Result<Response<Body>, Status> {
-        let CallInfo { method, peer, .. } = extension(request.extensions())?;
-        if !method.is_health() {
-            if self.token.as_ref().is_some_and(|token| !token.is_presented_in(request.headers())) {
-                return Err(Status::unauthenticated(
-                    "this server needs a valid `authorization: Bearer TOKEN`",
-                ));
-            }
-            // Only a caller with the token keeps its connection from counting as idle.
-            drop(peer.activity.busy());
-        }
-        let quota = match method {
+        let call: Arc<CallInfo> = extension(request.extensions())?;
+        let peer = &call.peer;
+        let quota = match call.method {
             Method::Solver(Rpc::SolveBatches) => &self.streams,
             Method::Solver(Rpc::SolveBatch | Rpc::Solve | Rpc::Hint | Rpc::Generate) => &self.searching_calls,
             Method::Solver(Rpc::CheckRoute | Rpc::GetLimits) | Method::Unknown => &self.quick_calls,
             Method::HealthCheck => &self.health_checks,
-            Method::HealthWatch if peer.watcher.is_empty() => &peer.watcher,
+            Method::HealthWatch if peer.watcher.used() == 0 => &peer.watcher,
             Method::HealthWatch => &self.extra_watchers,
             Method::Reflection | Method::ReflectionAlpha => &self.reflection_calls,
         };
-        let activity = Activity::new(Some(peer.activity.clone()));
-        let allowance = Allowance::new(method, activity, quota, self.large_messages.clone())?;
+        let activity = Activity::new(Some(peer.holder.activity.clone()));
+        let holder = Holder { caller: call.caller(), activity, evicted: CancellationToken::new() };
+        let memory = if call.method.is_health() { &self.health_memory } else { &self.memory };
+        let allowance = Allowance::new(call.method, holder, quota, memory)?;
         request.extensions_mut().insert(Arc::new(allowance));
         next.oneshot(request).await
     }

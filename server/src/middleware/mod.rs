@@ -4,12 +4,13 @@
 //! | --- | --- |
 //! | [`Cors`] | Tells browsers which pages may call. |
 //! | [`Identify`] | Finds the method and the protocol, and words the refusals of the layers below. |
-//! | [`Admit`] | Checks the token, and finds the call room within the limits. |
+//! | [`Authenticate`] | Checks the token, which may name the caller. |
+//! | [`Admit`] | Finds the call room within the limits. |
 //! | [`Own`] | Runs the call as a task that ends with its caller, its deadline or the server. |
 //! | [`Translate`] | Turns JSON and gzip into plain gRPC, within the call's limits and its deadline. |
 
 mod admission;
-mod allowance;
+mod authentication;
 mod call;
 mod codes;
 mod cors;
@@ -24,8 +25,11 @@ use tonic::{Status, body::Body};
 use tower::{Layer, ServiceBuilder, layer::layer_fn, service_fn, util::BoxCloneSyncService};
 
 pub(crate) use self::admission::max_calls;
-use self::{admission::Admit, call::Own, cors::Cors, protocol::Identify, translate::Translate};
-use crate::{Config, metrics::Metrics, scheduler::Scheduler, service, shutdown::Shutdown};
+use self::{
+    admission::Admit, authentication::Authenticate, call::Own, cors::Cors, protocol::Identify,
+    translate::Translate,
+};
+use crate::{Config, Shared, scheduler::Scheduler, service};
 
 /// The rest of the stack, as one layer sees it.
 pub(crate) type Next = BoxCloneSyncService<Request<Body>, Response<Body>, Status>;
@@ -40,19 +44,15 @@ trait Middleware: Send + Sync + 'static {
 }
 
 /// The service inside all its layers. Each request must bring its [`Peer`](crate::transport::Peer).
-pub(crate) fn stack(
-    config: &Config,
-    scheduler: Arc<Scheduler>,
-    metrics: &Arc<Metrics>,
-    shutdown: &Shutdown,
-) -> Next {
+pub(crate) fn stack(config: &Config, scheduler: Arc<Scheduler>, shared: &Arc<Shared>) -> Next {
     ServiceBuilder::new()
         .layer(layer(Cors::new(&config.cors_origins)))
-        .layer(layer(Identify { metrics: metrics.clone() }))
-        .layer(layer(Admit::new(config)))
-        .layer(layer(Own { scheduler, metrics: metrics.clone(), shutdown: shutdown.clone() }))
+        .layer(layer(Identify { shared: shared.clone() }))
+        .layer(layer(Authenticate { shared: shared.clone() }))
+        .layer(layer(Admit::new(config, shared.memory.clone())))
+        .layer(layer(Own { scheduler, shared: shared.clone() }))
         .layer(layer(Translate { peer_timeout: config.peer_timeout }))
-        .service(service::routes(config, metrics.clone(), shutdown.draining.clone()))
+        .service(service::routes(config, shared.metrics.clone(), shared.shutdown.draining.clone()))
 }
 
 fn layer(middleware: impl Middleware) -> impl Layer<Next, Service = Next> {

@@ -4,14 +4,13 @@ use std::{sync::Arc, time::Duration};
 
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, Version};
-use tokio::time::Instant;
 use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
 use super::call::CallInfo;
 use super::translate::{connect, grpc};
 use super::{Middleware, Next, cors::ForbiddenOrigin, extension, timeout};
-use crate::{method::Method, metrics::Metrics};
+use crate::{Shared, method::Method};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -23,7 +22,7 @@ pub(super) enum Protocol {
 /// Adds the [`CallInfo`] and the [`Protocol`] to a request. A call that this layer or a lower one
 /// refuses is answered and logged here.
 pub(super) struct Identify {
-    pub(super) metrics: Arc<Metrics>,
+    pub(super) shared: Arc<Shared>,
 }
 
 impl Middleware for Identify {
@@ -33,11 +32,11 @@ impl Middleware for Identify {
         next: Next,
     ) -> Result<Response<Body>, Status> {
         let method = Method::of(request.uri().path());
-        let call = CallInfo { method, peer: extension(request.extensions())?, began: Instant::now() };
+        let call = Arc::new(CallInfo::new(method, extension(request.extensions())?));
         let protocol = match Protocol::of(&request, method) {
             Ok(protocol) => protocol,
             Err((http_status, refusal)) => {
-                call.log_end(&refusal, &self.metrics);
+                call.log_end(&refusal, &self.shared.metrics);
                 let mut response = connect::failure(http_status, refusal);
                 if http_status == StatusCode::METHOD_NOT_ALLOWED {
                     response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
@@ -48,7 +47,7 @@ impl Middleware for Identify {
         request.extensions_mut().insert(call.clone());
         request.extensions_mut().insert(protocol);
         let mut response = next.oneshot(request).await.unwrap_or_else(|refusal| {
-            call.log_end(&refusal, &self.metrics);
+            call.log_end(&refusal, &self.shared.metrics);
             protocol.failure(refusal)
         });
         if protocol == Protocol::Grpc {

@@ -1,4 +1,4 @@
-//! The fast lane: threads on which calls take turns of a fraction of a millisecond.
+//! The fast lane: threads on which callers take turns of a fraction of a millisecond.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use prometheus_client::metrics::gauge::Gauge;
 
-use super::{owner::Owner, rotation::Rotation};
+use super::{CallState, Owner, rotation::Rotation};
 use crate::sync::lock;
 
 /// How often a search may poll before it must leave this lane: under a millisecond of work. A clock
@@ -76,7 +76,7 @@ pub(super) struct FastLane {
 }
 
 struct FastQueue {
-    chunks: Rotation<(Arc<Owner>, Chunk)>,
+    chunks: Rotation<(Arc<CallState>, Chunk)>,
     idle_threads: usize,
     closed: bool,
 }
@@ -92,22 +92,22 @@ impl FastLane {
         thread::Builder::new().name("fast lane".to_owned()).spawn(move || lane.serve()).map(drop)
     }
 
-    pub(super) fn push(&self, owner: &Arc<Owner>, chunks: Vec<Chunk>) {
+    pub(super) fn push(&self, call: &Arc<CallState>, chunks: Vec<Chunk>) {
         let mut state = lock(&self.state);
-        if owner.has_withdrawn() {
+        if call.is_withdrawn() {
             return;
         }
         let wakes = chunks.len().min(state.idle_threads);
         for chunk in chunks {
             self.queued_boards.inc_by(chunk.boards as i64);
-            state.chunks.push(owner.key(), (owner.clone(), chunk));
+            state.chunks.push(call.owner, (call.clone(), chunk));
         }
         drop(state);
         (0..wakes).for_each(|_| self.work_arrived.notify_one());
     }
 
-    pub(super) fn withdraw(&self, owner: &Arc<Owner>) {
-        let chunks = lock(&self.state).chunks.withdraw(owner.key());
+    pub(super) fn withdraw(&self, owner: Owner) {
+        let chunks = lock(&self.state).chunks.withdraw(owner);
         self.queued_boards.dec_by(chunks.iter().map(|(_, chunk)| chunk.boards as i64).sum());
     }
 
@@ -117,30 +117,30 @@ impl FastLane {
     }
 
     fn serve(&self) {
-        while let Some((owner, mut chunk)) = self.next() {
+        while let Some((call, mut chunk)) = self.wait_for_chunk() {
             let turn = &mut Turn { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS };
             chunk.boards = catch_unwind(AssertUnwindSafe(|| (chunk.work)(turn))).unwrap_or(0);
             if chunk.boards > 0 {
-                self.put_back(owner, chunk);
+                self.put_back(call, chunk);
             }
         }
     }
 
-    fn put_back(&self, owner: Arc<Owner>, chunk: Chunk) {
+    fn put_back(&self, call: Arc<CallState>, chunk: Chunk) {
         let mut state = lock(&self.state);
-        if !owner.has_withdrawn() {
+        if !call.is_withdrawn() {
             self.queued_boards.inc_by(chunk.boards as i64);
-            state.chunks.put_back(owner.key(), (owner, chunk));
+            state.chunks.put_back(call.owner, (call, chunk));
         }
     }
 
     /// Waits for the next turn's work, or gives `None` once closed.
-    fn next(&self) -> Option<(Arc<Owner>, Chunk)> {
+    fn wait_for_chunk(&self) -> Option<(Arc<CallState>, Chunk)> {
         let mut state = lock(&self.state);
         while !state.closed {
-            if let Some((owner, chunk)) = state.chunks.take() {
+            if let Some((call, chunk)) = state.chunks.take() {
                 self.queued_boards.dec_by(chunk.boards as i64);
-                return Some((owner, chunk));
+                return Some((call, chunk));
             }
             state.idle_threads += 1;
             state = self.work_arrived.wait(state).unwrap_or_else(PoisonError::into_inner);

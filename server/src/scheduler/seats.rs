@@ -1,179 +1,202 @@
-//! Which searches of the slow lane are under way, and which wait.
-//!
-//! A search that is under way has a *seat*: a thread, and its memory. Seats are few, and a waiting
-//! search holds nothing. Three rules share the seats:
-//!
-//! 1. A call gets a second seat only if a core would otherwise be idle.
-//! 2. A free seat goes to the search that has had the least time. If there is none, a search that
-//!    has had four times as much gives up its own, and starts again later. It then runs four times
-//!    as far, so the work lost stays within a constant factor.
-//! 3. One seat for each core is *reserved* for the oldest searches, and never given up. So every
-//!    search ends, however many new ones keep coming.
+//! Which searches of the slow lane have a seat, by rules 3 and 4 of [the scheduler](super).
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::owner::Key;
+use super::Owner;
 
-const SEATS_PER_CORE: usize = 4;
+/// A search outgrows class 0 after this much processor time, and each later class after five times
+/// as much as the one before: 80 ms, 400 ms, 2 s, 10 s and so on. The last class has no end.
+const FIRST_CLASS_TIME: Duration = Duration::from_millis(16);
+const CLASS_RATIO: u32 = 5;
+const MAX_CLASSES: usize = 9;
 
-/// Rule 2's factor.
-const LEAD: u32 = 4;
+/// A search can fill memory only so fast, so the seats of the first classes are smaller. These sizes
+/// are a quarter above the most that any known board takes in that time.
+const SMALL_SEAT_BYTES: [usize; 3] = [8 << 20, 20 << 20, 40 << 20];
+const FULL_SEAT_BYTES: usize = 64 << 20;
 
-/// A new search counts as having had this much, so none gives up its seat within 20 ms.
-const HEAD_START: Duration = Duration::from_millis(5);
+/// More seats than one for each class and this many for each core would only slow them all.
+const LENT_SEATS_PER_CORE: usize = 2;
 
-/// A search's standing. Numbers rise in the order of arrival.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Standing {
-    owner: Key,
-    number: u64,
-    /// The furthest that any run of this search has come.
-    cpu_used: Duration,
-}
+pub(super) type SearchId = u64;
 
-struct Seat {
-    standing: Standing,
-    /// What the present run would lose.
-    progress: Duration,
-    reserved: bool,
-}
-
-pub(super) struct Seats<T> {
+pub(super) struct Seats {
     cores: usize,
-    capacity: usize,
-    seats: Vec<Seat>,
-    held: FxHashMap<Key, usize>,
-    /// No queue is empty.
-    waiting: FxHashMap<Key, VecDeque<(Standing, T)>>,
-    arrivals: u64,
+    memory: usize,
+    last_class: usize,
+    /// The searches that compete for seats: the first of each call, and more if cores would be idle.
+    searches: Vec<Search>,
+    /// The other searches of each call, in order. No queue is empty.
+    later: FxHashMap<u64, (Owner, VecDeque<SearchId>)>,
+    /// This rises with each event, to tell their order.
+    clock: u64,
 }
 
-impl<T> Seats<T> {
-    pub(super) fn new(cores: usize) -> Self {
-        let capacity = cores.saturating_mul(SEATS_PER_CORE);
-        Self {
-            cores,
-            capacity,
-            seats: Vec::new(),
-            held: FxHashMap::default(),
-            waiting: FxHashMap::default(),
-            arrivals: 0,
+struct Search {
+    id: SearchId,
+    owner: Owner,
+    class: usize,
+    /// When it came into its class.
+    since: u64,
+    /// The same, or when its caller last got the turn of that class.
+    caller_since: u64,
+    has_turn: bool,
+    is_seated: bool,
+}
+
+impl Seats {
+    /// There are as many classes as `memory` has seats for.
+    pub(super) fn new(cores: usize, memory: usize) -> Self {
+        let fits = |&last: &usize| (0..=last).map(|class| seat_bytes(class, last)).sum::<usize>() <= memory;
+        let last_class = (0..MAX_CLASSES).rfind(fits).unwrap_or(0);
+        Self { cores, memory, last_class, searches: Vec::new(), later: FxHashMap::default(), clock: 0 }
+    }
+
+    pub(super) fn seated(&self) -> impl Iterator<Item = SearchId> {
+        // The plan leaves them at the front.
+        self.searches.iter().take_while(|search| search.is_seated).map(|search| search.id)
+    }
+
+    pub(super) fn is_seated(&self, id: SearchId) -> bool {
+        self.seated().any(|other| other == id)
+    }
+
+    /// The memory that the seated searches may take.
+    #[cfg(test)]
+    pub(super) fn memory_used(&self) -> usize {
+        let seated = self.searches.iter().take_while(|search| search.is_seated);
+        seated.map(|search| seat_bytes(search.class, self.last_class)).sum()
+    }
+
+    pub(super) fn add(&mut self, owner: Owner) -> SearchId {
+        let id = self.tick();
+        let (_, queue) = self.later.entry(owner.call).or_insert((owner, VecDeque::new()));
+        queue.push_back(id);
+        if queue.len() == 1 {
+            self.plan(owner);
+        }
+        id
+    }
+
+    /// Notes how much processor time a search's present run has had.
+    pub(super) fn advance(&mut self, id: SearchId, cpu_used: Duration) {
+        let has_outgrown = |class: &usize| cpu_used >= FIRST_CLASS_TIME * CLASS_RATIO.pow(*class as u32);
+        let class = (0..self.last_class).take_while(has_outgrown).count();
+        let now = self.tick();
+        if let Some(search) =
+            self.searches.iter_mut().find(|search| search.id == id).filter(|search| search.class < class)
+        {
+            *search = Search { class, since: now, caller_since: now, has_turn: false, ..*search };
+            let owner = search.owner;
+            self.plan(owner);
         }
     }
 
-    /// For when the system allows fewer threads than there are seats.
-    pub(super) fn shrink_to(&mut self, capacity: usize) {
-        self.capacity = capacity;
-    }
-
-    pub(super) fn push(&mut self, owner: Key, search: T) {
-        self.arrivals += 1;
-        let standing = Standing { owner, number: self.arrivals, cpu_used: HEAD_START };
-        self.waiting.entry(owner).or_default().push_back((standing, search));
-    }
-
-    pub(super) fn withdraw(&mut self, owner: Key) -> VecDeque<(Standing, T)> {
-        self.waiting.remove(&owner).unwrap_or_default()
-    }
-
-    pub(super) fn can_seat(&self) -> bool {
-        self.seats.len() < self.capacity && self.candidates().next().is_some()
-    }
-
-    /// Seats the search that is due, if any, and gives its number.
-    pub(super) fn seat_next(&mut self) -> Option<(u64, T)> {
-        if self.seats.len() >= self.capacity {
-            return None;
+    pub(super) fn finish(&mut self, id: SearchId) {
+        if let Some(index) = self.searches.iter().position(|search| search.id == id) {
+            let owner = self.searches.swap_remove(index).owner;
+            self.plan(owner);
         }
-        let reserved = self.seats.iter().filter(|seat| seat.reserved).count() < self.cores;
-        let rank =
-            |&(held, next): &(usize, Standing)| (held, (!reserved).then_some(next.cpu_used), next.number);
-        let (_, standing) = self.candidates().min_by_key(rank)?;
-        let queue = self.waiting.get_mut(&standing.owner)?;
-        let (_, search) = queue.pop_front()?;
+    }
+
+    /// Removes all the searches of a call, and gives their ids.
+    pub(super) fn withdraw(&mut self, owner: Owner) -> VecDeque<SearchId> {
+        let mut ids = self.later.remove(&owner.call).map(|(_, ids)| ids).unwrap_or_default();
+        ids.extend(self.searches.extract_if(.., |search| search.owner == owner).map(|search| search.id));
+        if !ids.is_empty() {
+            self.plan(owner);
+        }
+        ids
+    }
+
+    fn tick(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
+    }
+
+    /// Shares out the seats anew, after a change to one of `owner`'s searches.
+    fn plan(&mut self, owner: Owner) {
+        if self.searches.iter().all(|search| search.owner != owner) {
+            self.bring_in_next(owner);
+        }
+        while self.searches.len() < self.cores
+            && let Some(&(oldest, _)) = self.later.values().min_by_key(|(_, queue)| queue.front())
+        {
+            self.bring_in_next(oldest);
+        }
+        (0..=self.last_class).for_each(|class| self.pass_turn(class));
+        self.lend_seats();
+    }
+
+    fn bring_in_next(&mut self, owner: Owner) {
+        let Some((_, queue)) = self.later.get_mut(&owner.call) else { return };
+        let Some(id) = queue.pop_front() else { return };
         if queue.is_empty() {
-            self.waiting.remove(&standing.owner);
+            self.later.remove(&owner.call);
         }
-        *self.held.entry(standing.owner).or_default() += 1;
-        self.seats.push(Seat { standing, progress: Duration::ZERO, reserved });
-        Some((standing.number, search))
+        let now = self.tick();
+        self.searches.push(Search {
+            id,
+            owner,
+            class: 0,
+            since: now,
+            caller_since: now,
+            has_turn: false,
+            is_seated: false,
+        });
     }
 
-    /// Notes a seated search's progress, and says whether it must give up its seat. Of those that
-    /// have had enough, that falls to the one with the least to lose.
-    pub(super) fn must_leave(&mut self, number: u64, progress: Duration) -> bool {
-        if let Some(seat) = self.seats.iter_mut().find(|seat| seat.standing.number == number) {
-            seat.progress = progress;
-            seat.standing.cpu_used = seat.standing.cpu_used.max(progress);
-        }
-        if self.seats.len() < self.capacity {
-            return false;
-        }
-        let Some(least) = self.candidates().map(|(_, next)| next.cpu_used).min() else { return false };
-        let ahead = self.seats.iter().filter(|seat| !seat.reserved && seat.standing.cpu_used >= LEAD * least);
-        ahead.min_by_key(|seat| seat.progress).is_some_and(|seat| seat.standing.number == number)
-    }
-
-    /// Frees a seat. An `unfinished` search waits again, ahead of its call's others.
-    pub(super) fn leave(&mut self, number: u64, unfinished: Option<T>) {
-        let Some(index) = self.seats.iter().position(|seat| seat.standing.number == number) else { return };
-        let standing = self.seats.swap_remove(index).standing;
-        if let Some(held @ 2..) = self.held.remove(&standing.owner) {
-            self.held.insert(standing.owner, held - 1);
-        }
-        if let Some(search) = unfinished {
-            self.waiting.entry(standing.owner).or_default().push_front((standing, search));
+    /// If nobody has the turn of a class, gives it to the caller that has waited longest.
+    fn pass_turn(&mut self, class: usize) {
+        let now = self.tick();
+        let members = self.searches.iter_mut().filter(|search| search.class == class);
+        let next = members.min_by_key(|search| (!search.has_turn, search.caller_since, search.since));
+        let Some(next) = next.filter(|next| !next.has_turn) else { return };
+        next.has_turn = true;
+        let caller = next.owner.caller;
+        for search in
+            self.searches.iter_mut().filter(|search| search.class == class && search.owner.caller == caller)
+        {
+            search.caller_since = now;
         }
     }
 
-    /// The next search of each call that rule 1 allows a seat, with the seats that it holds.
-    fn candidates(&self) -> impl Iterator<Item = (usize, Standing)> {
-        let next = self.waiting.values().filter_map(|queue| Some(queue.front()?.0));
-        next.map(|next| (self.held.get(&next.owner).copied().unwrap_or(0), next))
-            .filter(|&(held, _)| held == 0 || self.seats.len() < self.cores)
+    /// Seats those that have a turn. Then it seats each caller's first search, each caller's second,
+    /// and so on, while there is room. Among equals, those with the most to lose come first.
+    fn lend_seats(&mut self) {
+        self.searches.sort_by_key(|search| {
+            (!search.has_turn, Reverse(search.is_seated.then_some(search.class)), search.caller_since)
+        });
+        let mut counts = FxHashMap::default();
+        let rank = |(index, search): (usize, &Search)| {
+            let count = counts.entry(search.owner.caller).and_modify(|count| *count += 1).or_insert(0usize);
+            (if search.has_turn { 0 } else { *count }, index)
+        };
+        let mut order: Vec<_> = self.searches.iter().enumerate().map(rank).collect();
+        order.sort_unstable();
+
+        let max_seats = self.last_class + 1 + LENT_SEATS_PER_CORE * self.cores;
+        let mut seats = 0;
+        let mut free = self.memory;
+        for (rank, index) in order {
+            let search = &mut self.searches[index];
+            let bytes = seat_bytes(search.class, self.last_class);
+            // A caller that has a seat gains nothing from a new one, unless a core would be idle.
+            let is_useful = search.is_seated || rank == 0 || seats < self.cores;
+            search.is_seated = search.has_turn || is_useful && seats < max_seats && bytes <= free;
+            if search.is_seated {
+                seats += 1;
+                free = free.saturating_sub(bytes);
+            }
+        }
+        self.searches.sort_by_key(|search| !search.is_seated);
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn seat_all(seats: &mut Seats<char>) -> String {
-        std::iter::from_fn(|| seats.seat_next()).map(|(_, search)| search).collect()
-    }
-
-    #[test]
-    fn a_caller_gets_more_seats_only_for_idle_cores() {
-        let mut seats = Seats::new(2);
-        "abc".chars().for_each(|search| seats.push(1, search));
-        assert_eq!(seat_all(&mut seats), "ab");
-        "xy".chars().for_each(|search| seats.push(2, search));
-        assert_eq!(seat_all(&mut seats), "x");
-        seats.leave(1, None);
-        assert_eq!(seat_all(&mut seats), "");
-    }
-
-    #[test]
-    fn the_search_with_least_to_lose_gives_way_and_the_oldest_gets_the_reserved_seat() {
-        let mut seats = Seats::new(1);
-        "abcd".chars().enumerate().for_each(|(owner, search)| seats.push(owner, search));
-        assert_eq!(seat_all(&mut seats), "abcd");
-        let leavers = |seats: &mut Seats<char>| {
-            let progress = [(1, 21), (2, 900), (3, 30), (4, 19)];
-            progress.map(|(number, millis)| seats.must_leave(number, Duration::from_millis(millis)))
-        };
-        assert_eq!(leavers(&mut seats), [false; 4]);
-
-        seats.push(5, 'e');
-        assert_eq!(leavers(&mut seats), [false, false, true, false]);
-        seats.leave(3, Some('c'));
-        assert_eq!(seat_all(&mut seats), "e");
-
-        seats.push(6, 'f');
-        seats.leave(1, None);
-        assert_eq!(seat_all(&mut seats), "c");
-    }
+fn seat_bytes(class: usize, last_class: usize) -> usize {
+    SMALL_SEAT_BYTES.get(class).filter(|_| class < last_class).copied().unwrap_or(FULL_SEAT_BYTES)
 }

@@ -1,94 +1,114 @@
-//! The slow lane, for searches that take long.
+//! The slow lane, for work that takes long.
 //!
 //! Each search that has a [seat](super::seats) has a thread, but only as many run as there are
-//! cores. They take turns: at the end of its slice, a search parks inside its `stop` function and
+//! [cores](super::cores). At the end of its slice, a search parks inside its `stop` function and
 //! loses nothing. It is charged its thread's processor time, so waiting costs it nothing either.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 use cpu_time::ThreadTime;
-use futures_executor::block_on;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
+use rustc_hash::FxHashMap;
+use tokio::sync::oneshot;
 
-use super::{owner::Owner, seats::Seats};
+use super::seats::{SearchId, Seats};
+use super::{CallState, Owner, cores::Cores};
 use crate::sync::lock;
 
-const SLICE: Duration = Duration::from_millis(3);
+pub(super) const SLICE: Duration = Duration::from_millis(3);
+
+/// A spare thread ends after this long without work, and so frees what its allocator has kept.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(super) struct SlowLane {
-    state: Mutex<SlowQueue>,
+    queue: Mutex<SlowQueue>,
     work_arrived: Condvar,
-    cores: Semaphore,
     queued_boards: Gauge,
 }
 
 struct SlowQueue {
-    seats: Seats<Search>,
-    threads: usize,
+    seats: Seats,
+    cores: Cores,
+    /// The searches that no thread has, and the threads of the others.
+    waiting: FxHashMap<SearchId, Search>,
+    under_way: FxHashMap<SearchId, Thread>,
     /// The threads that have no search, or are about to start.
     idle_threads: usize,
-    closed: bool,
+    is_closed: bool,
 }
 
 struct Search {
-    owner: Arc<Owner>,
+    call: Arc<CallState>,
     time_limit: Duration,
     run: Box<dyn FnMut(&mut Run) + Send>,
 }
 
 /// One run of a search, from its start.
 struct Run<'a> {
-    lane: &'a SlowLane,
-    owner: &'a Owner,
-    number: u64,
+    lane: &'a Arc<SlowLane>,
+    call: &'a CallState,
+    id: SearchId,
     time_limit: Duration,
     began: ThreadTime,
     /// The processor clock costs a system call, so the wall clock says when to read it.
     slice_ends: Instant,
-    lost_seat: bool,
-    core: Option<SemaphorePermit<'a>>,
+    /// It was told to stop because it lost its seat, or its call ended.
+    is_interrupted: bool,
 }
 
 impl Run<'_> {
-    fn is_interrupted(&self) -> bool {
-        self.lost_seat || self.owner.has_withdrawn()
+    fn should_stop(&mut self) -> bool {
+        self.is_interrupted |= self.call.is_withdrawn();
+        if !self.is_interrupted && Instant::now() >= self.slice_ends {
+            let cpu_used = self.began.elapsed();
+            if cpu_used >= self.time_limit {
+                return true;
+            }
+            self.wait_for_slice(cpu_used);
+        }
+        self.is_interrupted
     }
 
-    fn should_stop(&mut self) -> bool {
-        if self.is_interrupted() || Instant::now() < self.slice_ends {
-            return self.is_interrupted();
+    fn wait_for_slice(&mut self, cpu_used: Duration) {
+        let mut queue = lock(&self.lane.queue);
+        queue.seats.advance(self.id, cpu_used);
+        queue.cores.line_up(self.id, self.call.owner.caller);
+        self.lane.dispatch(&mut queue);
+        while queue.seats.is_seated(self.id) && !queue.cores.is_running(self.id) {
+            drop(queue);
+            thread::park();
+            queue = lock(&self.lane.queue);
         }
-        let used = self.began.elapsed();
-        let Some(left) = self.time_limit.checked_sub(used) else { return true };
-        self.lost_seat = lock(&self.lane.state).seats.must_leave(self.number, used);
-        if !self.lost_seat {
-            self.core = None;
-            self.core = block_on(self.lane.cores.acquire()).ok();
-            self.slice_ends = Instant::now() + SLICE.min(left);
-        }
-        self.is_interrupted()
+        self.is_interrupted = !queue.seats.is_seated(self.id);
+        self.slice_ends = Instant::now() + SLICE.min(self.time_limit - cpu_used);
     }
 }
 
 impl SlowLane {
-    pub(super) fn new(cores: usize, queued_boards: Gauge) -> Arc<Self> {
-        let state =
-            Mutex::new(SlowQueue { seats: Seats::new(cores), threads: 0, idle_threads: 0, closed: false });
-        Arc::new(Self { state, work_arrived: Condvar::new(), cores: Semaphore::new(cores), queued_boards })
+    pub(super) fn new(cores: usize, memory: usize, queued_boards: Gauge) -> Arc<Self> {
+        let queue = SlowQueue {
+            seats: Seats::new(cores, memory),
+            cores: Cores::new(cores),
+            waiting: FxHashMap::default(),
+            under_way: FxHashMap::default(),
+            idle_threads: 0,
+            is_closed: false,
+        };
+        Arc::new(Self { queue: Mutex::new(queue), work_arrived: Condvar::new(), queued_boards })
     }
 
     /// The others start when they are needed, and the lane can do without them.
     pub(super) fn add_first_thread(self: &Arc<Self>) -> io::Result<()> {
-        self.add_thread(&mut lock(&self.state))
+        self.add_thread(&mut lock(&self.queue))
     }
 
     pub(super) fn push<T: Send + 'static>(
         self: &Arc<Self>,
-        owner: &Arc<Owner>,
+        call: &Arc<CallState>,
         time_limit: Duration,
         mut search: impl FnMut(&mut dyn FnMut() -> bool) -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
@@ -97,94 +117,113 @@ impl SlowLane {
         let run = Box::new(move |run: &mut Run| {
             let result = search(&mut || run.should_stop());
             // A search that was interrupted must not pass for one that ran out of time.
-            if let Some(sender) = sender.take_if(|_| !run.is_interrupted()) {
+            if let Some(sender) = sender.take_if(|_| !run.is_interrupted) {
                 // It fails only if the call has ended.
                 let _ = sender.send(result);
             }
         });
-        let mut state = lock(&self.state);
-        if !owner.has_withdrawn() {
-            state.seats.push(owner.key(), Search { owner: owner.clone(), time_limit, run });
-            self.queued_boards.inc();
-            self.find_thread(&mut state);
+        let mut queue = lock(&self.queue);
+        if !call.is_withdrawn() {
+            let id = queue.seats.add(call.owner);
+            queue.waiting.insert(id, Search { call: call.clone(), time_limit, run });
+            self.dispatch(&mut queue);
         }
         receiver
     }
 
-    pub(super) fn withdraw(&self, owner: &Arc<Owner>) {
-        let searches = lock(&self.state).seats.withdraw(owner.key());
-        self.queued_boards.dec_by(searches.len() as i64);
+    pub(super) fn withdraw(self: &Arc<Self>, owner: Owner) {
+        let mut queue = lock(&self.queue);
+        let ids = queue.seats.withdraw(owner);
+        let searches: Vec<_> = ids.iter().filter_map(|id| queue.waiting.remove(id)).collect();
+        self.dispatch(&mut queue);
+        // A search may hold the last handle on the scheduler, whose end takes this lock.
+        drop(queue);
+        drop(searches);
     }
 
     pub(super) fn close(&self) {
-        lock(&self.state).closed = true;
+        lock(&self.queue).is_closed = true;
         self.work_arrived.notify_all();
     }
 
-    /// Wakes or starts a thread, if a search is due. That thread does the same for the next.
-    fn find_thread(self: &Arc<Self>, state: &mut SlowQueue) {
-        if !state.seats.can_seat() {
+    /// Wakes or starts the threads that a change has given something to do.
+    fn dispatch(self: &Arc<Self>, queue: &mut SlowQueue) {
+        self.queued_boards.set(queue.waiting.len() as i64);
+        while let Some(id) = queue.cores.start_next() {
+            queue.under_way.get(&id).inspect(|thread| thread.unpark());
+        }
+        queue
+            .under_way
+            .iter()
+            .filter(|&(&id, _)| !queue.seats.is_seated(id))
+            .for_each(|(_, thread)| thread.unpark());
+        // The thread that takes a search comes here again, for the next.
+        if queue.next_to_start().is_none() {
             return;
         }
-        if state.idle_threads > 0 {
+        if queue.idle_threads > 0 {
             self.work_arrived.notify_one();
-        } else if let Err(error) = self.add_thread(state) {
-            tracing::warn!(%error, threads = state.threads, "the slow lane cannot start another thread");
-            state.seats.shrink_to(state.threads);
+        } else if let Err(error) = self.add_thread(queue) {
+            tracing::debug!(%error, "the slow lane cannot start another thread");
         }
     }
 
-    fn add_thread(self: &Arc<Self>, state: &mut SlowQueue) -> io::Result<()> {
+    fn add_thread(self: &Arc<Self>, queue: &mut SlowQueue) -> io::Result<()> {
         let lane = self.clone();
         thread::Builder::new().name("slow lane".to_owned()).spawn(move || lane.serve())?;
-        state.threads += 1;
-        state.idle_threads += 1;
+        queue.idle_threads += 1;
         Ok(())
     }
 
     fn serve(self: &Arc<Self>) {
-        while let Some((number, mut search)) = self.next() {
-            let lost_seat = self.run(number, &mut search);
+        while let Some((id, mut search)) = self.wait_for_search() {
+            let is_interrupted = self.run(id, &mut search);
             let mut search = Some(search);
-            let mut state = lock(&self.state);
-            let unfinished = search.take_if(|search| lost_seat && !search.owner.has_withdrawn());
-            self.queued_boards.inc_by(unfinished.is_some().into());
-            state.seats.leave(number, unfinished);
-            state.idle_threads += 1;
+            let mut queue = lock(&self.queue);
+            queue.under_way.remove(&id);
+            queue.cores.leave(id);
+            queue.idle_threads += 1;
+            match search.take_if(|search| is_interrupted && !search.call.is_withdrawn()) {
+                Some(unfinished) => _ = queue.waiting.insert(id, unfinished),
+                None => queue.seats.finish(id),
+            }
+            self.dispatch(&mut queue);
         }
     }
 
-    /// Gives whether the search lost its seat.
-    fn run(&self, number: u64, Search { owner, time_limit, run: search }: &mut Search) -> bool {
-        let core = block_on(self.cores.acquire()).ok();
-        let began = ThreadTime::now();
-        let slice_ends = Instant::now() + SLICE.min(*time_limit);
+    /// Gives whether the run was interrupted.
+    fn run(self: &Arc<Self>, id: SearchId, search: &mut Search) -> bool {
         let mut run = Run {
             lane: self,
-            owner,
-            number,
-            time_limit: *time_limit,
-            began,
-            slice_ends,
-            lost_seat: false,
-            core,
+            call: &search.call,
+            id,
+            time_limit: search.time_limit,
+            began: ThreadTime::now(),
+            slice_ends: Instant::now(),
+            is_interrupted: false,
         };
-        let ended = catch_unwind(AssertUnwindSafe(|| search(&mut run)));
-        ended.is_ok() && run.lost_seat
+        run.wait_for_slice(Duration::ZERO);
+        run.is_interrupted
+            || catch_unwind(AssertUnwindSafe(|| (search.run)(&mut run))).is_ok() && run.is_interrupted
     }
 
-    /// Waits for a search to seat, or gives `None` once closed.
-    fn next(self: &Arc<Self>) -> Option<(u64, Search)> {
-        let mut state = lock(&self.state);
-        while !state.closed {
-            if let Some(seated) = state.seats.seat_next() {
-                self.queued_boards.dec();
-                state.idle_threads -= 1;
-                self.find_thread(&mut state);
-                return Some(seated);
-            }
-            state = self.work_arrived.wait(state).unwrap_or_else(PoisonError::into_inner);
+    /// Gives `None` when this thread should end. One always stays, until the lane is closed.
+    fn wait_for_search(&self) -> Option<(SearchId, Search)> {
+        let has_no_news = |queue: &mut SlowQueue| !queue.is_closed && queue.next_to_start().is_none();
+        let waited = self.work_arrived.wait_timeout_while(lock(&self.queue), IDLE_TIMEOUT, has_no_news);
+        let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if queue.idle_threads == 1 {
+            queue = self.work_arrived.wait_while(queue, has_no_news).unwrap_or_else(PoisonError::into_inner);
         }
-        None
+        queue.idle_threads -= 1;
+        let id = queue.next_to_start()?;
+        queue.under_way.insert(id, thread::current());
+        queue.waiting.remove_entry(&id)
+    }
+}
+
+impl SlowQueue {
+    fn next_to_start(&self) -> Option<SearchId> {
+        self.seats.seated().find(|id| self.waiting.contains_key(id))
     }
 }

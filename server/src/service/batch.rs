@@ -12,15 +12,18 @@ use curling_proto::v1;
 use tokio::sync::oneshot;
 use tonic::Status;
 
-use super::backlog::Reservation;
-use super::job::{FirstTry, Job, Pending, search_failed};
+use super::job::{FirstTry, Job, Pending};
 use crate::scheduler::{Chunk, Turn};
-use crate::{metrics::Tally, sync::lock};
+use crate::{context::search_failed, limits::Reservation, metrics::Tally, sync::lock};
 
 const MAX_CHUNK_BOARDS: usize = 256;
 
 /// A board's solution may come to this size, which is reserved from the start.
 const SOLUTION_BYTES: usize = 96;
+
+/// In JSON, a solution may come to this size, and each throw of its route adds to it.
+const JSON_SOLUTION_BYTES: usize = 160;
+const JSON_THROW_BYTES: usize = 18;
 
 /// The memory of a batch that has no boards.
 const BATCH_BYTES: usize = 1024;
@@ -33,7 +36,8 @@ struct Batch {
     field: u32,
     results: Mutex<Vec<TurnResult>>,
     done: Option<oneshot::Sender<Vec<TurnResult>>>,
-    _memory: Reservation,
+    /// Each turn takes from this what its solutions need, and the rest goes with the boards.
+    memory: Mutex<Reservation>,
 }
 
 impl Drop for Batch {
@@ -52,12 +56,12 @@ struct TurnResult {
     /// The boards that went to the slow lane, each with its offset among the solutions.
     hard: Vec<(usize, Pending)>,
     tally: Tally,
-    _memory: Reservation,
+    memory: Reservation,
 }
 
 /// Solves a board as a batch of one.
 pub(super) async fn solve_one(job: Job, board: Board) -> Result<v1::Solution, Status> {
-    solve(job, board.into(), UNARY_ITEMS).await?.0.first().ok_or_else(search_failed)
+    solve(job, board.into(), UNARY_ITEMS)?.await?.0.first().ok_or_else(search_failed)
 }
 
 /// Queues the boards at once. The future gives a solution for each, in order, and their share
@@ -66,12 +70,16 @@ pub(super) fn solve(
     job: Job,
     boards: BoardsIn,
     field: u32,
-) -> impl Future<Output = Result<(SolutionsOut, Reservation), Status>> {
+) -> Result<impl Future<Output = Result<(SolutionsOut, Vec<Reservation>), Status>>, Status> {
     let began = Instant::now();
     let count = boards.count();
     let settings = job.settings.clone();
-    let memory = job.context.backlog.reserve(BATCH_BYTES);
-    let _memory = job.context.backlog.reserve(boards.size() + count * SOLUTION_BYTES);
+    // All the room is claimed now, so that a batch is never solved and then refused.
+    let bytes = BATCH_BYTES + boards.size() + count * SOLUTION_BYTES;
+    let json_bytes = count * (JSON_SOLUTION_BYTES + JSON_THROW_BYTES * job.limit.get() as usize);
+    job.context.memory.allow_message(if job.context.is_json { bytes.max(json_bytes) } else { bytes })?;
+    let mut memory = job.context.memory.reserve(bytes);
+    let own_memory = memory.split_off(BATCH_BYTES);
     let (done, results) = oneshot::channel();
     let batch = Arc::new(Batch {
         job: Arc::new(job),
@@ -79,7 +87,7 @@ pub(super) fn solve(
         field,
         results: Mutex::default(),
         done: Some(done),
-        _memory,
+        memory: Mutex::new(memory),
     });
 
     // Even a small batch is spread over every thread.
@@ -91,7 +99,7 @@ pub(super) fn solve(
     });
     batch.job.context.queue.push(chunks.collect());
 
-    async move {
+    Ok(async move {
         let mut results = results.await.unwrap_or_default();
         if results.iter().map(|result| result.boards.len()).sum::<usize>() != count {
             return Err(search_failed());
@@ -110,9 +118,8 @@ pub(super) fn solve(
             solutions.extend(&result.solutions, copied..result.solutions.size());
         }
         settings.metrics.count_batch(results.iter().map(|result| &result.tally), began.elapsed());
-        let memory = memory.grown_by(solutions.shrink());
-        Ok((solutions, memory))
-    }
+        Ok((solutions, results.into_iter().map(|result| result.memory).chain([own_memory]).collect()))
+    })
 }
 
 impl Batch {
@@ -144,8 +151,9 @@ impl Batch {
                 break;
             }
         }
-        let _memory = self.job.context.backlog.reserve(size_of::<TurnResult>() + solutions.shrink());
-        lock(&self.results).push(TurnResult { boards: first..left.start, solutions, hard, tally, _memory });
+        let bytes = size_of::<TurnResult>() + solutions.shrink() + hard.len() * SOLUTION_BYTES;
+        let memory = lock(&self.memory).split_off(bytes);
+        lock(&self.results).push(TurnResult { boards: first..left.start, solutions, hard, tally, memory });
         Some(())
     }
 }

@@ -5,15 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use curling_core::{Board, Outcome, Solution, ThrowLimit, count_routes};
-use curling_proto::{self as wire, MAX_ROUTE_COUNT, SEARCH_FAILED, WireError, v1};
+use curling_proto::{self as wire, MAX_ROUTE_COUNT, WireError, v1};
 use tokio::sync::oneshot;
-use tonic::Status;
 
-use super::backlog::Backlog;
 use crate::Solver;
 use crate::metrics::Metrics;
-use crate::quota::{Activity, Busy};
-use crate::scheduler::{CallQueue, Turn};
+use crate::{context::Context, limits::Busy, scheduler::Turn};
 
 /// The memory of a board in the slow lane's queue, beyond its cells.
 const HARD_BOARD_BYTES: usize = 512;
@@ -24,20 +21,6 @@ pub(super) struct Settings {
     pub(super) threads: usize,
     pub(super) time_limit: Duration,
     pub(super) metrics: Arc<Metrics>,
-}
-
-/// What a call lends to its RPC.
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub(super) queue: CallQueue,
-    pub(super) activity: Arc<Activity>,
-    pub(super) backlog: Arc<Backlog>,
-}
-
-impl Context {
-    pub(crate) fn new(queue: CallQueue, activity: Arc<Activity>) -> Self {
-        Self { queue, activity, backlog: Arc::default() }
-    }
 }
 
 /// Only the lanes hold on to a job, so its call counts as busy exactly while there is work.
@@ -58,10 +41,6 @@ pub(super) enum FirstTry {
 
 /// The solution of a board in the slow lane. It is `None` if the search panics.
 pub(super) type Pending = oneshot::Receiver<Option<Solution>>;
-
-pub(super) fn search_failed() -> Status {
-    Status::internal(format!("{SEARCH_FAILED}; this is a bug in the server"))
-}
 
 impl Job {
     pub(super) fn new(
@@ -97,7 +76,7 @@ impl Job {
     fn finish_later(self: &Arc<Self>, board: &Board, mut best: Solution) -> Pending {
         let job = self.clone();
         let board = board.clone();
-        let memory = self.context.backlog.reserve(board.cells().len() + HARD_BOARD_BYTES);
+        let memory = self.context.memory.reserve(board.cells().len() + HARD_BOARD_BYTES);
         self.context.queue.search(self.time_limit, move |stop| {
             let _memory = &memory;
             // A run that is stopped may not have come as far as an earlier one.

@@ -1,6 +1,5 @@
 //! The gRPC services: the solver, health and reflection.
 
-mod backlog;
 mod batch;
 mod health;
 mod job;
@@ -12,20 +11,17 @@ use std::sync::Arc;
 use curling_proto::{DESCRIPTORS, MAX_MESSAGE_BYTES, SolverServiceServer};
 use http::Request;
 use tokio_util::sync::CancellationToken;
-use tonic::codec::CompressionEncoding::Gzip;
 use tonic::{Status, body::Body};
 use tonic_health::pb::{FILE_DESCRIPTOR_SET as HEALTH_DESCRIPTORS, health_server::HealthServer};
 use tower::{ServiceExt, service_fn};
 
-pub(crate) use self::job::Context;
 use crate::{Config, method::Method, metrics::Metrics, middleware::Next};
 
 /// Hands a plain gRPC request to the generated server of its service.
 pub(crate) fn routes(config: &Config, metrics: Arc<Metrics>, draining: CancellationToken) -> Next {
     let solver = SolverServiceServer::new(solver::Solver::new(config, metrics, draining.clone()))
-        .send_compressed(Gzip)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let health = HealthServer::new(health::Health { draining }).send_compressed(Gzip);
+    let health = HealthServer::new(health::Health { draining });
     // Reflection is built for each call, since most servers never get one.
     let reflection = || {
         tonic_reflection::server::Builder::configure()

@@ -6,13 +6,14 @@ use curling_core::{
     Board, LevelError, LevelSpec, Outcome, Solution, ThrowLimit, Verdict, design_level, replay,
 };
 use curling_proto::flat::{Flat, RequestIn, ResponseOut, UNARY_ITEMS, UnaryRequestIn, UnaryResponseOut};
-use curling_proto::{self as wire, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, SolverService, v1};
+use curling_proto::{self as wire, Decode, Encoded, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, SolverService, v1};
 use futures_util::stream::BoxStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::job::{Context, Job, Settings, search_failed};
+use super::job::{Job, Settings};
 use super::{batch, stream};
+use crate::context::{Context, search_failed};
 use crate::{Config, metrics::Metrics, middleware::extension};
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -35,16 +36,25 @@ impl Solver {
     }
 }
 
-fn open<T>(request: Request<T>) -> Result<(Context, T), Status> {
-    Ok((extension(request.extensions())?, request.into_inner()))
+async fn open<Message: Decode + 'static, T: Send + 'static>(
+    request: Request<Encoded<Message>>,
+    convert: fn(Message) -> Result<T, Status>,
+) -> Result<(Context, T), Status> {
+    let context: Context = extension(request.extensions())?;
+    let converted = context.decode(request.into_inner(), convert).await?;
+    Ok((context, converted))
 }
 
 #[tonic::async_trait]
 impl SolverService for Solver {
     type SolveBatchesStream = BoxStream<'static, Result<ResponseOut, Status>>;
 
-    async fn solve_batches(&self, request: Request<Streaming<RequestIn>>) -> Reply<Self::SolveBatchesStream> {
-        let (context, requests) = open(request)?;
+    async fn solve_batches(
+        &self,
+        request: Request<Streaming<Encoded<RequestIn>>>,
+    ) -> Reply<Self::SolveBatchesStream> {
+        let context = extension(request.extensions())?;
+        let requests = request.into_inner();
         Ok(Response::new(Box::pin(stream::answer(
             requests,
             self.settings.clone(),
@@ -53,31 +63,39 @@ impl SolverService for Solver {
         ))))
     }
 
-    async fn solve_batch(&self, request: Request<UnaryRequestIn>) -> Reply<UnaryResponseOut> {
-        let (context, Flat { rest: v1::SolveBatchRequest { boards: _, options }, items }) = open(request)?;
+    async fn solve_batch(&self, request: Request<Encoded<UnaryRequestIn>>) -> Reply<UnaryResponseOut> {
+        let (context, Flat { rest: v1::SolveBatchRequest { boards: _, options }, items }) =
+            open(request, Ok).await?;
         let (items, _) =
-            batch::solve(Job::new(&self.settings, options, &context)?, items, UNARY_ITEMS).await?;
+            batch::solve(Job::new(&self.settings, options, &context)?, items, UNARY_ITEMS)?.await?;
         Ok(Flat { rest: v1::SolveBatchResponse { solutions: Vec::new() }, items }.into())
     }
 
-    async fn solve(&self, request: Request<v1::SolveRequest>) -> Reply<v1::SolveResponse> {
-        let (context, v1::SolveRequest { board, options }) = open(request)?;
+    async fn solve(&self, request: Request<Encoded<v1::SolveRequest>>) -> Reply<v1::SolveResponse> {
+        let (context, v1::SolveRequest { board, options }) = open(request, Ok).await?;
         let board = wire::board(board)?;
         let solution = batch::solve_one(Job::new(&self.settings, options, &context)?, board).await?;
         Ok(v1::SolveResponse { solution: Some(solution) }.into())
     }
 
-    async fn check_route(&self, request: Request<v1::CheckRouteRequest>) -> Reply<v1::CheckRouteResponse> {
-        let v1::CheckRouteRequest { board, route, max_throws } = request.into_inner();
-        let route = wire::directions("route", &route)?;
-        let limit = wire::throw_limit(max_throws)?;
-        Ok(Response::new(replay(&wire::board(board)?, &route, limit).into()))
+    async fn check_route(
+        &self,
+        request: Request<Encoded<v1::CheckRouteRequest>>,
+    ) -> Reply<v1::CheckRouteResponse> {
+        let check = |v1::CheckRouteRequest { board, route, max_throws }| {
+            let route = wire::directions("route", &route)?;
+            let limit = wire::throw_limit(max_throws)?;
+            Ok(replay(&wire::board(board)?, &route, limit))
+        };
+        let (_, replay) = open(request, check).await?;
+        Ok(Response::new(replay.into()))
     }
 
-    async fn hint(&self, request: Request<v1::HintRequest>) -> Reply<v1::HintResponse> {
-        let (context, v1::HintRequest { board, played, options }) = open(request)?;
-        let board = wire::board(board)?;
-        let played = wire::directions("played", &played)?;
+    async fn hint(&self, request: Request<Encoded<v1::HintRequest>>) -> Reply<v1::HintResponse> {
+        let convert = |v1::HintRequest { board, played, options }| {
+            Ok((wire::board(board)?, wire::directions("played", &played)?, options))
+        };
+        let (context, (board, played, options)) = open(request, convert).await?;
         let mut job = Job::new(&self.settings, options, &context)?;
         let replay = replay(&board, &played, job.limit);
         let position = replay.position(&board).filter(|_| replay.verdict == Verdict::EndsShort);
@@ -95,8 +113,8 @@ impl SolverService for Solver {
         Ok(v1::HintResponse { verdict, steps, position: position.map(Into::into), solution }.into())
     }
 
-    async fn generate(&self, request: Request<v1::GenerateRequest>) -> Reply<v1::GenerateResponse> {
-        let (context, request) = open(request)?;
+    async fn generate(&self, request: Request<Encoded<v1::GenerateRequest>>) -> Reply<v1::GenerateResponse> {
+        let (context, request) = open(request, Ok).await?;
         let spec = LevelSpec::try_from(&request)?;
         let time_limit = wire::time_limit(request.time_limit, self.settings.time_limit)?;
         let refusal = |error: LevelError| match error {
@@ -113,8 +131,11 @@ impl SolverService for Solver {
             .into())
     }
 
-    async fn get_limits(&self, request: Request<v1::GetLimitsRequest>) -> Reply<v1::GetLimitsResponse> {
-        let v1::GetLimitsRequest {} = request.into_inner();
+    async fn get_limits(
+        &self,
+        request: Request<Encoded<v1::GetLimitsRequest>>,
+    ) -> Reply<v1::GetLimitsResponse> {
+        let (_, v1::GetLimitsRequest {}) = open(request, Ok).await?;
         let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
         Ok(Response::new(v1::GetLimitsResponse {
             version: env!("CARGO_PKG_VERSION").to_owned(),

@@ -1,17 +1,16 @@
 //! One `SolveBatches` stream: reads a bounded amount ahead, and answers in order.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use curling_proto::flat::{Flat, RequestIn, ResponseOut, STREAM_ITEMS};
-use curling_proto::v1;
-use futures_util::{Stream, StreamExt, TryFutureExt, stream::FuturesOrdered};
+use curling_proto::{Encoded, v1};
+use futures_util::{Stream, StreamExt, TryFutureExt, TryStreamExt, stream::FuturesOrdered};
 use tokio_util::sync::CancellationToken;
 use tonic::{Status, Streaming};
 
-use super::backlog::Reservation;
 use super::batch;
-use super::job::{Context, Job, Settings};
-use crate::shutdown::shutting_down;
+use super::job::{Job, Settings};
+use crate::{context::Context, limits::Reservation, shutdown::shutting_down};
 
 /// A stream reads another batch only while its backlog is below this. The index is the number of
 /// batches in flight, so a stream with none always reads, and one with a large batch reads a second.
@@ -19,24 +18,25 @@ const MAX_BACKLOG: [usize; 3] = [usize::MAX, 1 << 20, 320 << 10];
 
 /// Gives the responses. Requests are read only while these are being taken.
 pub(super) fn answer(
-    mut requests: Streaming<RequestIn>,
+    requests: Streaming<Encoded<RequestIn>>,
     settings: Arc<Settings>,
     context: Context,
     draining: CancellationToken,
 ) -> impl Stream<Item = Result<ResponseOut, Status>> {
     async_stream::stream! {
+        let mut requests = pin!(requests.and_then(|request| context.decode(request, Ok)));
         let mut in_flight = FuturesOrdered::new();
         let submit = |Flat { rest, items }: RequestIn| {
             let v1::SolveBatchesRequest { batch_id, boards: _, options } = rest;
             let job = Job::new(&settings, options, &context)
                 .map_err(|error| Status::invalid_argument(format!("batch {batch_id}: {error}")))?;
             let rest = v1::SolveBatchesResponse { batch_id, solutions: Vec::new() };
-            Ok(batch::solve(job, items, STREAM_ITEMS).map_ok(|(items, memory)| (Flat { rest, items }, memory)))
+            Ok(batch::solve(job, items, STREAM_ITEMS)?.map_ok(|(items, memory)| (Flat { rest, items }, memory)))
         };
         let ending = loop {
             let max_backlog = MAX_BACKLOG[in_flight.len().min(2)];
             let next_request = async {
-                context.backlog.wait_until_below(max_backlog).await;
+                context.memory.wait_until_below(max_backlog).await;
                 requests.next().await
             };
             tokio::select! {
@@ -59,6 +59,6 @@ pub(super) fn answer(
     }
 }
 
-fn leave_backlog(answered: Result<(ResponseOut, Reservation), Status>) -> Result<ResponseOut, Status> {
+fn leave_backlog(answered: Result<(ResponseOut, Vec<Reservation>), Status>) -> Result<ResponseOut, Status> {
     answered.map(|(response, _memory)| response)
 }

@@ -17,21 +17,21 @@ use hyper::{body::Incoming, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use tokio::io::DuplexStream;
-use tokio::time::{sleep, timeout};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::TaskTracker;
-use tonic::body::Body;
+use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
 pub(crate) use self::listener::{ACCEPT_PAUSE, Listener};
 use self::{listener::lacks_descriptors, reset::ResettableTasks, socket::SharedSocket};
 pub(crate) use self::{peer::Peer, reset::this_stream};
+use crate::limits::{CONNECTION_BYTES, Quota, STREAM_WINDOW};
 use crate::middleware::{Next, max_calls};
-use crate::{Config, Tls, quota::Quota, shutdown::Shutdown};
+use crate::{Config, Shared};
 
-const MAX_CONNECTIONS: usize = 1024;
-
-/// A caller may send this much on one stream before the server has read it.
-const STREAM_WINDOW: usize = 256 << 10;
+/// A lack of room is logged only this often.
+const WARNING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The most that an HTTP/1.1 connection buffers, and so the size of its largest headers.
 const HTTP1_BUFFER: usize = 64 << 10;
@@ -42,66 +42,82 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 pub(crate) struct Connections {
     service: Next,
     http: auto::Builder<ResettableTasks>,
-    tls: Option<Tls>,
     peer_timeout: Duration,
     quota: Arc<Quota>,
     tasks: TaskTracker,
-    shutdown: Shutdown,
+    one_closed: Notify,
+    shared: Arc<Shared>,
 }
 
 impl Connections {
-    pub(crate) fn new(config: &Config, service: Next, shutdown: Shutdown) -> Self {
+    pub(crate) fn new(config: &Config, service: Next, shared: Arc<Shared>) -> Self {
+        let max = shared.budget.max_connections;
         Self {
             service,
             http: http_settings(config),
-            tls: config.tls.clone(),
             peer_timeout: config.peer_timeout,
-            quota: Quota::new(MAX_CONNECTIONS, format!("{MAX_CONNECTIONS} connections")),
+            quota: Quota::new(max, format!("{max} connections")),
             tasks: TaskTracker::new(),
-            shutdown,
+            one_closed: Notify::new(),
+            shared,
         }
     }
 
+    /// While there is no room, connections wait in the system's queue.
     pub(crate) async fn accept_all(self: &Arc<Self>, listener: Listener) {
+        let mut next_warning = Instant::now();
+        let mut wait_for_room = |cause: &str| {
+            if Instant::now() >= next_warning {
+                tracing::warn!(cause, "cannot accept a connection");
+                next_warning = Instant::now() + WARNING_INTERVAL;
+            }
+            // Room also comes when a connection has been idle for long enough.
+            timeout(ACCEPT_PAUSE, self.one_closed.notified()).map(drop)
+        };
         loop {
             match listener.accept().await {
-                Ok((socket, address)) => self.admit(socket, address).await,
+                Ok((socket, address)) => {
+                    while let Err(refusal) = self.admit(socket.clone(), address) {
+                        wait_for_room(refusal.message()).await;
+                    }
+                }
                 Err(error) => {
-                    tracing::warn!(%error, "cannot accept a connection");
                     if lacks_descriptors(&error) {
                         self.quota.evict_idlest();
                     }
-                    sleep(ACCEPT_PAUSE).await;
+                    wait_for_room(&error.to_string()).await;
                 }
             }
         }
     }
 
-    /// Waits for room. Later connections wait meanwhile in the system's queue.
-    async fn admit(self: &Arc<Self>, socket: SharedSocket, address: Option<SocketAddr>) {
-        let (peer, claim) = loop {
-            let peer = Peer::new(address, self.shutdown.closing.child_token());
-            match self.quota.claim(1, &peer.activity, &peer.close) {
-                Ok(claim) => break (peer, claim),
-                Err(_) => tracing::warn!(limit = MAX_CONNECTIONS, "a connection waits for room"),
-            }
-            sleep(ACCEPT_PAUSE).await;
-        };
+    fn admit(self: &Arc<Self>, socket: SharedSocket, address: Option<SocketAddr>) -> Result<(), Status> {
+        let peer = Peer::new(socket, address, self.shared.shutdown.closing.child_token());
+        let claims = (self.quota.claim(1, &peer.holder)?, self.shared.memory.set_aside(CONNECTION_BYTES));
         let this = self.clone();
         self.tasks.spawn(async move {
-            if let Some(stream) =
-                peer.close.run_until_cancelled(this.handshake(socket.clone(), &peer)).await.flatten()
-            {
-                this.serve(stream, &peer).await;
-            }
-            // The socket is dropped next, whatever comes of this.
-            let _ = timeout(CLOSE_TIMEOUT, peer.close.run_until_cancelled(socket.close_gently())).await;
-            drop(claim);
+            let serve = async {
+                if let Some(stream) = peer.close.run_until_cancelled(this.handshake(&peer)).await.flatten() {
+                    this.serve(stream, &peer).await;
+                }
+                // The socket is dropped next, whatever comes of this.
+                let _ = timeout(
+                    CLOSE_TIMEOUT,
+                    peer.close.run_until_cancelled(peer.socket.clone().close_gently()),
+                )
+                .await;
+            };
+            // An evicted connection was idle, and a newcomer is waiting for its descriptor.
+            peer.holder.evicted.run_until_cancelled(serve).await;
+            drop((peer, claims));
+            this.one_closed.notify_one();
         });
+        Ok(())
     }
 
-    async fn handshake(&self, socket: SharedSocket, peer: &Peer) -> Option<Box<dyn Socket>> {
-        let Some(tls) = &self.tls else { return Some(Box::new(socket)) };
+    async fn handshake(&self, peer: &Peer) -> Option<Box<dyn Socket>> {
+        let socket = peer.socket.clone();
+        let Some(tls) = self.shared.credentials.tls() else { return Some(Box::new(socket)) };
         match timeout(self.peer_timeout, tls.0.accept(socket)).await.unwrap_or_else(|late| Err(late.into())) {
             Ok(encrypted) => return Some(Box::new(encrypted)),
             // A port check connects and leaves.
@@ -116,9 +132,9 @@ impl Connections {
 
     pub(crate) fn in_memory(self: &Arc<Self>) -> DuplexStream {
         let (ours, theirs) = tokio::io::duplex(STREAM_WINDOW);
-        let peer = Peer::new(None, self.shutdown.closing.child_token());
+        let peer = Peer::new(SharedSocket::new(ours), None, self.shared.shutdown.closing.child_token());
         let this = self.clone();
-        self.tasks.spawn(async move { this.serve(Box::new(ours), &peer).await });
+        self.tasks.spawn(async move { this.serve(Box::new(peer.socket.clone()), &peer).await });
         theirs
     }
 
@@ -136,7 +152,7 @@ impl Connections {
                 biased;
                 ended = &mut connection => break ended,
                 () = &mut timed_out => break Err("it would not close".into()),
-                _ = peer.close.run_until_cancelled(self.shutdown.draining.cancelled()), if !is_leaving => {
+                _ = peer.close.run_until_cancelled(self.shared.shutdown.draining.cancelled()), if !is_leaving => {
                     // This tells the peer to take its new calls elsewhere.
                     connection.as_mut().graceful_shutdown();
                     is_leaving = true;

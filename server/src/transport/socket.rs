@@ -6,16 +6,45 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use curling_proto::socket::Socket;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+use futures_util::FutureExt;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, Interest, ReadBuf, Ready};
 
 use crate::sync::lock;
 
+/// A socket with nothing on top of it.
+pub(super) trait RawSocket: Socket {
+    /// What the system has said of its input, if anything.
+    fn readiness(&self) -> Option<io::Result<Ready>> {
+        None
+    }
+}
+
+impl RawSocket for tokio::io::DuplexStream {}
+
+impl RawSocket for tokio::net::TcpStream {
+    fn readiness(&self) -> Option<io::Result<Ready>> {
+        self.ready(Interest::READABLE).now_or_never()
+    }
+}
+
+#[cfg(unix)]
+impl RawSocket for tokio::net::UnixStream {
+    fn readiness(&self) -> Option<io::Result<Ready>> {
+        self.ready(Interest::READABLE).now_or_never()
+    }
+}
+
 #[derive(Clone)]
-pub(crate) struct SharedSocket(Arc<Mutex<dyn Socket>>);
+pub(crate) struct SharedSocket(Arc<Mutex<dyn RawSocket>>);
 
 impl SharedSocket {
-    pub(super) fn new(socket: impl Socket) -> Self {
+    pub(super) fn new(socket: impl RawSocket) -> Self {
         Self(Arc::new(Mutex::new(socket)))
+    }
+
+    /// Whether the peer has closed its end, even if some of what it sent is still unread.
+    pub(super) fn has_hung_up(&self) -> bool {
+        matches!(lock(&self.0).readiness(), Some(Ok(ready)) if ready.is_read_closed())
     }
 
     /// A socket that is closed with input unread is reset, and the peer may lose the refusal that it

@@ -3,6 +3,7 @@
 mod calls;
 mod game;
 mod load;
+mod sharing;
 mod speed;
 mod stages;
 mod turns;
@@ -51,6 +52,8 @@ enum Part {
     Load,
     /// How hard boards share the cores
     Turns,
+    /// One caller beside others that do their worst
+    Sharing,
     /// Level design
     Levels,
     /// Hard boards
@@ -74,6 +77,7 @@ pub(crate) async fn main() {
             Part::Calls => calls::report().await,
             Part::Load => load::report(&args).await,
             Part::Turns => turns::report().await,
+            Part::Sharing => sharing::report().await,
             Part::Levels => game::levels(),
             Part::Hard => game::hard_boards(&args),
             Part::ServerWithoutSearch => {}

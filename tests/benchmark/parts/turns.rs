@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use curling_client::{Client, Error, Options, Remote, Solution};
 use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_until};
+use curling_tests::judge_file;
 use curling_tests::process::{Process, ServerProcess, Signal, binary};
-use curling_tests::{hard_board, judge_file};
 use futures_util::future::join_all;
-use tokio::{task::JoinSet, time::sleep};
+use tokio::time::sleep;
 
 use super::{millis, percentile};
 
@@ -19,7 +19,7 @@ fn alone(board: &Board, most: Duration) -> Option<Duration> {
     (!matches!(outcome, Outcome::Undecided { .. })).then(|| began.elapsed())
 }
 
-fn board_taking(millis: Range<u64>) -> (Board, Duration) {
+pub(super) fn board_taking(millis: Range<u64>) -> (Board, Duration) {
     let (mut dice, wanted) =
         (Generator::new(1), Duration::from_millis(millis.start)..Duration::from_millis(millis.end));
     loop {
@@ -39,27 +39,8 @@ async fn start(args: &str) -> (ServerProcess, Client) {
 
 pub(super) async fn report() {
     let options = Options::default().with_max_throws(ThrowLimit::MAX);
-    let ((short, short_alone), (long, long_alone)) = (board_taking(12..17), board_taking(250..400));
+    let (long, long_alone) = board_taking(250..400);
     println!("| | ms | ms for comparison | compared with | peak MB |\n| --- | ---: | ---: | --- | ---: |");
-
-    for callers in [6, 50] {
-        let ((server, client), mut others) = (start("--threads 2").await, JoinSet::new());
-        for client in vec![client.clone(); callers] {
-            others.spawn(async move { client.solve_one(&hard_board(), options).await });
-        }
-        let mut times = Vec::new();
-        for _ in 0..10 {
-            let began = Instant::now();
-            client.solve_one(&short, options).await.unwrap();
-            times.push(began.elapsed());
-            sleep(Duration::from_millis(300)).await;
-        }
-        let (worst, megabytes) = (millis(percentile(&times, 1.0)), server.process.peak_megabytes());
-        println!(
-            "| a board behind {callers} endless ones, worst of 10 | {worst} | {} | its search alone | {megabytes:.0} |",
-            millis(short_alone)
-        );
-    }
 
     let (server, client) = start("--threads 2").await;
     let mut times = Vec::new();

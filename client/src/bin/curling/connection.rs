@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{ArgMatches, parser::ValueSource};
 use curling_client::{Client, Error, ErrorKind, Options, Remote, judge::printable};
+use curling_proto::credentials::token_lines;
 
 use crate::exit::{Failure, say};
 
@@ -70,7 +71,12 @@ impl Connection {
             remote = remote.tls_server_name(name);
         }
         if let Some(token) = &self.token_file {
-            remote = remote.token(String::from_utf8_lossy(&read(token)?));
+            // A line of the server's file serves too, name and all.
+            let text = String::from_utf8_lossy(&read(token)?).into_owned();
+            remote = match token_lines(&text).as_deref() {
+                Ok(&[(_name, secret)]) => remote.token(secret),
+                _ => remote.token(&text),
+            };
         }
         let client = Client::connect(remote).await.map_err(|error| self.failure(&error))?;
         let retry_for = humantime::format_duration(self.retry_for);

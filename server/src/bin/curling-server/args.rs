@@ -1,15 +1,16 @@
 //! The options, and the configuration that they make.
 
 use std::num::NonZeroUsize;
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
+use bytesize::ByteSize;
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use curling_proto::cli::{ignore_empty_variable, positive_duration, read_file};
-use curling_server::{Config, SecurityError, Tls, Token};
+use curling_proto::cli::{ignore_empty_variable, positive_duration};
+use curling_server::Config;
 use tracing::level_filters::LevelFilter;
 
-use crate::log;
+use crate::{log, secrets::SecretFiles};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// How long a shutdown waits for the batches already read
     #[arg(long, env = "CURLINGD_DRAIN", value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
     drain: Duration,
+    /// The most resident memory, such as 256MiB or 2GiB [default: 256MiB, and 128MiB for each thread]
+    #[arg(long, env = "CURLINGD_MAX_MEMORY", value_name = "SIZE", value_parser = memory)]
+    max_memory: Option<usize>,
     /// The most SolveBatches streams open at once
     #[arg(long, env = "CURLINGD_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams)]
     max_streams: NonZeroUsize,
@@ -42,18 +46,8 @@ pub(crate) struct Args {
     /// Let in web pages from this origin, such as https://example.com, or * for all; may be repeated
     #[arg(long, env = "CURLINGD_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
     cors_origin: Vec<String>,
-    /// Serve TLS with this certificate chain (PEM)
-    #[arg(long, env = "CURLINGD_TLS_CERT", value_name = "FILE", requires = "tls_key")]
-    tls_cert: Option<PathBuf>,
-    /// The certificate's private key (PEM)
-    #[arg(long, env = "CURLINGD_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
-    tls_key: Option<PathBuf>,
-    /// Require client certificates signed by this authority (PEM)
-    #[arg(long, env = "CURLINGD_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert")]
-    tls_client_ca: Option<PathBuf>,
-    /// Require the bearer token in this file on everything but health
-    #[arg(long, env = "CURLINGD_TOKEN_FILE", value_name = "FILE")]
-    token_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) secrets: SecretFiles,
     /// Serve Prometheus metrics at /metrics on this address
     #[arg(long, env = "CURLINGD_METRICS_LISTEN", value_name = "ADDR")]
     pub(crate) metrics_listen: Option<String>,
@@ -63,6 +57,12 @@ pub(crate) struct Args {
     /// off, error, warn, info (also failed calls) or debug (every call)
     #[arg(long, env = "CURLINGD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     pub(crate) log_level: LevelFilter,
+}
+
+fn memory(text: &str) -> Result<usize, String> {
+    let bytes = text.parse().ok().and_then(|size: ByteSize| usize::try_from(size.as_u64()).ok());
+    let help = || format!("write a size of at least {}MiB, such as 256MiB or 2GiB", Config::MIN_MEMORY >> 20);
+    bytes.filter(|&bytes| bytes >= Config::MIN_MEMORY).ok_or_else(help)
 }
 
 fn origin(text: &str) -> Result<String, &'static str> {
@@ -83,7 +83,7 @@ impl Args {
         Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
     }
 
-    pub(crate) fn config(&self) -> Result<Config, String> {
+    pub(crate) fn config(&self) -> Config {
         let mut config = Config::default();
         config.threads = self.threads.and_then(NonZeroUsize::new).unwrap_or(config.threads);
         config.time_limit = self.time_limit;
@@ -91,34 +91,7 @@ impl Args {
         config.max_streams = self.max_streams;
         config.ping_timeout = Some(self.ping_timeout);
         config.cors_origins.clone_from(&self.cors_origin);
-        if let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) {
-            let client_ca = self.tls_client_ca.as_deref().map(read_file).transpose()?;
-            let tls = Tls::from_pem(&read_file(chain)?, &read_file(key)?, client_ca.as_deref());
-            config.tls = Some(tls.map_err(|error| self.blame(&error))?);
-        }
-        if let Some(path) = &self.token_file {
-            let token = Token::new(&String::from_utf8_lossy(&read_file(path)?));
-            config.token = Some(token.map_err(|error| self.blame(&error))?);
-        }
-        Ok(config)
-    }
-
-    fn blame(&self, error: &SecurityError) -> String {
-        let file = match error.0.option {
-            "tls-cert" => &self.tls_cert,
-            "tls-key" => &self.tls_key,
-            "tls-client-ca" => &self.tls_client_ca,
-            _ => &self.token_file,
-        };
-        format!("--{} {}: {error}", error.0.option, file.clone().unwrap_or_default().display())
-    }
-
-    /// What is amiss with serving beyond loopback like this.
-    pub(crate) fn exposure(&self) -> Option<&'static str> {
-        if self.token_file.is_none() && self.tls_client_ca.is_none() {
-            Some("with neither --token-file nor --tls-client-ca: anyone may call")
-        } else {
-            self.tls_cert.is_none().then_some("without TLS: the token travels in the clear")
-        }
+        config.max_memory = self.max_memory;
+        config
     }
 }

@@ -1,29 +1,38 @@
 //! The `curling-server` binary.
 
+mod allocator;
 mod args;
 mod log;
+mod secrets;
+mod signals;
 #[cfg(unix)]
 mod socket_file;
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::{io, panic, process::ExitCode};
 
 use curling_proto::cli::start_runtime;
 use curling_server::Server;
-use tokio::{net::TcpListener, runtime::Builder};
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::Builder;
 
-use crate::{args::Args, log::Log};
+use crate::{args::Args, log::Log, signals::Hangups};
 
-/// Batches are made on one thread and dropped on another, which system allocators do slowly.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// This many connections may wait to be accepted, if the system allows it.
+const BACKLOG: u32 = 4096;
+
+/// This is well above the server's own limit on connections.
+const WANTED_DESCRIPTORS: u64 = 8192;
 
 fn main() -> ExitCode {
     let args = Args::read();
     let log = Log::start(args.log_format, args.log_level);
+    allocator::configure();
+    // With fewer descriptors, idle connections merely give way sooner.
+    let _ = rlimit::increase_nofile_limit(WANTED_DESCRIPTORS);
     let served = start_runtime(&mut Builder::new_multi_thread()).and_then(|runtime| {
         panic::set_hook(Box::new(|panic| tracing::error!(cause = panic.to_string(), "panic")));
-        let served = runtime.block_on(serve(&args, &log));
+        let served = runtime.block_on(run(&args, &log));
         runtime.shutdown_background();
         served
     });
@@ -34,73 +43,68 @@ fn main() -> ExitCode {
     if served.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-async fn serve(args: &Args, log: &Log) -> Result<(), String> {
-    let mut config = args.config()?;
+async fn run(args: &Args, log: &Log) -> Result<(), String> {
+    let mut config = args.config();
     config.dropped_log_lines = log.dropped.clone();
+    let secrets = args.secrets.load(&mut config)?;
     let server = Server::new(config).map_err(|error| format!("cannot start the worker threads: {error}"))?;
-    let shutdown = shutdown_signal().map_err(|error| format!("cannot catch signals: {error}"))?;
-    let metrics = args.metrics_listen.as_deref().map(bind).transpose()?;
-    let metrics_address = metrics.as_ref().map(|(_, address)| tracing::field::display(*address));
-    let announce = |address: &dyn std::fmt::Display| {
-        tracing::info!(%address, metrics = metrics_address, version = env!("CARGO_PKG_VERSION"), "listening");
+    let cannot_catch = |error| format!("cannot catch signals: {error}");
+    let shutdown = signals::shutdown().map_err(cannot_catch)?;
+    let hangups = Hangups::catch().map_err(cannot_catch)?;
+    let (metrics, metrics_address) = args.metrics_listen.as_deref().map(bind).transpose()?.unzip();
+    let serve_metrics = async {
+        server.serve_metrics(metrics?).await;
+        Some(())
     };
-    let calls = async {
-        #[cfg(unix)]
-        if let Some(path) = curling_proto::socket::unix_path(&args.listen) {
-            let bound = socket_file::SocketFile::bind(path).await;
-            let (listener, file) =
-                bound.map_err(|error| format!("cannot listen on {}: {error}", args.listen))?;
-            announce(&args.listen);
-            // The file goes as the drain starts, since from then on the path may be a successor's.
-            server.run_unix(listener, futures_util::FutureExt::map(shutdown, |()| drop(file))).await;
-            return Ok(());
-        }
-        let (listener, address) = bind(&args.listen)?;
-        if let Some(exposure) = args.exposure().filter(|_| !address.ip().to_canonical().is_loopback()) {
-            tracing::warn!("listening beyond loopback {exposure}");
-        }
-        announce(&address);
-        server.run(listener, shutdown).await;
-        Ok(())
-    };
-    match metrics {
-        Some((listener, _)) => tokio::select! {
-            served = calls => served,
-            () = server.serve_metrics(listener) => Ok(()),
-        },
-        None => calls.await,
+    tokio::select! {
+        served = serve(args, &server, metrics_address, shutdown) => served,
+        Some(()) = serve_metrics => Ok(()),
+        () = args.secrets.watch(&server, secrets, hangups) => Ok(()),
+        () = allocator::keep_returning_memory() => Ok(()),
     }
 }
 
-/// Looks the name up on this thread, as tokio would need another for it.
-fn bind(address: &str) -> Result<(TcpListener, SocketAddr), String> {
-    let bind = || {
-        let addresses: Vec<_> = std::net::ToSocketAddrs::to_socket_addrs(address)?.collect();
-        let bound = futures_util::FutureExt::now_or_never(TcpListener::bind(&addresses[..]));
-        let listener = bound.ok_or(io::ErrorKind::WouldBlock)??;
-        listener.local_addr().map(|local| (listener, local))
+async fn serve(
+    args: &Args,
+    server: &Server,
+    metrics: Option<SocketAddr>,
+    shutdown: impl Future<Output = ()>,
+) -> Result<(), String> {
+    let announce = |address: &dyn std::fmt::Display| {
+        let metrics = metrics.map(tracing::field::display);
+        tracing::info!(%address, metrics, version = env!("CARGO_PKG_VERSION"), "listening");
     };
-    bind().map_err(|error: io::Error| format!("cannot listen on {address}: {error}"))
+    #[cfg(unix)]
+    if let Some(path) = curling_proto::socket::unix_path(&args.listen) {
+        let bound = socket_file::SocketFile::bind(path).await;
+        let (listener, file) = bound.map_err(|error| format!("cannot listen on {}: {error}", args.listen))?;
+        announce(&args.listen);
+        // The file goes as the drain starts, since from then on the path may be a successor's.
+        server.run_unix(listener, futures_util::FutureExt::map(shutdown, |()| drop(file))).await;
+        return Ok(());
+    }
+    let (listener, address) = bind(&args.listen)?;
+    if let Some(exposure) = args.secrets.exposure().filter(|_| !address.ip().to_canonical().is_loopback()) {
+        tracing::warn!("listening beyond loopback {exposure}");
+    }
+    announce(&address);
+    server.run(listener, shutdown).await;
+    Ok(())
 }
 
-/// Installs the handlers at once, so that a signal just after start-up is a clean shutdown too.
-#[cfg(unix)]
-fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
+/// Listens on the first of a name's addresses that works.
+fn bind(name: &str) -> Result<(TcpListener, SocketAddr), String> {
+    let listen = |address: SocketAddr| {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows, this would let another process take the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        let local = socket.local_addr()?;
+        Ok((socket.listen(BACKLOG)?, local))
+    };
+    let no_address = Err(io::Error::other("the name has no address"));
+    let bound = name
+        .to_socket_addrs()
+        .and_then(|found| found.fold(no_address, |bound, next| bound.or_else(|_| listen(next))));
+    bound.map_err(|error| format!("cannot listen on {name}: {error}"))
 }

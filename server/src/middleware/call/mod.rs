@@ -13,8 +13,9 @@
 //!   because nothing would poll the response of a caller that does not read.
 //! - **Delivering.** The whole response is written. The call keeps its allowance until the caller
 //!   has taken it, so unread responses count against the limits.
-//! - **Cut short.** The deadline passed, the call was evicted, or the server is closing. Its searches
-//!   stop, and the caller has a moment to take the status. Otherwise its stream is *reset*.
+//! - **Cut short.** The deadline passed, the call was evicted, its token was removed, or the server is
+//!   closing. Its searches stop, and the caller has a moment to take the status. Otherwise its stream
+//!   is *reset*.
 //! - **Ended.** A caller that cancels or vanishes leads here from any state. The call gives back
 //!   what it held, and leaves one log line and its metrics.
 
@@ -24,6 +25,7 @@ mod reply;
 use std::{sync::Arc, time::Duration};
 
 use curling_proto::Rpc;
+use futures_util::future::OptionFuture;
 use http::{Request, Response, Version};
 use tokio::time::{sleep_until, timeout};
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
@@ -32,19 +34,19 @@ use tower::ServiceExt;
 
 pub(super) use self::log::CallInfo;
 use self::reply::Reply;
-use super::{Middleware, Next, allowance::Allowance, extension, protocol::Protocol};
+use super::{Middleware, Next, extension, protocol::Protocol, translate::connect::Encoding};
 use crate::scheduler::{CallQueue, Scheduler};
-use crate::shutdown::{Shutdown, shutting_down};
-use crate::{method::Method, metrics::Metrics, service::Context, transport};
+use crate::{
+    Shared, context::Context, limits::Allowance, method::Method, shutdown::shutting_down, transport,
+};
 
 /// How long a call that was cut short may take to accept its status.
 const STATUS_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// Starts a call's task, and adds the service's [`Context`] to its request.
+/// Starts a call's task, and adds its [`Context`] to its request.
 pub(super) struct Own {
     pub(super) scheduler: Arc<Scheduler>,
-    pub(super) metrics: Arc<Metrics>,
-    pub(super) shutdown: Shutdown,
+    pub(super) shared: Arc<Shared>,
 }
 
 impl Middleware for Own {
@@ -53,20 +55,25 @@ impl Middleware for Own {
         mut request: Request<Body>,
         next: Next,
     ) -> Result<Response<Body>, Status> {
-        let info: CallInfo = extension(request.extensions())?;
+        let info: Arc<CallInfo> = extension(request.extensions())?;
         let protocol: Protocol = extension(request.extensions())?;
         let is_http2 = request.version() == Version::HTTP_2;
         let call = Call {
             protocol,
             allowance: extension(request.extensions())?,
-            queue: self.scheduler.queue(),
+            queue: self.scheduler.queue(info.caller()),
             timeout: protocol.timeout(request.headers()),
             reset: if is_http2 { transport::this_stream() } else { info.peer.close.clone() },
-            _keeps_drain_waiting: info.method.is_solver().then(|| self.shutdown.solver_calls.token()),
+            _keeps_drain_waiting: info.method.is_solver().then(|| self.shared.shutdown.solver_calls.token()),
             info,
-            shared: self,
+            shared: self.shared.clone(),
         };
-        request.extensions_mut().insert(Context::new(call.queue.clone(), call.allowance.activity.clone()));
+        request.extensions_mut().insert(Context {
+            queue: call.queue.clone(),
+            activity: call.allowance.holder.activity.clone(),
+            memory: call.allowance.memory.clone(),
+            is_json: protocol == Protocol::Connect(Encoding::Json),
+        });
         let (reply, response) = Reply::new();
         tokio::spawn(call.run(request, next, reply));
         response.await.ok_or_else(|| Status::internal("the call ended without a response"))
@@ -74,8 +81,8 @@ impl Middleware for Own {
 }
 
 struct Call {
-    shared: Arc<Own>,
-    info: CallInfo,
+    shared: Arc<Shared>,
+    info: Arc<CallInfo>,
     protocol: Protocol,
     allowance: Arc<Allowance>,
     queue: CallQueue,
@@ -87,6 +94,7 @@ struct Call {
 impl Call {
     async fn run(self, request: Request<Body>, next: Next, reply: Reply) {
         let metrics = &self.shared.metrics;
+        let is_http2 = request.version() == Version::HTTP_2;
         let streams = i64::from(self.info.method == Method::Solver(Rpc::SolveBatches));
         metrics.open_streams.inc_by(streams);
         let serve = async {
@@ -97,6 +105,7 @@ impl Call {
             biased;
             delivered = serve => (delivered.unwrap_or_else(|| self.why_gone()), false),
             () = reply.wait_until_dropped() => (self.why_gone(), false),
+            () = self.info.peer.wait_for_hangup(), if !is_http2 => (self.why_gone(), true),
             reason = self.wait_until_cut_short() => (reason, true),
         };
         self.queue.withdraw();
@@ -110,9 +119,12 @@ impl Call {
     async fn wait_until_cut_short(&self) -> Status {
         tokio::select! {
             () = sleep_until(self.info.began + self.timeout.unwrap_or_default()), if self.timeout.is_some() => late(),
-            () = self.allowance.evicted.cancelled() => Status::resource_exhausted(
-                "the server is full, and ended this call because it was idle; retry after a pause",
+            () = self.allowance.holder.evicted.cancelled() => Status::resource_exhausted(
+                "the server is full, and ended this call because it was idle or its caller held the most; retry after a pause",
             ),
+            Some(()) = OptionFuture::from(self.info.token.get().map(|token| token.revoked.cancelled())) => {
+                Status::unauthenticated("this call's token has been removed")
+            }
             () = self.shared.shutdown.closing.cancelled() => shutting_down(),
         }
     }

@@ -3,19 +3,25 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::stream;
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderValue, Request, Response, StatusCode};
-use http_body_util::{BodyExt, Full};
-use hyper::body::Body as _;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::{Body as _, Frame};
 use tokio::time::{Instant, timeout};
 use tonic::{Code, Status, body::Body};
 use tower::ServiceExt;
 
 use super::{grpc, gzip, json::Schema};
-use crate::middleware::{Next, allowance::Allowance, codes::code_name};
+use crate::middleware::{Next, codes::code_name};
+use crate::{context::Context, limits::Allowance};
 
 /// A body must arrive within the peer timeout, and a second more for each this many bytes.
 const MIN_BYTES_PER_SECOND: f64 = 65_536.0;
+
+/// A request in JSON, and a response in protobuf, of up to these sizes are converted within a millisecond.
+const MAX_INLINE_JSON: usize = 8 << 10;
+const MAX_INLINE_RESPONSE: usize = 2 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -27,6 +33,7 @@ pub(super) async fn serve(
     encoding: Encoding,
     request: Request<Body>,
     allowance: &Allowance,
+    context: &Context,
     peer_timeout: Duration,
     next: Next,
 ) -> Result<Response<Body>, Status> {
@@ -38,22 +45,23 @@ pub(super) async fn serve(
 
     let mut message = read(body, allowance, peer_timeout).await?;
     if is_gzip {
-        message = gzip::decompress(&message, allowance)?;
+        message = gzip::decompress(message, allowance, context).await?;
     }
-    if let Some(schema) = &schema {
-        message = schema.request_from_json(&message)?;
+    if let Some(schema) = schema.clone() {
+        let is_small = message.len() <= MAX_INLINE_JSON;
+        message = context.run(is_small, Duration::MAX, move |_| schema.request_from_json(&message)).await?;
     }
-    message.splice(..0, grpc::prefix(message.len()));
-    let mut message =
-        only_message(next.oneshot(Request::from_parts(head, whole(message.into()))).await?).await?;
+    let frames = [grpc::prefix(false, message.len()), message].map(|data| Ok::<_, Status>(Frame::data(data)));
+    let request = Request::from_parts(head, Body::new(StreamBody::new(stream::iter(frames))));
+    let mut message = only_message(next.oneshot(request).await?).await?;
 
-    if let Some(schema) = &schema {
-        message = schema.response_to_json(message)?.into();
+    if let Some(schema) = schema {
+        let is_small = message.len() <= MAX_INLINE_RESPONSE;
+        message = context.run(is_small, Duration::MAX, move |_| schema.response_to_json(&message)).await?;
     }
     if compresses {
-        message = gzip::compress(&message)?.into();
+        message = gzip::compress(message, context).await?;
     }
-    allowance.charge(message.len())?;
     let mut response = respond(encoding, message, Status::ok(""));
     if compresses {
         response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
@@ -61,10 +69,11 @@ pub(super) async fn serve(
     Ok(response)
 }
 
-async fn read(mut body: Body, allowance: &Allowance, peer_timeout: Duration) -> Result<Vec<u8>, Status> {
-    allowance.allow_request(body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
+async fn read(mut body: Body, allowance: &Allowance, peer_timeout: Duration) -> Result<Bytes, Status> {
+    let length = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
+    allowance.allow_request(length)?;
     let began = Instant::now();
-    let mut message = Vec::new();
+    let mut message = Vec::with_capacity(length);
     loop {
         let earned = Duration::from_secs_f64(message.len() as f64 / MIN_BYTES_PER_SECOND);
         let frame =
@@ -72,7 +81,7 @@ async fn read(mut body: Body, allowance: &Allowance, peer_timeout: Duration) -> 
         let Some(frame) =
             frame.map_err(|_| Status::deadline_exceeded("the request's body came too slowly"))?
         else {
-            return Ok(message);
+            return Ok(message.into());
         };
         let frame = frame.map_err(|error| {
             Status::invalid_argument(format!("the request broke off: {}", error.message()))
@@ -108,12 +117,8 @@ fn respond(encoding: Encoding, message: Bytes, status: Status) -> Response<Body>
     };
     let headers =
         [(CONTENT_TYPE, HeaderValue::from_static(content_type)), (CONTENT_LENGTH, message.len().into())];
-    let mut response = Response::new(whole(message));
+    let mut response = Response::new(Body::new(Full::new(message)));
     response.headers_mut().extend(headers);
     response.extensions_mut().insert(status);
     response
-}
-
-fn whole(bytes: Bytes) -> Body {
-    Body::new(Full::new(bytes))
 }

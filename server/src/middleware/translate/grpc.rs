@@ -1,18 +1,18 @@
-//! gRPC requests. Each message is charged as soon as its length is known, and decompressed here,
-//! where what it expands to can be charged too.
+//! gRPC. Each message is charged as soon as its length is known. Compression is done here, where
+//! it can be charged and scheduled, and not by tonic.
 
 use std::sync::Arc;
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use futures_util::{Stream, TryStreamExt};
-use http::{Request, Response};
+use http::{HeaderValue, Request, Response};
 use http_body_util::{BodyExt, StreamBody};
-use hyper::body::Frame;
+use hyper::body::{Body as _, Frame};
 use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
 use super::gzip;
-use crate::middleware::{Next, allowance::Allowance};
+use crate::{context::Context, limits::Allowance, method::Method, middleware::Next};
 
 const ENCODING: &str = "grpc-encoding";
 pub(crate) const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
@@ -20,53 +20,84 @@ pub(crate) const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
 /// A flag for compression and a big-endian length stand before each message.
 pub(super) const PREFIX: usize = 5;
 
-pub(super) fn prefix(length: usize) -> [u8; PREFIX] {
+pub(super) fn prefix(is_compressed: bool, length: usize) -> Bytes {
     let [a, b, c, d] = (length as u32).to_be_bytes();
-    [0, a, b, c, d]
+    Bytes::copy_from_slice(&[is_compressed.into(), a, b, c, d])
 }
 
 pub(super) async fn serve(
     mut request: Request<Body>,
     allowance: Arc<Allowance>,
+    context: Context,
     next: Next,
 ) -> Result<Response<Body>, Status> {
-    let headers = request.headers_mut();
-    let is_gzip = gzip::is_named(headers.remove(ENCODING).as_ref())?;
+    let is_gzip = gzip::is_named(request.headers_mut().remove(ENCODING).as_ref())?;
     // Most clients offer gzip by default, but only one that uses it has a link slow enough to gain.
-    if !is_gzip {
-        headers.remove(ACCEPT_ENCODING);
+    let compresses = is_gzip && request.headers().get(ACCEPT_ENCODING).is_some_and(gzip::is_listed);
+    let takes_one = Method::of(request.uri().path()).takes_one_message();
+    let plain = |body| {
+        plain_messages(Input { body, data: Bytes::new() }, takes_one, is_gzip, allowance, context.clone())
+    };
+    let mut response =
+        next.oneshot(request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))))).await?;
+    if compresses && !response.body().is_end_stream() {
+        response.headers_mut().insert(ENCODING, HeaderValue::from_static("gzip"));
+        response = response.map(|body| Body::new(StreamBody::new(compressed_messages(body, context))));
     }
-    let plain =
-        |body| Body::new(StreamBody::new(plain_messages(body, is_gzip, allowance).map_ok(Frame::data)));
-    next.oneshot(request.map(plain)).await
+    Ok(response)
 }
 
 fn plain_messages(
-    body: Body,
+    mut input: Input,
+    takes_one: bool,
     is_gzip: bool,
     allowance: Arc<Allowance>,
+    context: Context,
 ) -> impl Stream<Item = Result<Bytes, Status>> {
-    let mut input = Input { body, data: Bytes::new() };
     async_stream::try_stream! {
         while input.wait_for_data().await {
             let head = input.take_all(PREFIX).await?;
-            let mut length = u32::from_be_bytes([head[1], head[2], head[3], head[4]]) as usize;
+            let mut length = (&head[1..]).get_u32() as usize;
             allowance.allow_request(length)?;
+            let mut compressed = None;
             if head[0] == 0 {
-                yield head.into();
+                yield head;
                 while length > 0 {
                     let piece = input.take_some(length).await?;
                     length -= piece.len();
                     yield piece;
                 }
             } else if head[0] == 1 && is_gzip {
-                let plain = gzip::decompress(&input.take_all(length).await?, &allowance)?;
-                yield Bytes::copy_from_slice(&prefix(plain.len()));
-                yield plain.into();
-                // One window of small messages can take long to expand.
-                tokio::task::yield_now().await;
+                compressed = Some(input.take_all(length).await?);
             } else {
                 Err(Status::invalid_argument("a message is flagged as compressed, but not by `grpc-encoding: gzip`"))?;
+            }
+            // This comes first, since a window could fill with more while the message waits for its turn.
+            if takes_one && input.wait_for_data().await {
+                Err(Status::invalid_argument("this call takes one message, but the request has more"))?;
+            }
+            if let Some(message) = compressed {
+                let plain = gzip::decompress(message, &allowance, &context).await?;
+                yield prefix(false, plain.len());
+                yield plain;
+                // One window of small messages can take long to expand.
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+}
+
+/// tonic gives only whole messages, though perhaps several at once.
+fn compressed_messages(mut body: Body, context: Context) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
+    async_stream::try_stream! {
+        while let Some(frame) = body.frame().await {
+            match frame?.into_data() {
+                Ok(mut messages) => while messages.len() >= PREFIX {
+                    let length = (&messages.split_to(PREFIX)[1..]).get_u32() as usize;
+                    let message = gzip::compress(messages.split_to(length.min(messages.len())), &context).await?;
+                    yield Frame::data([prefix(true, message.len()), message].concat().into());
+                },
+                Err(trailers) => yield trailers,
             }
         }
     }
@@ -78,6 +109,7 @@ struct Input {
 }
 
 impl Input {
+    /// Gives `false` at the end of the request.
     async fn wait_for_data(&mut self) -> bool {
         while self.data.is_empty() {
             match self.body.frame().await {
@@ -97,11 +129,11 @@ impl Input {
         }
     }
 
-    async fn take_all(&mut self, length: usize) -> Result<Vec<u8>, Status> {
-        let mut bytes = Vec::new();
+    async fn take_all(&mut self, length: usize) -> Result<Bytes, Status> {
+        let mut bytes = Vec::with_capacity(length);
         while bytes.len() < length {
             bytes.extend_from_slice(&self.take_some(length - bytes.len()).await?);
         }
-        Ok(bytes)
+        Ok(bytes.into())
     }
 }

@@ -1,12 +1,21 @@
-//! gzip, within a call's limits.
+//! gzip, within a call's limits on size and on work.
 
 use std::io::{self, Read};
+use std::time::Duration;
 
-use flate2::{Compression, bufread::GzEncoder, bufread::MultiGzDecoder};
+use bytes::Bytes;
+use flate2::{Compression, bufread::GzEncoder, read::MultiGzDecoder};
 use http::HeaderValue;
 use tonic::Status;
 
-use crate::middleware::allowance::Allowance;
+use crate::{context::Context, limits::Allowance};
+
+/// gzip expands at most a thousandfold, so these sizes take well under a millisecond.
+const MAX_INLINE_COMPRESSED: usize = 512;
+const MAX_INLINE_PLAIN: usize = 4 << 10;
+
+/// The largest message expands in a tenth of this, unless its blocks hold next to nothing.
+const DECOMPRESS_TIME_LIMIT: Duration = Duration::from_millis(150);
 
 /// Reads the header that names a request's compression.
 pub(super) fn is_named(encoding: Option<&HeaderValue>) -> Result<bool, Status> {
@@ -23,20 +32,51 @@ pub(super) fn is_listed(list: &HeaderValue) -> bool {
 }
 
 /// Stops one byte past the limit, however far the message would expand.
-pub(super) fn decompress(message: &[u8], allowance: &Allowance) -> Result<Vec<u8>, Status> {
-    let mut plain = Vec::new();
-    if !message.is_empty() {
-        MultiGzDecoder::new(message)
-            .take(allowance.max_request as u64 + 1)
-            .read_to_end(&mut plain)
-            .map_err(|error| Status::invalid_argument(format!("the request is not valid gzip: {error}")))?;
+pub(super) async fn decompress(
+    message: Bytes,
+    allowance: &Allowance,
+    context: &Context,
+) -> Result<Bytes, Status> {
+    if message.is_empty() {
+        return Ok(message);
     }
+    let max_length = allowance.max_request as u64 + 1;
+    let plain = context.run(message.len() <= MAX_INLINE_COMPRESSED, DECOMPRESS_TIME_LIMIT, move |stop| {
+        let mut plain = Vec::new();
+        match MultiGzDecoder::new(Stoppable { bytes: &message, stop }).take(max_length).read_to_end(&mut plain) {
+            Ok(_) => Ok(plain),
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(Status::invalid_argument(
+                "the request's gzip takes too long to expand, as its blocks are tiny; compress it whole, without flushing",
+            )),
+            Err(error) => Err(Status::invalid_argument(format!("the request is not valid gzip: {error}"))),
+        }
+    });
+    let plain = plain.await?;
     allowance.allow_request(plain.len())?;
-    Ok(plain)
+    Ok(plain.into())
 }
 
-pub(super) fn compress(message: &[u8]) -> io::Result<Vec<u8>> {
-    let mut compressed = Vec::new();
-    GzEncoder::new(message, Compression::fast()).read_to_end(&mut compressed)?;
-    Ok(compressed)
+pub(super) async fn compress(message: Bytes, context: &Context) -> Result<Bytes, Status> {
+    let compressed = context.run(message.len() <= MAX_INLINE_PLAIN, Duration::MAX, move |stop| {
+        let mut compressed = Vec::new();
+        let input = io::BufReader::new(Stoppable { bytes: &message, stop });
+        GzEncoder::new(input, Compression::fast()).read_to_end(&mut compressed)?;
+        Ok(compressed.into())
+    });
+    compressed.await
+}
+
+/// Gives its bytes a few at a time, and fails once `stop` says so.
+struct Stoppable<'a> {
+    bytes: &'a [u8],
+    stop: &'a mut dyn FnMut() -> bool,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if (self.stop)() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        (&mut self.bytes).take(4 << 10).read(buffer)
+    }
 }

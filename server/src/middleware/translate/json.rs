@@ -20,6 +20,7 @@ static SCHEMAS: LazyLock<Option<DescriptorPool>> = LazyLock::new(|| {
 });
 
 /// The messages of one method.
+#[derive(Clone)]
 pub(super) struct Schema(MethodDescriptor);
 
 impl Schema {
@@ -31,7 +32,7 @@ impl Schema {
     }
 
     /// Unknown fields are refused, since a misspelt option would silently change the answer.
-    pub(super) fn request_from_json(&self, json: &[u8]) -> Result<Vec<u8>, Status> {
+    pub(super) fn request_from_json(&self, json: &[u8]) -> Result<Bytes, Status> {
         if has_too_many_values(json) {
             return Err(Status::invalid_argument(format!(
                 "a request holds at most {MAX_VALUES} JSON values, and a batch at most {MAX_BATCH_BOARDS} boards"
@@ -40,7 +41,7 @@ impl Schema {
         let mut parser = serde_json::Deserializer::from_slice(if json.is_empty() { b"{}" } else { json });
         let message = DynamicMessage::deserialize(self.0.input(), &mut parser);
         let message = message.and_then(|message| parser.end().map(|()| message));
-        message.map(|message| message.encode_to_vec()).map_err(|error| {
+        message.map(|message| message.encode_to_vec().into()).map_err(|error| {
             let cause = error.to_string();
             let cause = match cause.char_indices().nth(MAX_CAUSE_LENGTH) {
                 Some((end, _)) => {
@@ -55,11 +56,11 @@ impl Schema {
         })
     }
 
-    pub(super) fn response_to_json(&self, message: Bytes) -> Result<Vec<u8>, Status> {
+    pub(super) fn response_to_json(&self, message: &[u8]) -> Result<Bytes, Status> {
         let bug =
             |error: &dyn Display| Status::internal(format!("cannot write the response as JSON: {error}"));
         let message = DynamicMessage::decode(self.0.output(), message).map_err(|error| bug(&error))?;
-        serde_json::to_vec(&message).map_err(|error| bug(&error))
+        serde_json::to_vec(&message).map(Bytes::from).map_err(|error| bug(&error))
     }
 }
 

@@ -1,24 +1,15 @@
-//! TLS and the bearer token.
+//! The server's end of TLS.
 
 use std::{fmt, sync::Arc};
 
 use curling_proto::credentials::{self, CredentialError, provider};
-use http::{HeaderMap, header::AUTHORIZATION};
-use subtle::ConstantTimeEq;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::client::verify_server_cert_signed_by_trust_anchor;
 use tokio_rustls::rustls::pki_types::{CertificateDer, UnixTime};
 use tokio_rustls::rustls::server::{ParsedCertificate, WebPkiClientVerifier};
 use tokio_rustls::rustls::{self, CertificateError, RootCertStore, ServerConfig};
 
-/// A certificate, key or token that cannot be used. The message never quotes a secret.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct SecurityError(
-    #[doc(hidden)]
-    #[from]
-    pub CredentialError,
-);
+use super::SecurityError;
 
 /// The server's certificate and, for mutual TLS, the authority that signs its clients'.
 #[derive(Clone)]
@@ -76,29 +67,5 @@ fn fault(certificate: &CertificateDer) -> Option<CertificateError> {
 impl fmt::Debug for Tls {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Tls").finish_non_exhaustive()
-    }
-}
-
-/// A bearer token. Its `Debug` form hides it, so it cannot reach a log.
-#[derive(Clone)]
-pub struct Token(Arc<str>);
-
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Token").finish_non_exhaustive()
-    }
-}
-
-impl Token {
-    /// Takes `text` without the white space around it.
-    pub fn new(text: &str) -> Result<Self, SecurityError> {
-        Ok(Self(credentials::token(text)?.into()))
-    }
-
-    pub(crate) fn is_presented_in(&self, headers: &HeaderMap) -> bool {
-        let credentials = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        credentials.is_some_and(|(scheme, token)| {
-            scheme.eq_ignore_ascii_case("bearer") && token.trim().as_bytes().ct_eq(self.0.as_bytes()).into()
-        })
     }
 }

@@ -1,0 +1,23 @@
+//! Who is calling. Cores and limits are shared among callers, however many calls each has open.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A named token, and otherwise a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Caller {
+    /// The hash of the name, which several tokens may share.
+    Named(u64),
+    Connection(u64),
+}
+
+impl Caller {
+    pub(crate) fn named(name: &str) -> Self {
+        Self::Named(BuildHasherDefault::<DefaultHasher>::default().hash_one(name))
+    }
+
+    pub(crate) fn new_connection() -> Self {
+        static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
+        Self::Connection(CONNECTIONS.fetch_add(1, Relaxed))
+    }
+}

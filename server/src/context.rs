@@ -1,0 +1,53 @@
+//! What a call lends to the code that works for it.
+
+use std::{sync::Arc, time::Duration};
+
+use curling_proto::{Decode, Encoded, SEARCH_FAILED};
+use tonic::Status;
+
+use crate::limits::{Activity, CallMemory};
+use crate::scheduler::CallQueue;
+
+/// A protobuf message of this size is decoded within a millisecond, however it is built. The client
+/// library's batches are smaller.
+const MAX_INLINE_PROTOBUF: usize = 144 << 10;
+
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) queue: CallQueue,
+    pub(crate) activity: Arc<Activity>,
+    pub(crate) memory: Arc<CallMemory>,
+    /// Whether the response will be turned into JSON, which is far larger.
+    pub(crate) is_json: bool,
+}
+
+impl Context {
+    /// Runs `work` in the slow lane, as the caller's own, unless it `is_small`. No work that grows
+    /// with a request may hold up the thread that serves other connections.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        is_small: bool,
+        time_limit: Duration,
+        mut work: impl FnMut(&mut dyn FnMut() -> bool) -> Result<T, Status> + Send + 'static,
+    ) -> Result<T, Status> {
+        if is_small {
+            return work(&mut || false);
+        }
+        let _busy = self.activity.busy();
+        self.queue.search(time_limit, work).await.unwrap_or_else(|_| Err(search_failed()))
+    }
+
+    /// Decodes a request, and converts it to what the RPC needs of it.
+    pub(crate) async fn decode<Message: Decode + 'static, T: Send + 'static>(
+        &self,
+        request: Encoded<Message>,
+        convert: impl Fn(Message) -> Result<T, Status> + Send + 'static,
+    ) -> Result<T, Status> {
+        self.run(request.size() <= MAX_INLINE_PROTOBUF, Duration::MAX, move |_| convert(request.decode()?))
+            .await
+    }
+}
+
+pub(crate) fn search_failed() -> Status {
+    Status::internal(format!("{SEARCH_FAILED}; this is a bug in the server"))
+}

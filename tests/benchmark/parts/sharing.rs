@@ -1,0 +1,174 @@
+//! What one caller notices of others that do their worst, and the server's memory meanwhile.
+
+use std::time::{Duration, Instant};
+
+use curling_core::Board;
+use curling_proto::v1;
+use curling_tests::grpc::{self, batch, flood};
+use curling_tests::http::{self, JSON, empty_deflate_blocks, gzip, post};
+use curling_tests::process::ServerProcess;
+use curling_tests::{hard_board, random_boards};
+use prost::Message;
+use serde_json::{Value, json};
+use tokio::{task::JoinSet, time::sleep};
+
+use super::{millis, percentile, turns::board_taking};
+
+const GZIP_JSON: &str = "Content-Type: application/json\r\nContent-Encoding: gzip\r\n";
+
+const DEEP: Option<v1::SolveOptions> =
+    Some(v1::SolveOptions { max_throws: Some(64), time_limit: None, count_routes_up_to: 0 });
+
+/// Other callers of one server. They go on until this is dropped.
+struct Crowd {
+    address: String,
+    tasks: JoinSet<()>,
+}
+
+impl Crowd {
+    fn of(server: &ServerProcess) -> Self {
+        Self { address: server.address.clone(), tasks: JoinSet::new() }
+    }
+
+    /// Adds one caller that keeps this many calls open, each a batch of boards that never end.
+    async fn endless(&mut self, calls: usize, boards: usize) {
+        let request = v1::SolveBatchRequest { boards: vec![hard_board().into(); boards], options: DEEP };
+        for mut solver in vec![grpc::solver(&self.address).await; calls] {
+            let request = request.clone();
+            self.tasks.spawn(async move { while solver.solve_batch(request.clone()).await.is_ok() {} });
+        }
+    }
+
+    async fn designing(&mut self) {
+        let mut solver = grpc::solver(&self.address).await;
+        let request =
+            |seed| v1::GenerateRequest { seed, width: 12, height: 12, throws: 18, ..Default::default() };
+        self.tasks.spawn(async move {
+            for seed in 0..100_000 {
+                solver.generate(request(seed)).await.unwrap();
+            }
+        });
+    }
+
+    /// Adds callers that each send `body` over HTTP/1.1 again and again, whatever the answer.
+    fn posting(&mut self, callers: usize, headers: &'static str, body: &[u8]) {
+        for _ in 0..callers {
+            let address = self.address.clone();
+            let body = body.to_vec();
+            self.tasks.spawn(async move {
+                for _ in 0..100_000 {
+                    if post(&address, "SolveBatch", headers, &body).await.status == 429 {
+                        sleep(Duration::from_millis(50)).await;
+                    }
+                }
+            });
+        }
+    }
+
+    /// Adds callers that each send batches on a stream and never read, and come back when ended.
+    async fn never_reading(&mut self, callers: usize, boards: usize) {
+        let request = batch(0, &random_boards(2, boards, 20));
+        for _ in 0..callers {
+            let solver = grpc::narrow_solver(&self.address).await;
+            let request = request.clone();
+            self.tasks.spawn(async move {
+                for _ in 0..100 {
+                    let _unread = grpc::start(&solver, flood(request.clone())).await;
+                    sleep(Duration::from_secs(4)).await;
+                }
+            });
+        }
+    }
+}
+
+/// The times of another caller's `Solve` calls, every one of which must succeed.
+async fn probe(server: &ServerProcess, board: &Board, calls: usize, pause: Duration) -> Vec<Duration> {
+    let address = server.address.clone();
+    let request = v1::SolveRequest { board: Some(board.clone().into()), options: DEEP };
+    let probe = async move {
+        let solver = grpc::solver(&address).await;
+        let mut times = Vec::new();
+        for _ in 0..calls {
+            sleep(pause).await;
+            let began = Instant::now();
+            grpc::solve(&solver, request.clone()).await.unwrap();
+            times.push(began.elapsed());
+        }
+        times
+    };
+    // The probe has a runtime of its own, or it would time its wait behind the crowd's tasks.
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    tokio::task::spawn_blocking(move || runtime().block_on(probe)).await.unwrap()
+}
+
+async fn row(label: &str, board: &Board, calls: usize, gather: impl AsyncFnOnce(&mut Crowd)) {
+    let server = ServerProcess::start("--threads 2");
+    let mut crowd = Crowd::of(&server);
+    gather(&mut crowd).await;
+    let times = probe(&server, board, calls, Duration::from_secs(4) / calls as u32).await;
+    println!("| {label} | {} | {} |", millis(percentile(&times, 0.5)), millis(percentile(&times, 1.0)));
+}
+
+pub(super) async fn report() {
+    let (hard, _) = board_taking(150..250);
+    println!("| ms for a hard board, beside | median | worst of 10 |\n| --- | ---: | ---: |");
+    row("nothing", &hard, 10, async |_| {}).await;
+    row("one endless board", &hard, 10, async |crowd| crowd.endless(1, 1).await).await;
+    row("600 of them, on one connection", &hard, 10, async |crowd| crowd.endless(600, 1).await).await;
+    row("two batches of them, and twelve callers designing levels", &hard, 10, async |crowd| {
+        for _ in 0..2 {
+            crowd.endless(1, 100).await;
+        }
+        for _ in 0..12 {
+            crowd.designing().await;
+        }
+    })
+    .await;
+    row("fifty callers with one each", &hard, 10, async |crowd| {
+        for _ in 0..50 {
+            crowd.endless(1, 1).await;
+        }
+    })
+    .await;
+
+    let small = Board::new(3, 2, "201030").unwrap();
+    let boards = random_boards(1, 4096, 20);
+    let json =
+        json!({ "boards": boards.iter().map(http::board).collect::<Value>() }).to_string().into_bytes();
+    let proto = v1::SolveBatchRequest { boards: boards.into_iter().map(Into::into).collect(), options: None }
+        .encode_to_vec();
+    let empty_blocks = empty_deflate_blocks(4 << 20);
+    println!(
+        "\n| ms for a small board, beside sixteen callers sending | median | worst of 400 |\n| --- | ---: | ---: |"
+    );
+    for (label, headers, body) in [
+        ("4,096 boards in protobuf", "Content-Type: application/proto\r\n", &proto),
+        ("4,096 boards in JSON", JSON, &json),
+        ("4 MiB of empty deflate blocks", GZIP_JSON, &empty_blocks),
+    ] {
+        row(label, &small, 400, async |crowd| crowd.posting(16, headers, body)).await;
+    }
+
+    println!(
+        "\n| `--max-memory` | peak MiB under the worst mix | MiB ten seconds later | a small board's median ms |"
+    );
+    println!("| --- | ---: | ---: | ---: |");
+    for max_memory in ["256MiB", "512MiB"] {
+        let server = ServerProcess::start(&format!("--threads 2 --max-memory {max_memory}"));
+        let mut crowd = Crowd::of(&server);
+        for _ in 0..8 {
+            crowd.endless(4, 500).await;
+        }
+        crowd.never_reading(200, 250).await;
+        crowd.never_reading(56, 4096).await;
+        crowd.posting(24, JSON, &json);
+        crowd.posting(24, GZIP_JSON, &gzip(&json));
+        crowd.posting(8, GZIP_JSON, &empty_blocks);
+        crowd.posting(8, GZIP_JSON, &http::gzip_bomb());
+        let times = probe(&server, &small, 300, Duration::from_millis(100)).await;
+        drop(crowd);
+        sleep(Duration::from_secs(10)).await;
+        let [peak, now] = ["VmHWM", "VmRSS"].map(|figure| server.process.memory(figure) >> 20);
+        println!("| {max_memory} | {peak} | {now} | {} |", millis(percentile(&times, 0.5)));
+    }
+}
