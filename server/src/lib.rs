@@ -101,6 +101,12 @@ impl Server {
         self.shared.credentials.set_tokens(token);
     }
 
+    /// Whether calls hold over half of the memory that they may.
+    #[doc(hidden)]
+    pub fn is_short_of_memory(&self) -> bool {
+        self.shared.memory.is_over_half_full()
+    }
+
     /// Opens a connection that exists only in this process's memory. Call it inside a tokio runtime.
     pub fn connect(&self) -> impl AsyncRead + AsyncWrite + Send + Unpin + use<> {
         self.connections.in_memory()

@@ -54,6 +54,8 @@ enum Part {
     Turns,
     /// One caller beside others that do their worst
     Sharing,
+    /// The server's memory under the worst mix of callers
+    Memory,
     /// Level design
     Levels,
     /// Hard boards
@@ -78,6 +80,7 @@ pub(crate) async fn main() {
             Part::Load => load::report(&args).await,
             Part::Turns => turns::report().await,
             Part::Sharing => sharing::report().await,
+            Part::Memory => sharing::memory().await,
             Part::Levels => game::levels(),
             Part::Hard => game::hard_boards(&args),
             Part::ServerWithoutSearch => {}

@@ -35,7 +35,13 @@ impl Crowd {
         let request = v1::SolveBatchRequest { boards: vec![hard_board().into(); boards], options: DEEP };
         for mut solver in vec![grpc::solver(&self.address).await; calls] {
             let request = request.clone();
-            self.tasks.spawn(async move { while solver.solve_batch(request.clone()).await.is_ok() {} });
+            self.tasks.spawn(async move {
+                for _ in 0..10_000 {
+                    if solver.solve_batch(request.clone()).await.is_err() {
+                        sleep(Duration::from_secs(1)).await;
+                    }
+                }
+            });
         }
     }
 
@@ -109,6 +115,12 @@ async fn row(label: &str, board: &Board, calls: usize, gather: impl AsyncFnOnce(
     println!("| {label} | {} | {} |", millis(percentile(&times, 0.5)), millis(percentile(&times, 1.0)));
 }
 
+fn json_batch() -> Vec<u8> {
+    json!({ "boards": random_boards(1, 4096, 20).iter().map(http::board).collect::<Value>() })
+        .to_string()
+        .into()
+}
+
 pub(super) async fn report() {
     let (hard, _) = board_taking(150..250);
     println!("| ms for a hard board, beside | median | worst of 10 |\n| --- | ---: | ---: |");
@@ -133,8 +145,7 @@ pub(super) async fn report() {
 
     let small = Board::new(3, 2, "201030").unwrap();
     let boards = random_boards(1, 4096, 20);
-    let json =
-        json!({ "boards": boards.iter().map(http::board).collect::<Value>() }).to_string().into_bytes();
+    let json = json_batch();
     let proto = v1::SolveBatchRequest { boards: boards.into_iter().map(Into::into).collect(), options: None }
         .encode_to_vec();
     let empty_blocks = empty_deflate_blocks(4 << 20);
@@ -148,25 +159,36 @@ pub(super) async fn report() {
     ] {
         row(label, &small, 400, async |crowd| crowd.posting(16, headers, body)).await;
     }
+}
 
+/// Hard boards, large and compressed messages, and unread streams, all at once.
+async fn worst_mix(mut crowd: Crowd) -> Crowd {
+    for _ in 0..8 {
+        crowd.endless(4, 500).await;
+    }
+    crowd.never_reading(200, 250).await;
+    crowd.never_reading(56, 4096).await;
+    crowd.posting(24, JSON, &json_batch());
+    crowd.posting(24, GZIP_JSON, &gzip(&json_batch()));
+    crowd.posting(8, GZIP_JSON, &empty_deflate_blocks(4 << 20));
+    crowd.posting(8, GZIP_JSON, &http::gzip_bomb());
+    crowd
+}
+
+pub(super) async fn memory() {
+    let small = Board::new(3, 2, "201030").unwrap();
     println!(
-        "\n| `--max-memory` | peak MiB under the worst mix | MiB ten seconds later | a small board's median ms |"
+        "| `--max-memory` | peak MiB under the worst mix | MiB ten seconds later | a small board's median ms |"
     );
     println!("| --- | ---: | ---: | ---: |");
     for max_memory in ["256MiB", "512MiB"] {
         let server = ServerProcess::start(&format!("--threads 2 --max-memory {max_memory}"));
-        let mut crowd = Crowd::of(&server);
-        for _ in 0..8 {
-            crowd.endless(4, 500).await;
-        }
-        crowd.never_reading(200, 250).await;
-        crowd.never_reading(56, 4096).await;
-        crowd.posting(24, JSON, &json);
-        crowd.posting(24, GZIP_JSON, &gzip(&json));
-        crowd.posting(8, GZIP_JSON, &empty_blocks);
-        crowd.posting(8, GZIP_JSON, &http::gzip_bomb());
+        // Only the end of its runtime closes the connection of a stream that is still sending.
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let crowd = runtime.spawn(worst_mix(Crowd::of(&server))).await.unwrap();
         let times = probe(&server, &small, 300, Duration::from_millis(100)).await;
         drop(crowd);
+        runtime.shutdown_background();
         sleep(Duration::from_secs(10)).await;
         let [peak, now] = ["VmHWM", "VmRSS"].map(|figure| server.process.memory(figure) >> 20);
         println!("| {max_memory} | {peak} | {now} | {} |", millis(percentile(&times, 0.5)));

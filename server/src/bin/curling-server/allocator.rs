@@ -1,24 +1,38 @@
-//! The allocator, set up so that the process's resident size follows what it really holds.
+//! The allocator, steered so that the process's resident size follows what it really holds.
 
 use std::time::Duration;
+
+use curling_server::Server;
+use mimalloc::sys::mi_option_purge_delay;
+use tokio::runtime::Handle;
 
 /// Batches are made on one thread and dropped on another, which system allocators do slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Freed memory goes back to the system after this many milliseconds. The default is a second.
+/// Freed memory goes back to the system after this many milliseconds. Giving it back at once costs
+/// a tenth of the throughput, so that is done only while the server is short of memory.
 const PURGE_DELAY: std::ffi::c_long = 10;
 
-const COLLECT_INTERVAL: Duration = Duration::from_secs(2);
+const CHECK_INTERVAL: Duration = Duration::from_millis(200);
+const CHECKS_BETWEEN_COLLECTIONS: usize = 10;
 
-pub(crate) fn configure() {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY);
-}
-
-/// The allocator returns memory only while it is being used, so an idle server would keep it all.
-pub(crate) async fn keep_returning_memory() {
+pub(crate) async fn steer(server: &Server) {
     loop {
-        tokio::time::sleep(COLLECT_INTERVAL).await;
-        mimalloc::collect(true);
+        for _ in 0..CHECKS_BETWEEN_COLLECTIONS {
+            mimalloc::option_set(
+                mi_option_purge_delay,
+                if server.is_short_of_memory() { 0 } else { PURGE_DELAY },
+            );
+            tokio::time::sleep(CHECK_INTERVAL).await;
+        }
+        // A thread returns memory only while it allocates, so an idle server would keep what it once had.
+        for _ in 0..Handle::current().metrics().num_workers() {
+            tokio::spawn(async {
+                mimalloc::collect(true);
+                // This keeps one thread from taking all of these tasks.
+                std::thread::sleep(Duration::from_micros(300));
+            });
+        }
     }
 }

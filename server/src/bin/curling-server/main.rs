@@ -27,7 +27,6 @@ const WANTED_DESCRIPTORS: u64 = 8192;
 fn main() -> ExitCode {
     let args = Args::read();
     let log = Log::start(args.log_format, args.log_level);
-    allocator::configure();
     // With fewer descriptors, idle connections merely give way sooner.
     let _ = rlimit::increase_nofile_limit(WANTED_DESCRIPTORS);
     let served = start_runtime(&mut Builder::new_multi_thread()).and_then(|runtime| {
@@ -60,7 +59,7 @@ async fn run(args: &Args, log: &Log) -> Result<(), String> {
         served = serve(args, &server, metrics_address, shutdown) => served,
         Some(()) = serve_metrics => Ok(()),
         () = args.secrets.watch(&server, secrets, hangups) => Ok(()),
-        () = allocator::keep_returning_memory() => Ok(()),
+        () = allocator::steer(&server) => Ok(()),
     }
 }
 
