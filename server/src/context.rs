@@ -33,8 +33,13 @@ impl Context {
         if is_small {
             return work(&mut || false);
         }
-        let _busy = self.activity.busy();
-        self.queue.search(time_limit, work).await.unwrap_or_else(|_| Err(search_failed()))
+        // The guard goes with the work. This future is not polled while its caller reads nothing.
+        let busy = self.activity.busy();
+        let result = self.queue.search(time_limit, move |stop| {
+            let _busy = &busy;
+            work(stop)
+        });
+        result.await.unwrap_or_else(|_| Err(search_failed()))
     }
 
     /// Decodes a request, and converts it to what the RPC needs of it.

@@ -13,7 +13,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::job::{Job, Settings};
 use super::{batch, stream};
-use crate::context::{Context, search_failed};
+use crate::context::Context;
 use crate::{Config, metrics::Metrics, middleware::extension};
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -117,16 +117,15 @@ impl SolverService for Solver {
         let (context, request) = open(request, Ok).await?;
         let spec = LevelSpec::try_from(&request)?;
         let time_limit = wire::time_limit(request.time_limit, self.settings.time_limit)?;
-        let refusal = |error: LevelError| match error {
+        let refusal = move |error: LevelError| match error {
             LevelError::Stopped { .. } => {
                 Status::not_found(format!("no level was found in {time_limit:?}: {error}"))
             }
             _ => Status::invalid_argument(error.to_string()),
         };
         spec.check().map_err(refusal)?;
-        let _busy = context.activity.busy();
-        let level = context.queue.search(time_limit, move |stop| design_level(&spec, stop));
-        let level = level.await.map_err(|_| search_failed())?.map_err(refusal)?;
+        let level =
+            context.run(false, time_limit, move |stop| design_level(&spec, stop).map_err(refusal)).await?;
         Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) }
             .into())
     }
