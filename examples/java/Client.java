@@ -15,10 +15,11 @@ public final class Client {
   private static final Map<String, ?> RETRIES =
       Map.of("methodConfig", List.of(Map.of(
           "name", List.of(Map.of("service", "curling.v1.SolverService")),
+          "waitForReady", true,
           "retryPolicy", Map.of(
               "maxAttempts", 5.0,
-              "initialBackoff", "0.5s",
-              "maxBackoff", "5s",
+              "initialBackoff", "1s",
+              "maxBackoff", "10s",
               "backoffMultiplier", 2.0,
               "retryableStatusCodes", List.of("UNAVAILABLE", "RESOURCE_EXHAUSTED")))));
 
@@ -42,7 +43,7 @@ public final class Client {
 
   public static void main(String[] args) {
     ManagedChannel channel = ManagedChannelBuilder.forTarget(args.length > 0 ? args[0] : "127.0.0.1:50051")
-        .usePlaintext().defaultServiceConfig(RETRIES).enableRetry().build();
+        .usePlaintext().defaultServiceConfig(RETRIES).enableRetry().perRpcBufferLimit(5 << 20).build();
     SolveBatchRequest request = SolveBatchRequest.newBuilder()
         .addAllBoards(List.of(board("20011", "00000", "00030"), board("213"), board("200"), board("31201")))
         .build();

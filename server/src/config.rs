@@ -24,8 +24,8 @@ pub struct Config {
     /// The bytes that searches, calls and connections may hold in all. A value under 192 MiB counts
     /// as that. Default: 256 MiB, and 128 MiB for each thread.
     pub max_memory: Option<usize>,
-    /// How long a peer may take over a handshake or an HTTP/1.1 request, and be silent before it is
-    /// pinged. Default: 10 s.
+    /// How long a peer may take over a handshake or an HTTP/1.1 request, and the time between
+    /// pings. Default: 10 s.
     pub peer_timeout: Duration,
     /// How long a peer may take to answer a ping. Default: `peer_timeout`.
     pub ping_timeout: Option<Duration>,

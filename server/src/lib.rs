@@ -63,7 +63,7 @@ impl Server {
             budget,
             memory: Quota::new(budget.calls, format!("{} MiB of memory", budget.total >> 20)),
             credentials: Credentials::new(&config),
-            metrics: Arc::new(Metrics::new(config.dropped_log_lines.clone())),
+            metrics: Arc::new(Metrics::new(config.dropped_log_lines.clone(), budget)),
             shutdown: Shutdown::default(),
         });
         let scheduler = Scheduler::start(config.threads, budget.searches, &shared.metrics)?;
@@ -86,7 +86,7 @@ impl Server {
         self.run_on(Listener::Unix(listener), shutdown).await;
     }
 
-    /// Serves Prometheus metrics at `/metrics` on `listener`, until the future is dropped.
+    /// Serves Prometheus metrics at `/metrics`, and `/healthz`, on `listener`, until the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
         metrics::endpoint::serve(&self.shared, listener).await;
     }

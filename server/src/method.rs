@@ -35,6 +35,11 @@ impl Method {
         }
     }
 
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        let others = [Self::HealthCheck, Self::Reflection, Self::Unknown];
+        Rpc::ALL.iter().copied().map(Self::Solver).chain(others).map(Self::name)
+    }
+
     pub(crate) fn is_health(self) -> bool {
         matches!(self, Self::HealthCheck | Self::HealthWatch)
     }

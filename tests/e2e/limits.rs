@@ -8,7 +8,6 @@ use curling_tests::local::{LocalServer, stalling_board};
 use curling_tests::process::{ServerProcess, binary};
 use curling_tests::{http, patiently, random_boards, reference_answer, skip};
 use futures_util::{StreamExt, future::join_all};
-use rustix::process::{Resource, Rlimit};
 use tokio::{io::AsyncReadExt, net::TcpStream, time::sleep};
 use tonic::Code;
 use tonic_health::pb::health_check_response::ServingStatus;
@@ -92,9 +91,7 @@ async fn health_calls_have_limits_on_their_number_and_their_size() {
 
 #[tokio::test]
 async fn past_the_limit_on_connections_the_idlest_is_closed() {
-    let open_files = rustix::process::getrlimit(Resource::Nofile);
-    let current = Some(open_files.maximum.unwrap_or(u64::MAX).min(8192)).max(open_files.current);
-    rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..open_files }).unwrap();
+    rlimit::increase_nofile_limit(8192).unwrap();
     let server = LocalServer::start(|config| config.peer_timeout = Duration::MAX).await;
     let mut sockets = Vec::new();
     for _ in 0..1025 {

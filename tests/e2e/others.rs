@@ -153,3 +153,24 @@ fn what_openssl_makes_by_default_is_explained() {
         );
     }
 }
+
+/// Runs one mode of the connect-node driver, which fails if any call does.
+pub(crate) fn assert_connect_node_passes(mode: &str, address: &str) {
+    let schema = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&schema, curling_proto::DESCRIPTORS).unwrap();
+    let mut node = Command::new("node");
+    node.arg(workspace().join("tests/node/connect.js"))
+        .arg(mode)
+        .arg(schema.path())
+        .arg(format!("http://{address}"));
+    let ran = run(&mut node, "");
+    assert_eq!(ran.code, 0, "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs connect-node"]
+fn connect_nodes_next_call_works_after_a_refusal() {
+    let folder = Folder::with(&[("token", "secret")]);
+    let server = ServerProcess::from(&mut folder.command("curling-server", "--token-file token"));
+    assert_connect_node_passes("refusals", &server.address);
+}

@@ -8,10 +8,11 @@ use std::sync::mpsc::{TryRecvError, channel};
 use std::time::{Duration, Instant};
 
 use curling_tests::process::{Process, ServerProcess, Signal, binary, run, workspace};
-use curling_tests::{eventually, judge_output, random_boards, reference_answer};
+use curling_tests::{eventually, grpc, http, judge_output, random_boards, reference_answer};
 
 use crate::Folder;
-use crate::others::{grpcio, lines};
+use crate::others::{assert_connect_node_passes, grpcio, lines};
+use crate::recipes::grpcio_with_policy;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Proxy {
@@ -22,6 +23,8 @@ enum Proxy {
 struct Site {
     kind: Proxy,
     front: String,
+    /// nginx takes HTTP/1.1 on a port of its own.
+    json_front: String,
     replicas: [ServerProcess; 2],
     proxy: Process,
     _folder: Folder,
@@ -33,8 +36,9 @@ impl Site {
         static SITES: AtomicU8 = AtomicU8::new(1);
         let [.., high, low] = std::process::id().to_be_bytes();
         let host = format!("127.{high}.{low}.{}", SITES.fetch_add(1, Relaxed) + 1);
-        let [front, first, second] = [0, 1, 2].map(|number| format!("{host}:2005{number}"));
-        let addresses = [("PROXY", &front), ("REPLICA_1", &first), ("REPLICA_2", &second)];
+        let [front, first, second, json_front] = [0, 1, 2, 3].map(|number| format!("{host}:2005{number}"));
+        let addresses =
+            [("PROXY", &front), ("REPLICA_1", &first), ("REPLICA_2", &second), ("JSON_PROXY", &json_front)];
         let replicas = [&first, &second].map(|address| replica(kind, address));
 
         let (files, folder) = (workspace().join("examples/deploy"), Folder::with(&[]));
@@ -57,7 +61,7 @@ impl Site {
             }
         };
         eventually("the proxy", || TcpStream::connect(&front).ok());
-        Self { kind, front, replicas, proxy, _folder: folder }
+        Self { kind, front, json_front, replicas, proxy, _folder: folder }
     }
 
     /// Waits until a replica is being worked, and gives its index.
@@ -80,11 +84,12 @@ impl Drop for Site {
 fn replica(kind: Proxy, address: &str) -> ServerProcess {
     ServerProcess::start(&format!(
         "--listen {address} {}",
-        if kind == Proxy::Nginx { "--ping-timeout 1h" } else { "" }
+        if kind == Proxy::Nginx { "--ping-timeout 1h --time-limit 1h" } else { "" }
     ))
 }
 
-fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
+/// Checks that a job gets every answer right, although `disturb` acts while it runs.
+fn keep_working(kind: Proxy, client: fn(&str) -> Command, disturb: impl FnOnce(&mut Site, &mut Process)) {
     let mut site = Site::start(kind);
     // The job goes on until it is told to end, so batches are always under way.
     let boards = random_boards(1, 3001, 12);
@@ -96,23 +101,7 @@ fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
         rounds.map(|_| stdin.write_all(round.as_bytes()).unwrap()).count()
     });
 
-    for signal in [Signal::TERM, Signal::KILL, Signal::STOP] {
-        let (index, began) = (site.busy_replica(), Instant::now());
-        site.replicas[index].process.signal(signal);
-        // Only answers beyond what any client could have had in hand show that the job has gone on.
-        let (survivor, printed) = (&site.replicas[1 - index], client.printed_lines());
-        let before = survivor.boards_answered();
-        eventually("the job to go on", || {
-            assert!(client.child.try_wait().unwrap().is_none(), "{}", client.stderr());
-            let is_unstuck = client.printed_lines() > printed + 100_000;
-            (is_unstuck && survivor.boards_answered() > before + 30_000.0).then_some(())
-        });
-        println!("{kind:?}, {signal:?}: the job went on after {:?}", began.elapsed());
-
-        site.replicas[index].process.signal_if_running(Signal::KILL);
-        site.replicas[index].process.finish();
-        site.replicas[index] = replica(site.kind, &site.replicas[index].address);
-    }
+    disturb(&mut site, &mut client);
     site.busy_replica();
     drop(go_on);
 
@@ -120,6 +109,41 @@ fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
     let ran = client.finish();
     assert_eq!(ran.code, 0, "{}", ran.stderr);
     assert!(ran.stdout == expected, "answers were lost, repeated or reordered");
+}
+
+fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
+    keep_working(kind, client, |site, client| {
+        for signal in [Signal::TERM, Signal::KILL, Signal::STOP] {
+            let (index, began) = (site.busy_replica(), Instant::now());
+            site.replicas[index].process.signal(signal);
+            // Only answers beyond what any client could have had in hand show that the job has gone on.
+            let (survivor, printed) = (&site.replicas[1 - index], client.printed_lines());
+            let before = survivor.boards_answered();
+            eventually("the job to go on", || {
+                assert!(client.child.try_wait().unwrap().is_none(), "{}", client.stderr());
+                let is_unstuck = client.printed_lines() > printed + 100_000;
+                (is_unstuck && survivor.boards_answered() > before + 30_000.0).then_some(())
+            });
+            println!("{kind:?}, {signal:?}: the job went on after {:?}", began.elapsed());
+
+            site.replicas[index].process.signal_if_running(Signal::KILL);
+            site.replicas[index].process.finish();
+            site.replicas[index] = replica(site.kind, &site.replicas[index].address);
+        }
+    });
+}
+
+fn restart_one_after_the_other(kind: Proxy) {
+    for client in [rust, |front: &str| grpcio_with_policy("calls", front)] {
+        keep_working(kind, client, |site, client| {
+            for index in [0, 1, 0, 1] {
+                client.await_lines(client.printed_lines() + 10_000);
+                site.replicas[index].process.signal(Signal::TERM);
+                site.replicas[index].process.finish();
+                site.replicas[index] = replica(site.kind, &site.replicas[index].address);
+            }
+        });
+    }
 }
 
 fn rust(front: &str) -> Command {
@@ -201,4 +225,82 @@ fn nginx_does_not_take_a_long_search_for_a_frozen_replica() {
     client.type_in(&(boards + "0 0\n"));
     assert_eq!(client.finish_within(Duration::from_secs(240)).stdout, "undecided\n".repeat(8));
     assert!(!site.proxy.stderr().contains("timed out"), "{}", site.proxy.stderr());
+}
+
+#[test]
+#[ignore = "needs HAProxy and grpcio"]
+fn a_rolling_restart_behind_haproxy_loses_no_call() {
+    restart_one_after_the_other(Proxy::HaProxy);
+}
+
+#[test]
+#[ignore = "needs nginx and grpcio"]
+fn a_rolling_restart_behind_nginx_loses_no_call() {
+    restart_one_after_the_other(Proxy::Nginx);
+}
+
+#[test]
+#[ignore = "needs nginx"]
+fn nginx_keeps_a_stream_whose_caller_goes_on_sending_behind_a_hard_board() {
+    let site = Site::start(Proxy::Nginx);
+    let mut client = binary("curling");
+    let mut client = Process::start(client.args([
+        "solve",
+        "--max-throws",
+        "64",
+        "--time-limit",
+        "16s",
+        "--server",
+        &site.front,
+    ]));
+    client.type_in(&curling_tests::hard_board().to_string());
+    for _ in 0..32 {
+        std::thread::sleep(Duration::from_millis(500));
+        client.type_in("2 1 23\n");
+    }
+    client.child.stdin = None;
+    assert_eq!(
+        client.finish_within(Duration::from_secs(240)).stdout,
+        "undecided\n".to_owned() + &"1\n".repeat(32)
+    );
+    assert!(!site.proxy.stderr().contains("timed out"), "{}", site.proxy.stderr());
+}
+
+#[tokio::test]
+#[ignore = "needs nginx and connect-node"]
+async fn nginx_passes_json_and_many_calls_and_says_in_grpc_that_it_has_no_replica() {
+    let mut site = Site::start(Proxy::Nginx);
+    assert_connect_node_passes("many", &site.front);
+    site.replicas[0].process.signal(Signal::KILL);
+    site.replicas[0].process.finish();
+    let request =
+        serde_json::json!({ "boards": vec![http::board(&random_boards(1, 1, 20)[0]); 4096] }).to_string();
+    for _ in 0..4 {
+        assert_eq!(http::post(&site.json_front, "SolveBatch", http::JSON, &request).await.status, 200);
+    }
+    site.replicas[1].process.signal(Signal::KILL);
+    site.replicas[1].process.finish();
+    let status =
+        grpc::solve(&grpc::solver(&site.front).await, grpc::single(crate::easy_board())).await.unwrap_err();
+    assert_eq!((status.code(), status.message()), (tonic::Code::Unavailable, "nginx has no working replica"));
+}
+
+#[test]
+#[ignore = "needs HAProxy"]
+fn haproxy_keeps_its_replicas_under_more_connections_than_they_take() {
+    rlimit::increase_nofile_limit(8192).unwrap();
+    let site = Site::start(Proxy::HaProxy);
+    let mut sockets: Vec<_> = (0..2300).map(|_| TcpStream::connect(&site.front).unwrap()).collect();
+    // Each calls every second, so that none counts as idle. That is long enough for three checks to fail.
+    let call = http::head("GetLimits", http::JSON, 0).replace("Connection: close\r\n", "");
+    for _ in 0..14 {
+        for socket in &mut sockets {
+            // A burst of calls may get some of them refused, which closes their connections.
+            if socket.write_all(call.as_bytes()).is_err() {
+                *socket = TcpStream::connect(&site.front).unwrap();
+            }
+        }
+        std::thread::sleep(Duration::from_secs(1));
+    }
+    assert!(!site.proxy.stderr().contains("DOWN"), "{}", site.proxy.stderr());
 }

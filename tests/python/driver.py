@@ -5,8 +5,11 @@ one a line as `width height cells`, and answers leave as a judge prints them.
 """
 
 import json
+import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import grpc
 
@@ -42,6 +45,41 @@ def pause(address, seconds, rounds):
             time.sleep(float(seconds))
 
 
+def documented_solver(address):
+    """Runs the manual's code for a channel."""
+    names = {"address": address}
+    code = os.environ["MAKE_CHANNEL"].replace(
+        "options = [", 'options = [("grpc.default_authority", "x"),'
+    )
+    exec(code, names)  # noqa: S102 (It is the manual's own code.)
+    return solver_pb2_grpc.SolverServiceStub(names["channel"])
+
+
+def batches(address):
+    """Sends full batches, one call at a time."""
+    solver = documented_solver(address)
+    rest = boards()
+    while batch := list(islice(rest, 4096)):
+        show(solver.SolveBatch(pb.SolveBatchRequest(boards=batch), timeout=60).solutions)
+        sys.stdout.flush()
+
+
+def calls(address):
+    """Keeps eight small calls open."""
+    solver = documented_solver(address)
+    rest = boards()
+
+    def call(batch):
+        return solver.SolveBatch(pb.SolveBatchRequest(boards=batch), timeout=60).solutions
+
+    with ThreadPoolExecutor(8) as pool:
+        while some := list(islice(rest, 8000)):
+            for solutions in pool.map(
+                call, [some[at : at + 100] for at in range(0, len(some), 100)]
+            ):
+                show(solutions)
+
+
 def gzip(address):
     channel = grpc.insecure_channel(address, compression=grpc.Compression.Gzip)
     show(client.solve(channel, boards()))
@@ -74,5 +112,7 @@ def failover(*addresses):
 
 
 if __name__ == "__main__":
-    modes = {mode.__name__: mode for mode in [resend, pause, gzip, watchers, failover]}
+    modes = {
+        mode.__name__: mode for mode in [resend, pause, batches, calls, gzip, watchers, failover]
+    }
     modes[sys.argv[1]](*sys.argv[2:])

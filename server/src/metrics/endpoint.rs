@@ -1,17 +1,17 @@
-//! The small HTTP server that shows the metrics.
+//! The small HTTP server that shows the metrics, and the health for probes that cannot do TLS.
 
 use std::collections::VecDeque;
-use std::{sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
-use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
+use http::{HeaderValue, Request, Response, StatusCode, header::ACCEPT, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
-use prometheus_client::encoding::text::encode;
+use prometheus_client::encoding::{prometheus_text, text};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Shared, transport::ACCEPT_PAUSE};
+use crate::{Shared, Token, middleware::healthz, transport::ACCEPT_PAUSE};
 
 /// Beyond this many connections the oldest is closed, so idle ones never keep a scrape waiting.
 const MAX_CONNECTIONS: usize = 32;
@@ -42,12 +42,33 @@ async fn answer(shared: Arc<Shared>, socket: TcpStream) {
     }
 }
 
-fn page(shared: &Shared, request: &Request<Incoming>) -> http::Result<Response<String>> {
-    let mut text = String::new();
-    if request.uri().path() == "/metrics" && encode(&mut text, &shared.metrics.registry).is_ok() {
-        let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-        Response::builder().header(CONTENT_TYPE, format).body(text)
-    } else {
-        Response::builder().status(StatusCode::NOT_FOUND).body("The metrics are at /metrics.\n".into())
+fn page(shared: &Shared, request: &Request<Incoming>) -> Result<Response<String>, fmt::Error> {
+    match request.uri().path() {
+        "/healthz" => return Ok(healthz(&shared.shutdown)),
+        "/metrics" => {}
+        _ => {
+            let mut response = Response::new("The metrics are at /metrics.\n".to_owned());
+            *response.status_mut() = StatusCode::NOT_FOUND;
+            return Ok(response);
+        }
     }
+    let metrics = &shared.metrics;
+    metrics.memory_reserved("calls").set(shared.memory.used() as i64);
+    if let Some(expiry) = shared.credentials.tls().and_then(|tls| tls.expiry) {
+        metrics.certificate_expiry.get_or_create(&[]).set(expiry.as_secs() as i64);
+    }
+    shared.credentials.tokens().iter().flat_map(Token::names).for_each(|name| metrics.add_caller(name));
+
+    let accepted = request.headers().get(ACCEPT).and_then(|list| list.to_str().ok());
+    let mut body = String::new();
+    let format = if accepted.is_some_and(|list| list.contains("application/openmetrics-text")) {
+        text::encode(&mut body, &metrics.registry)?;
+        "application/openmetrics-text; version=1.0.0; charset=utf-8"
+    } else {
+        prometheus_text::encode(&mut body, &metrics.registry)?;
+        "text/plain; version=0.0.4; charset=utf-8"
+    };
+    let mut response = Response::new(body);
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(format));
+    Ok(response)
 }

@@ -64,11 +64,12 @@ impl Middleware for Admit {
         let quota = match call.method {
             Method::Solver(Rpc::SolveBatches) => &self.streams,
             Method::Solver(Rpc::SolveBatch | Rpc::Solve | Rpc::Hint | Rpc::Generate) => &self.searching_calls,
-            Method::Solver(Rpc::CheckRoute | Rpc::GetLimits) | Method::Unknown => &self.quick_calls,
+            Method::Solver(Rpc::CheckRoute | Rpc::GetLimits) => &self.quick_calls,
             Method::HealthCheck => &self.health_checks,
             Method::HealthWatch if peer.watcher.used() == 0 => &peer.watcher,
             Method::HealthWatch => &self.extra_watchers,
             Method::Reflection | Method::ReflectionAlpha => &self.reflection_calls,
+            Method::Unknown => return Err(Status::unimplemented("this server has no such method")),
         };
         let activity = Activity::new(Some(peer.holder.activity.clone()));
         let holder = Holder { caller: call.caller(), activity, evicted: CancellationToken::new() };

@@ -7,7 +7,7 @@ use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
 use super::{Middleware, Next, call::CallInfo, extension};
-use crate::Shared;
+use crate::{Shared, method::Method};
 
 /// Adds the token that a request presents to its [`CallInfo`].
 pub(super) struct Authenticate {
@@ -17,7 +17,8 @@ pub(super) struct Authenticate {
 impl Middleware for Authenticate {
     async fn handle(self: Arc<Self>, request: Request<Body>, next: Next) -> Result<Response<Body>, Status> {
         let call: Arc<CallInfo> = extension(request.extensions())?;
-        if !call.method.is_health() {
+        // AWS's balancer checks health by calling an unknown method, and expects to be told just that.
+        if !call.method.is_health() && call.method != Method::Unknown {
             if let Some(tokens) = self.shared.credentials.tokens() {
                 let refusal =
                     || Status::unauthenticated("this server needs a valid `authorization: Bearer TOKEN`");

@@ -3,30 +3,33 @@
 use http::StatusCode;
 use tonic::Code;
 
+/// Each code, its name in gRPC, and its HTTP status in Connect. The first stands for any other.
+pub(crate) const STATUSES: [(Code, &str, StatusCode); 13] = [
+    (Code::Unknown, "UNKNOWN", StatusCode::INTERNAL_SERVER_ERROR),
+    (Code::Ok, "OK", StatusCode::OK),
+    // Only logs and metrics see this one, since its caller is gone.
+    (Code::Cancelled, "CANCELLED", StatusCode::BAD_REQUEST),
+    (Code::InvalidArgument, "INVALID_ARGUMENT", StatusCode::BAD_REQUEST),
+    (Code::DeadlineExceeded, "DEADLINE_EXCEEDED", StatusCode::GATEWAY_TIMEOUT),
+    (Code::NotFound, "NOT_FOUND", StatusCode::NOT_FOUND),
+    (Code::PermissionDenied, "PERMISSION_DENIED", StatusCode::FORBIDDEN),
+    (Code::ResourceExhausted, "RESOURCE_EXHAUSTED", StatusCode::TOO_MANY_REQUESTS),
+    (Code::OutOfRange, "OUT_OF_RANGE", StatusCode::BAD_REQUEST),
+    (Code::Unimplemented, "UNIMPLEMENTED", StatusCode::NOT_IMPLEMENTED),
+    (Code::Internal, "INTERNAL", StatusCode::INTERNAL_SERVER_ERROR),
+    (Code::Unavailable, "UNAVAILABLE", StatusCode::SERVICE_UNAVAILABLE),
+    (Code::Unauthenticated, "UNAUTHENTICATED", StatusCode::UNAUTHORIZED),
+];
+
 /// The name in gRPC. In lower case, it is the name in Connect.
 pub(super) fn code_name(code: Code) -> &'static str {
-    describe(code).0
-}
-
-pub(super) fn http_status(code: Code) -> StatusCode {
     describe(code).1
 }
 
-fn describe(code: Code) -> (&'static str, StatusCode) {
-    match code {
-        Code::Ok => ("OK", StatusCode::OK),
-        // Only logs and metrics see this one, since its caller is gone.
-        Code::Cancelled => ("CANCELLED", StatusCode::BAD_REQUEST),
-        Code::InvalidArgument => ("INVALID_ARGUMENT", StatusCode::BAD_REQUEST),
-        Code::DeadlineExceeded => ("DEADLINE_EXCEEDED", StatusCode::GATEWAY_TIMEOUT),
-        Code::NotFound => ("NOT_FOUND", StatusCode::NOT_FOUND),
-        Code::PermissionDenied => ("PERMISSION_DENIED", StatusCode::FORBIDDEN),
-        Code::ResourceExhausted => ("RESOURCE_EXHAUSTED", StatusCode::TOO_MANY_REQUESTS),
-        Code::OutOfRange => ("OUT_OF_RANGE", StatusCode::BAD_REQUEST),
-        Code::Unimplemented => ("UNIMPLEMENTED", StatusCode::NOT_IMPLEMENTED),
-        Code::Internal => ("INTERNAL", StatusCode::INTERNAL_SERVER_ERROR),
-        Code::Unavailable => ("UNAVAILABLE", StatusCode::SERVICE_UNAVAILABLE),
-        Code::Unauthenticated => ("UNAUTHENTICATED", StatusCode::UNAUTHORIZED),
-        _ => ("UNKNOWN", StatusCode::INTERNAL_SERVER_ERROR),
-    }
+pub(super) fn http_status(code: Code) -> StatusCode {
+    describe(code).2
+}
+
+fn describe(code: Code) -> (Code, &'static str, StatusCode) {
+    STATUSES.into_iter().find(|status| status.0 == code).unwrap_or(STATUSES[0])
 }

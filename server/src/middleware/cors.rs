@@ -5,21 +5,15 @@
 
 use std::{sync::Arc, time::Duration};
 
-use http::{HeaderName, Method, Request, Response, StatusCode, header::ORIGIN};
+use http::header::{HOST, ORIGIN};
+use http::{Method, Request, Response, StatusCode};
 use tonic::{Status, body::Body};
 use tower::{Layer, ServiceExt};
-use tower_http::cors::{AllowOrigin, CorsLayer};
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+use url::{Host, Url};
 
+use super::call::{REQUEST_ID, header_text};
 use super::{Middleware, Next};
-
-const ALLOWED_HEADERS: [&str; 6] = [
-    "authorization",
-    "content-type",
-    "content-encoding",
-    "connect-protocol-version",
-    "connect-timeout-ms",
-    "x-user-agent",
-];
 
 pub(super) struct Cors {
     origins: Vec<String>,
@@ -28,19 +22,17 @@ pub(super) struct Cors {
 
 /// Marks a request from a page that is not allowed, for the next layer to refuse and log.
 #[derive(Clone)]
-pub(super) struct ForbiddenOrigin;
+pub(super) struct ForbiddenOrigin(pub(super) String);
 
 impl Cors {
     pub(super) fn new(origins: &[String]) -> Self {
         let headers = CorsLayer::new()
             .allow_origin(AllowOrigin::mirror_request())
             .allow_methods([Method::POST])
-            .allow_headers(ALLOWED_HEADERS.map(HeaderName::from_static))
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([REQUEST_ID])
             .max_age(Duration::from_hours(2));
-        Self {
-            origins: origins.iter().map(|origin| origin.trim_end_matches('/').to_owned()).collect(),
-            headers,
-        }
+        Self { origins: origins.iter().map(|origin| as_browsers_write(origin)).collect(), headers }
     }
 }
 
@@ -50,13 +42,10 @@ impl Middleware for Cors {
         mut request: Request<Body>,
         next: Next,
     ) -> Result<Response<Body>, Status> {
-        let Some(origin) = request.headers().get(ORIGIN) else { return next.oneshot(request).await };
-        if !self
-            .origins
-            .iter()
-            .any(|named| named == "*" || named.as_bytes().eq_ignore_ascii_case(origin.as_bytes()))
-        {
-            request.extensions_mut().insert(ForbiddenOrigin);
+        let Some(origin) = header_text(request.headers(), ORIGIN) else { return next.oneshot(request).await };
+        let is_named = self.origins.iter().any(|named| named == "*" || *named == as_browsers_write(&origin));
+        if !is_named && !is_own_page(&request, &origin) {
+            request.extensions_mut().insert(ForbiddenOrigin(origin));
             return next.oneshot(request).await;
         }
         let is_preflight = request.method() == Method::OPTIONS;
@@ -66,4 +55,31 @@ impl Middleware for Cors {
         }
         Ok(response)
     }
+}
+
+/// Browsers write an origin in lower-case ASCII, and without its scheme's default port.
+fn as_browsers_write(origin: &str) -> String {
+    match Url::parse(origin).map(|url| url.origin()) {
+        Ok(origin) if origin.is_tuple() => origin.ascii_serialization(),
+        _ => origin.trim_end_matches('/').to_ascii_lowercase(),
+    }
+}
+
+/// Whether the page came from the address that it calls. A name that matches is not enough, since
+/// any site can point its own name at this server. Browsers send `Sec-Fetch-Site` only to localhost
+/// and over TLS, where that trick fails.
+fn is_own_page(request: &Request<Body>, origin: &str) -> bool {
+    let is_same_address = || {
+        let origin = Url::parse(origin)
+            .ok()
+            .filter(|url| matches!(url.host(), Some(Host::Ipv4(_) | Host::Ipv6(_))))?;
+        let host = request
+            .uri()
+            .authority()
+            .map(ToString::to_string)
+            .or_else(|| header_text(request.headers(), HOST))?;
+        Some(Url::parse(&format!("{}://{host}", origin.scheme())).ok()? == origin)
+    };
+    request.headers().get("sec-fetch-site").is_some_and(|site| site == "same-origin")
+        || is_same_address() == Some(true)
 }

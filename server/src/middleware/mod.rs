@@ -2,6 +2,8 @@
 //!
 //! | layer | job |
 //! | --- | --- |
+//! | [`AnnounceClose`] | Says `Connection: close` where an early answer ends the connection. |
+//! | [`Site`] | Answers the paths that are no calls. |
 //! | [`Cors`] | Tells browsers which pages may call. |
 //! | [`Identify`] | Finds the method and the protocol, and words the refusals of the layers below. |
 //! | [`Authenticate`] | Checks the token, which may name the caller. |
@@ -14,7 +16,9 @@ mod authentication;
 mod call;
 mod codes;
 mod cors;
+mod keep_alive;
 mod protocol;
+mod site;
 mod timeout;
 mod translate;
 
@@ -24,11 +28,12 @@ use http::{Extensions, Request, Response};
 use tonic::{Status, body::Body};
 use tower::{Layer, ServiceBuilder, layer::layer_fn, service_fn, util::BoxCloneSyncService};
 
-pub(crate) use self::admission::max_calls;
 use self::{
     admission::Admit, authentication::Authenticate, call::Own, cors::Cors, protocol::Identify,
     translate::Translate,
 };
+pub(crate) use self::{admission::max_calls, codes::STATUSES, site::healthz};
+use self::{keep_alive::AnnounceClose, site::Site};
 use crate::{Config, Shared, scheduler::Scheduler, service};
 
 /// The rest of the stack, as one layer sees it.
@@ -46,6 +51,8 @@ trait Middleware: Send + Sync + 'static {
 /// The service inside all its layers. Each request must bring its [`Peer`](crate::transport::Peer).
 pub(crate) fn stack(config: &Config, scheduler: Arc<Scheduler>, shared: &Arc<Shared>) -> Next {
     ServiceBuilder::new()
+        .layer(layer(AnnounceClose))
+        .layer(layer(Site { shared: shared.clone() }))
         .layer(layer(Cors::new(&config.cors_origins)))
         .layer(layer(Identify { shared: shared.clone() }))
         .layer(layer(Authenticate { shared: shared.clone() }))

@@ -7,9 +7,9 @@ use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, Version};
 use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
-use super::call::CallInfo;
+use super::call::{CallInfo, REQUEST_ID, header_text};
 use super::translate::{connect, grpc};
-use super::{Middleware, Next, cors::ForbiddenOrigin, extension, timeout};
+use super::{Middleware, Next, cors::ForbiddenOrigin, timeout};
 use crate::{Shared, method::Method};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,27 +31,32 @@ impl Middleware for Identify {
         mut request: Request<Body>,
         next: Next,
     ) -> Result<Response<Body>, Status> {
-        let method = Method::of(request.uri().path());
-        let call = Arc::new(CallInfo::new(method, extension(request.extensions())?));
-        let protocol = match Protocol::of(&request, method) {
-            Ok(protocol) => protocol,
+        let call = Arc::new(CallInfo::new(&request)?);
+        let mut response = match Protocol::of(&request, call.method) {
+            Ok(protocol) => {
+                request.extensions_mut().insert(call.clone());
+                request.extensions_mut().insert(protocol);
+                let mut response = next.oneshot(request).await.unwrap_or_else(|refusal| {
+                    call.log_end(&refusal, &self.shared.metrics);
+                    protocol.failure(refusal)
+                });
+                if protocol == Protocol::Grpc {
+                    response
+                        .headers_mut()
+                        .insert(grpc::ACCEPT_ENCODING, HeaderValue::from_static("gzip,identity"));
+                }
+                response
+            }
             Err((http_status, refusal)) => {
                 call.log_end(&refusal, &self.shared.metrics);
-                let mut response = connect::failure(http_status, refusal);
-                if http_status == StatusCode::METHOD_NOT_ALLOWED {
-                    response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
-                }
-                return Ok(response);
+                connect::failure(http_status, refusal)
             }
         };
-        request.extensions_mut().insert(call.clone());
-        request.extensions_mut().insert(protocol);
-        let mut response = next.oneshot(request).await.unwrap_or_else(|refusal| {
-            call.log_end(&refusal, &self.shared.metrics);
-            protocol.failure(refusal)
-        });
-        if protocol == Protocol::Grpc {
-            response.headers_mut().insert(grpc::ACCEPT_ENCODING, HeaderValue::from_static("gzip,identity"));
+        if response.status() == StatusCode::METHOD_NOT_ALLOWED {
+            response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
+        }
+        if let Some(Ok(id)) = call.request_id.as_deref().map(HeaderValue::from_str) {
+            response.headers_mut().insert(REQUEST_ID, id);
         }
         Ok(response)
     }
@@ -74,8 +79,10 @@ impl Protocol {
                 let help = "no such method; the paths are like /curling.v1.SolverService/Solve";
                 Err((StatusCode::NOT_FOUND, Status::unimplemented(help)))
             }
-            _ if request.extensions().get::<ForbiddenOrigin>().is_some() => {
-                let help = "this page's origin is not allowed; name it with the server's --cors-origin";
+            _ if let Some(ForbiddenOrigin(origin)) = request.extensions().get() => {
+                let help = format!(
+                    "the origin \"{origin}\" is not allowed; name it with the server's --cors-origin"
+                );
                 Err((StatusCode::FORBIDDEN, Status::permission_denied(help)))
             }
             _ if request.method() != http::Method::POST => {
@@ -91,11 +98,15 @@ impl Protocol {
     }
 
     /// The time that the caller allows.
-    pub(super) fn timeout(self, headers: &HeaderMap) -> Option<Duration> {
-        match self {
-            Self::Grpc => timeout::grpc(headers),
-            Self::Connect(_) => timeout::connect(headers),
-        }
+    pub(super) fn timeout(self, headers: &HeaderMap) -> Result<Option<Duration>, Status> {
+        let (name, parse, example): (_, fn(&str) -> _, _) = match self {
+            Self::Grpc => ("grpc-timeout", timeout::grpc, "1500m"),
+            Self::Connect(_) => ("connect-timeout-ms", timeout::connect, "1500"),
+        };
+        let Some(text) = header_text(headers, name) else { return Ok(None) };
+        let refusal =
+            || Status::invalid_argument(format!("{name} is \"{text}\", but must be like \"{example}\""));
+        parse(&text).map(Some).ok_or_else(refusal)
     }
 
     /// A response that is only a status. It has the status among its extensions too.

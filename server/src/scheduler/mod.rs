@@ -28,7 +28,8 @@ use tokio::sync::oneshot;
 
 pub(crate) use self::fast::{Chunk, Turn};
 use self::{fast::FastLane, slow::SlowLane};
-use crate::{caller::Caller, metrics::Metrics};
+use crate::caller::Caller;
+use crate::metrics::{Metrics, Seconds};
 
 /// Whose work it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,8 @@ struct Owner {
 struct CallState {
     owner: Owner,
     is_withdrawn: AtomicBool,
+    /// The processor time of the caller's work is added to this.
+    cpu_seconds: Seconds,
 }
 
 /// Stops the threads when dropped.
@@ -54,18 +57,18 @@ impl Scheduler {
     /// Each lane runs on at most `threads` cores. The slow lane's searches share `memory`.
     pub(crate) fn start(threads: NonZeroUsize, memory: usize, metrics: &Metrics) -> io::Result<Arc<Self>> {
         let fast = FastLane::new(metrics.queued_boards("fast"));
-        let slow = SlowLane::new(threads.get(), memory, metrics.queued_boards("slow"));
+        let slow = SlowLane::new(threads.get(), memory, metrics);
         let scheduler = Self { fast, slow, calls: AtomicU64::new(0) };
         (0..threads.get()).try_for_each(|_| scheduler.fast.add_thread())?;
         scheduler.slow.add_first_thread()?;
         Ok(Arc::new(scheduler))
     }
 
-    pub(crate) fn queue(self: &Arc<Self>, caller: Caller) -> CallQueue {
+    pub(crate) fn queue(self: &Arc<Self>, caller: Caller, cpu_seconds: Seconds) -> CallQueue {
         let owner = Owner { caller, call: self.calls.fetch_add(1, Relaxed) };
         CallQueue {
             scheduler: self.clone(),
-            call: Arc::new(CallState { owner, is_withdrawn: AtomicBool::new(false) }),
+            call: Arc::new(CallState { owner, is_withdrawn: AtomicBool::new(false), cpu_seconds }),
         }
     }
 }

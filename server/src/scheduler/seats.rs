@@ -66,7 +66,6 @@ impl Seats {
     }
 
     /// The memory that the seated searches may take.
-    #[cfg(test)]
     pub(super) fn memory_used(&self) -> usize {
         let seated = self.searches.iter().take_while(|search| search.is_seated);
         seated.map(|search| seat_bytes(search.class, self.last_class)).sum()

@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 
 use super::seats::{SearchId, Seats};
 use super::{CallState, Owner, cores::Cores};
-use crate::sync::lock;
+use crate::{metrics::Metrics, sync::lock};
 
 pub(super) const SLICE: Duration = Duration::from_millis(3);
 
@@ -28,6 +28,7 @@ pub(super) struct SlowLane {
     queue: Mutex<SlowQueue>,
     work_arrived: Condvar,
     queued_boards: Gauge,
+    memory_reserved: Gauge,
 }
 
 struct SlowQueue {
@@ -54,6 +55,8 @@ struct Run<'a> {
     id: SearchId,
     time_limit: Duration,
     began: ThreadTime,
+    /// The processor time that the metrics know of.
+    cpu_used: Duration,
     /// The processor clock costs a system call, so the wall clock says when to read it.
     slice_ends: Instant,
     /// It was told to stop because it lost its seat, or its call ended.
@@ -64,18 +67,23 @@ impl Run<'_> {
     fn should_stop(&mut self) -> bool {
         self.is_interrupted |= self.call.is_withdrawn();
         if !self.is_interrupted && Instant::now() >= self.slice_ends {
-            let cpu_used = self.began.elapsed();
-            if cpu_used >= self.time_limit {
+            self.read_clock();
+            if self.cpu_used >= self.time_limit {
                 return true;
             }
-            self.wait_for_slice(cpu_used);
+            self.wait_for_slice();
         }
         self.is_interrupted
     }
 
-    fn wait_for_slice(&mut self, cpu_used: Duration) {
+    fn read_clock(&mut self) {
+        let before = std::mem::replace(&mut self.cpu_used, self.began.elapsed());
+        self.call.cpu_seconds.inc_by((self.cpu_used - before).as_secs_f64());
+    }
+
+    fn wait_for_slice(&mut self) {
         let mut queue = lock(&self.lane.queue);
-        queue.seats.advance(self.id, cpu_used);
+        queue.seats.advance(self.id, self.cpu_used);
         queue.cores.line_up(self.id, self.call.owner.caller);
         self.lane.dispatch(&mut queue);
         while queue.seats.is_seated(self.id) && !queue.cores.is_running(self.id) {
@@ -84,12 +92,12 @@ impl Run<'_> {
             queue = lock(&self.lane.queue);
         }
         self.is_interrupted = !queue.seats.is_seated(self.id);
-        self.slice_ends = Instant::now() + SLICE.min(self.time_limit - cpu_used);
+        self.slice_ends = Instant::now() + SLICE.min(self.time_limit - self.cpu_used);
     }
 }
 
 impl SlowLane {
-    pub(super) fn new(cores: usize, memory: usize, queued_boards: Gauge) -> Arc<Self> {
+    pub(super) fn new(cores: usize, memory: usize, metrics: &Metrics) -> Arc<Self> {
         let queue = SlowQueue {
             seats: Seats::new(cores, memory),
             cores: Cores::new(cores),
@@ -98,7 +106,12 @@ impl SlowLane {
             idle_threads: 0,
             is_closed: false,
         };
-        Arc::new(Self { queue: Mutex::new(queue), work_arrived: Condvar::new(), queued_boards })
+        Arc::new(Self {
+            queue: Mutex::new(queue),
+            work_arrived: Condvar::new(),
+            queued_boards: metrics.queued_boards("slow"),
+            memory_reserved: metrics.memory_reserved("searches"),
+        })
     }
 
     /// The others start when they are needed, and the lane can do without them.
@@ -149,6 +162,7 @@ impl SlowLane {
     /// Wakes or starts the threads that a change has given something to do.
     fn dispatch(self: &Arc<Self>, queue: &mut SlowQueue) {
         self.queued_boards.set(queue.waiting.len() as i64);
+        self.memory_reserved.set(queue.seats.memory_used() as i64);
         while let Some(id) = queue.cores.start_next() {
             queue.under_way.get(&id).inspect(|thread| thread.unpark());
         }
@@ -199,12 +213,15 @@ impl SlowLane {
             id,
             time_limit: search.time_limit,
             began: ThreadTime::now(),
+            cpu_used: Duration::ZERO,
             slice_ends: Instant::now(),
             is_interrupted: false,
         };
-        run.wait_for_slice(Duration::ZERO);
-        run.is_interrupted
-            || catch_unwind(AssertUnwindSafe(|| (search.run)(&mut run))).is_ok() && run.is_interrupted
+        run.wait_for_slice();
+        let has_panicked =
+            !run.is_interrupted && catch_unwind(AssertUnwindSafe(|| (search.run)(&mut run))).is_err();
+        run.read_clock();
+        run.is_interrupted && !has_panicked
     }
 
     /// Gives `None` when this thread should end. One always stays, until the lane is closed.

@@ -1,6 +1,6 @@
 //! The server's end of TLS.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use curling_proto::credentials::{self, CredentialError, provider};
 use tokio_rustls::TlsAcceptor;
@@ -13,7 +13,10 @@ use super::SecurityError;
 
 /// The server's certificate and, for mutual TLS, the authority that signs its clients'.
 #[derive(Clone)]
-pub struct Tls(pub(crate) TlsAcceptor);
+pub struct Tls {
+    pub(crate) acceptor: TlsAcceptor,
+    pub(crate) expiry: Option<UnixTime>,
+}
 
 impl Tls {
     /// Reads PEM texts. With `client_ca`, every client must present a certificate signed by it.
@@ -38,25 +41,25 @@ impl Tls {
             .with_client_cert_verifier(verifier)
             .with_cert_resolver(credentials::identity(chain, key)?);
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        if let Some(fault) = fault(&credentials::certificates("tls-cert", chain)?[0]) {
+        let certificate = &credentials::certificates("tls-cert", chain)?[0];
+        if let Some(fault) = fault(certificate, UnixTime::now()) {
             tracing::warn!("the TLS certificate {}", credentials::certificate_fault(&fault));
         }
-        Ok(Self(Arc::new(config).into()))
+        // At the end of time every certificate has expired, and rustls says when.
+        let expiry = match fault(certificate, UnixTime::since_unix_epoch(Duration::MAX)) {
+            Some(CertificateError::ExpiredContext { not_after, .. }) => Some(not_after),
+            _ => None,
+        };
+        Ok(Self { acceptor: Arc::new(config).into(), expiry })
     }
 }
 
 /// What a client would hold against a certificate, whoever signed it. rustls checks that before it
 /// looks for the signer, so no authority is needed to find out.
-fn fault(certificate: &CertificateDer) -> Option<CertificateError> {
+fn fault(certificate: &CertificateDer, time: UnixTime) -> Option<CertificateError> {
     let parsed = ParsedCertificate::try_from(certificate).ok()?;
     let algorithms = provider().signature_verification_algorithms.all;
-    match verify_server_cert_signed_by_trust_anchor(
-        &parsed,
-        &RootCertStore::empty(),
-        &[],
-        UnixTime::now(),
-        algorithms,
-    ) {
+    match verify_server_cert_signed_by_trust_anchor(&parsed, &RootCertStore::empty(), &[], time, algorithms) {
         Err(rustls::Error::InvalidCertificate(fault)) if fault != CertificateError::UnknownIssuer => {
             Some(fault)
         }

@@ -44,6 +44,10 @@ impl Token {
         Ok(Self(credentials::token_lines(text)?.into_iter().map(TokenEntry::new).collect()))
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|entry| entry.name.as_deref())
+    }
+
     /// The token that a request presents, if it is one of these.
     pub(crate) fn find(&self, headers: &HeaderMap) -> Option<TokenEntry> {
         let (scheme, presented) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;

@@ -34,11 +34,11 @@ pub(crate) fn routes(config: &Config, metrics: Arc<Metrics>, draining: Cancellat
         let health = health.clone();
         async move {
             let Ok(response) = match Method::of(request.uri().path()) {
-                Method::Solver(_) => solver.oneshot(request).await,
+                // The generated server refuses a method that it does not know.
+                Method::Solver(_) | Method::Unknown => solver.oneshot(request).await,
                 Method::HealthCheck | Method::HealthWatch => health.oneshot(request).await,
                 Method::Reflection => reflection().build_v1().map_err(bug)?.oneshot(request).await,
                 Method::ReflectionAlpha => reflection().build_v1alpha().map_err(bug)?.oneshot(request).await,
-                Method::Unknown => return Err(Status::unimplemented("this server has no such method")),
             };
             Ok(response)
         }

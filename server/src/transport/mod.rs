@@ -7,6 +7,7 @@ mod listener;
 mod peer;
 mod reset;
 mod socket;
+mod timers;
 
 use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
@@ -14,7 +15,7 @@ use curling_proto::socket::Socket;
 use futures_util::FutureExt;
 use http::Request;
 use hyper::{body::Incoming, service::service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::server::conn::auto;
 use tokio::io::DuplexStream;
 use tokio::sync::Notify;
@@ -24,6 +25,7 @@ use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
 pub(crate) use self::listener::{ACCEPT_PAUSE, Listener};
+use self::timers::{HeadTimer, PingTimer};
 use self::{listener::lacks_descriptors, reset::ResettableTasks, socket::SharedSocket};
 pub(crate) use self::{peer::Peer, reset::this_stream};
 use crate::limits::{CONNECTION_BYTES, Quota, STREAM_WINDOW};
@@ -43,6 +45,7 @@ pub(crate) struct Connections {
     service: Next,
     http: auto::Builder<ResettableTasks>,
     peer_timeout: Duration,
+    ping_timeout: Duration,
     quota: Arc<Quota>,
     tasks: TaskTracker,
     one_closed: Notify,
@@ -56,6 +59,7 @@ impl Connections {
             service,
             http: http_settings(config),
             peer_timeout: config.peer_timeout,
+            ping_timeout: config.ping_timeout.unwrap_or(config.peer_timeout),
             quota: Quota::new(max, format!("{max} connections")),
             tasks: TaskTracker::new(),
             one_closed: Notify::new(),
@@ -95,6 +99,7 @@ impl Connections {
         let peer = Peer::new(socket, address, self.shared.shutdown.closing.child_token());
         let claims = (self.quota.claim(1, &peer.holder)?, self.shared.memory.set_aside(CONNECTION_BYTES));
         let this = self.clone();
+        self.shared.metrics.open_connections.inc();
         self.tasks.spawn(async move {
             let serve = async {
                 if let Some(stream) = peer.close.run_until_cancelled(this.handshake(&peer)).await.flatten() {
@@ -110,6 +115,7 @@ impl Connections {
             // An evicted connection was idle, and a newcomer is waiting for its descriptor.
             peer.holder.evicted.run_until_cancelled(serve).await;
             drop((peer, claims));
+            this.shared.metrics.open_connections.dec();
             this.one_closed.notify_one();
         });
         Ok(())
@@ -118,7 +124,10 @@ impl Connections {
     async fn handshake(&self, peer: &Peer) -> Option<Box<dyn Socket>> {
         let socket = peer.socket.clone();
         let Some(tls) = self.shared.credentials.tls() else { return Some(Box::new(socket)) };
-        match timeout(self.peer_timeout, tls.0.accept(socket)).await.unwrap_or_else(|late| Err(late.into())) {
+        match timeout(self.peer_timeout, tls.acceptor.accept(socket))
+            .await
+            .unwrap_or_else(|late| Err(late.into()))
+        {
             Ok(encrypted) => return Some(Box::new(encrypted)),
             // A port check connects and leaves.
             Err(error)
@@ -141,16 +150,21 @@ impl Connections {
     /// Runs a connection to its end.
     async fn serve(&self, socket: Box<dyn Socket>, peer: &Arc<Peer>) {
         let service = service_fn(|mut request: Request<Incoming>| {
+            peer.version.get_or_init(|| request.version());
             request.extensions_mut().insert(peer.clone());
             self.service.clone().oneshot(request.map(Body::new))
         });
-        let mut connection = pin!(self.http.serve_connection(TokioIo::new(socket), service));
+        let mut http = self.http.clone();
+        http.http1().timer(HeadTimer(peer.clone()));
+        let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));
+        let mut dead = pin!(peer.wait_until_dead(self.peer_timeout, self.ping_timeout));
         let mut is_leaving = false;
         let mut timed_out = pin!(peer.close.cancelled().then(|()| sleep(CLOSE_TIMEOUT)));
         let ended = loop {
             tokio::select! {
                 biased;
                 ended = &mut connection => break ended,
+                () = &mut dead => break Err("it answers no pings".into()),
                 () = &mut timed_out => break Err("it would not close".into()),
                 _ = peer.close.run_until_cancelled(self.shared.shutdown.draining.cancelled()), if !is_leaving => {
                     // This tells the peer to take its new calls elsewhere.
@@ -177,12 +191,9 @@ fn http_settings(config: &Config) -> auto::Builder<ResettableTasks> {
     // its connection, and a call past the limit is refused rather than left queueing.
     let max_calls = max_calls(config);
     let mut http = auto::Builder::new(ResettableTasks);
-    http.http1()
-        .timer(TokioTimer::new())
-        .header_read_timeout(bounded(config.peer_timeout))
-        .max_buf_size(HTTP1_BUFFER);
+    http.http1().header_read_timeout(bounded(config.peer_timeout)).max_buf_size(HTTP1_BUFFER);
     http.http2()
-        .timer(TokioTimer::new())
+        .timer(PingTimer(std::time::Instant::now()))
         .max_concurrent_streams(u32::try_from(max_calls).ok())
         .initial_stream_window_size(STREAM_WINDOW as u32)
         .initial_connection_window_size(max_calls.saturating_mul(STREAM_WINDOW).min(i32::MAX as usize) as u32)
@@ -191,6 +202,7 @@ fn http_settings(config: &Config) -> auto::Builder<ResettableTasks> {
         .max_frame_size(64 << 10)
         .max_send_buf_size(32 << 10)
         .keep_alive_interval(bounded(config.peer_timeout))
-        .keep_alive_timeout(bounded(config.ping_timeout.unwrap_or(config.peer_timeout)));
+        // `Peer::wait_until_dead` takes the place of this timeout.
+        .keep_alive_timeout(bounded(Duration::MAX));
     http
 }

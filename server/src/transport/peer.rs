@@ -1,7 +1,10 @@
 //! The far end of a connection.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::sync::{Arc, OnceLock};
+use std::{net::SocketAddr, time::Duration};
 
+use http::Version;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::socket::SharedSocket;
@@ -14,6 +17,8 @@ pub(crate) struct Peer {
     /// There is none on a Unix socket, or in memory.
     pub(crate) address: Option<SocketAddr>,
     pub(super) socket: SharedSocket,
+    /// The version of its first request.
+    pub(super) version: OnceLock<Version>,
     pub(crate) holder: Holder,
     /// Cancelling this closes the connection.
     pub(crate) close: CancellationToken,
@@ -32,14 +37,34 @@ impl Peer {
             activity: Activity::new(None),
             evicted: CancellationToken::new(),
         };
-        Arc::new(Self { address, socket, holder, close, watcher: Quota::unlimited() })
+        Arc::new(Self {
+            address,
+            socket,
+            version: OnceLock::new(),
+            holder,
+            close,
+            watcher: Quota::unlimited(),
+        })
+    }
+
+    /// An HTTP/2 peer is pinged after `interval`, and is dead if it then sends nothing for `grace`. Any
+    /// byte counts, since on a slow link its answer may be far back in the queue.
+    pub(super) async fn wait_until_dead(&self, interval: Duration, grace: Duration) {
+        loop {
+            let mut next_read = std::pin::pin!(self.socket.next_read());
+            let is_silent =
+                timeout(interval, &mut next_read).await.is_err() && timeout(grace, next_read).await.is_err();
+            if is_silent && self.version.get().is_none_or(|&version| version == Version::HTTP_2) {
+                return;
+            }
+        }
     }
 
     /// Over HTTP/1.1, hyper does not notice the end of a connection while it holds a byte beyond the
     /// present request. The system knows of it all the same.
     pub(crate) async fn wait_for_hangup(&self) {
         loop {
-            tokio::time::sleep(HANGUP_POLL_INTERVAL).await;
+            sleep(HANGUP_POLL_INTERVAL).await;
             if self.socket.has_hung_up() {
                 return;
             }

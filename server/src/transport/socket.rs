@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 use curling_proto::socket::Socket;
 use futures_util::FutureExt;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, Interest, ReadBuf, Ready};
+use tokio::sync::{Notify, futures::OwnedNotified};
 
 use crate::sync::lock;
 
@@ -35,16 +36,24 @@ impl RawSocket for tokio::net::UnixStream {
 }
 
 #[derive(Clone)]
-pub(crate) struct SharedSocket(Arc<Mutex<dyn RawSocket>>);
+pub(crate) struct SharedSocket {
+    raw: Arc<Mutex<dyn RawSocket>>,
+    was_read: Arc<Notify>,
+}
 
 impl SharedSocket {
     pub(super) fn new(socket: impl RawSocket) -> Self {
-        Self(Arc::new(Mutex::new(socket)))
+        Self { raw: Arc::new(Mutex::new(socket)), was_read: Arc::default() }
+    }
+
+    /// Completes when anything is read after this call.
+    pub(super) fn next_read(&self) -> OwnedNotified {
+        self.was_read.clone().notified_owned()
     }
 
     /// Whether the peer has closed its end, even if some of what it sent is still unread.
     pub(super) fn has_hung_up(&self) -> bool {
-        matches!(lock(&self.0).readiness(), Some(Ok(ready)) if ready.is_read_closed())
+        matches!(lock(&self.raw).readiness(), Some(Ok(ready)) if ready.is_read_closed())
     }
 
     /// A socket that is closed with input unread is reset, and the peer may lose the refusal that it
@@ -57,13 +66,13 @@ impl SharedSocket {
 
 impl AsyncRead for SharedSocket {
     fn poll_read(self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        Pin::new(&mut *lock(&self.0)).poll_read(context, buffer)
+        Pin::new(&mut *lock(&self.raw)).poll_read(context, buffer).map_ok(|()| self.was_read.notify_waiters())
     }
 }
 
 impl AsyncWrite for SharedSocket {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut *lock(&self.0)).poll_write(context, bytes)
+        Pin::new(&mut *lock(&self.raw)).poll_write(context, bytes)
     }
 
     fn poll_write_vectored(
@@ -71,18 +80,18 @@ impl AsyncWrite for SharedSocket {
         context: &mut Context,
         slices: &[IoSlice],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut *lock(&self.0)).poll_write_vectored(context, slices)
+        Pin::new(&mut *lock(&self.raw)).poll_write_vectored(context, slices)
     }
 
     fn is_write_vectored(&self) -> bool {
-        lock(&self.0).is_write_vectored()
+        lock(&self.raw).is_write_vectored()
     }
 
     fn poll_flush(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut *lock(&self.0)).poll_flush(context)
+        Pin::new(&mut *lock(&self.raw)).poll_flush(context)
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut *lock(&self.0)).poll_shutdown(context)
+        Pin::new(&mut *lock(&self.raw)).poll_shutdown(context)
     }
 }

@@ -22,7 +22,7 @@ Examples:
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The address to serve gRPC and JSON on, as host:port or unix:PATH; port 0 picks a free one
+    /// Where to serve: HOST:PORT, PORT on loopback, :PORT on all addresses, or unix:PATH; port 0 picks a free one
     #[arg(long, env = "CURLINGD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
     pub(crate) listen: String,
     /// The cores for ordinary boards; as many again serve hard ones [default: all]
@@ -48,7 +48,7 @@ pub(crate) struct Args {
     cors_origin: Vec<String>,
     #[command(flatten)]
     pub(crate) secrets: SecretFiles,
-    /// Serve Prometheus metrics at /metrics on this address
+    /// Serve Prometheus metrics at /metrics, and /healthz, on this address
     #[arg(long, env = "CURLINGD_METRICS_LISTEN", value_name = "ADDR")]
     pub(crate) metrics_listen: Option<String>,
     /// The form of the log on standard error

@@ -93,6 +93,11 @@ async fn serve(
 
 /// Listens on the first of a name's addresses that works.
 fn bind(name: &str) -> Result<(TcpListener, SocketAddr), String> {
+    let name = match name.trim() {
+        port if port.parse::<u16>().is_ok() => format!("127.0.0.1:{port}"),
+        port if port.starts_with(':') && port[1..].parse::<u16>().is_ok() => format!("0.0.0.0{port}"),
+        name => name.to_owned(),
+    };
     let listen = |address: SocketAddr| {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // On Windows, this would let another process take the port.
@@ -105,5 +110,10 @@ fn bind(name: &str) -> Result<(TcpListener, SocketAddr), String> {
     let bound = name
         .to_socket_addrs()
         .and_then(|found| found.fold(no_address, |bound, next| bound.or_else(|_| listen(next))));
-    bound.map_err(|error| format!("cannot listen on {name}: {error}"))
+    bound.map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidInput => {
+            format!("cannot listen on {name}: write HOST:PORT, such as 127.0.0.1:8080")
+        }
+        _ => format!("cannot listen on {name}: {error}"),
+    })
 }

@@ -32,7 +32,7 @@ use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
-pub(super) use self::log::CallInfo;
+pub(super) use self::log::{CallInfo, REQUEST_ID, header_text};
 use self::reply::Reply;
 use super::{Middleware, Next, extension, protocol::Protocol, translate::connect::Encoding};
 use crate::scheduler::{CallQueue, Scheduler};
@@ -61,8 +61,8 @@ impl Middleware for Own {
         let call = Call {
             protocol,
             allowance: extension(request.extensions())?,
-            queue: self.scheduler.queue(info.caller()),
-            timeout: protocol.timeout(request.headers()),
+            queue: self.scheduler.queue(info.caller(), self.shared.metrics.cpu_seconds(info.caller_name())),
+            timeout: protocol.timeout(request.headers())?,
             reset: if is_http2 { transport::this_stream() } else { info.peer.close.clone() },
             _keeps_drain_waiting: info.method.is_solver().then(|| self.shared.shutdown.solver_calls.token()),
             info,
@@ -97,6 +97,7 @@ impl Call {
         let is_http2 = request.version() == Version::HTTP_2;
         let streams = i64::from(self.info.method == Method::Solver(Rpc::SolveBatches));
         metrics.open_streams.inc_by(streams);
+        metrics.open_calls.inc();
         let serve = async {
             let response = next.oneshot(request).await;
             reply.deliver(response.unwrap_or_else(|status| self.protocol.failure(status))).await
@@ -111,6 +112,7 @@ impl Call {
         self.queue.withdraw();
         self.info.log_end(&status, metrics);
         metrics.open_streams.dec_by(streams);
+        metrics.open_calls.dec();
         if is_cut_short && timeout(STATUS_TIMEOUT, reply.fail(self.protocol, status)).await.is_err() {
             self.reset.cancel();
         }

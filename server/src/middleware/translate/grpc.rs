@@ -55,6 +55,9 @@ fn plain_messages(
     context: Context,
 ) -> impl Stream<Item = Result<Bytes, Status>> {
     async_stream::try_stream! {
+        if takes_one && !input.wait_for_data().await {
+            Err(Status::invalid_argument("this call takes one message, but the request has none"))?;
+        }
         while input.wait_for_data().await {
             let head = input.take_all(PREFIX).await?;
             let mut length = (&head[1..]).get_u32() as usize;

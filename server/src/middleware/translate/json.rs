@@ -31,8 +31,11 @@ impl Schema {
         method.map(Self).ok_or_else(|| Status::unimplemented("this method has no JSON form"))
     }
 
-    /// Unknown fields are refused, since a misspelt option would silently change the answer.
+    /// A byte-order mark is obeyed. Unknown fields are refused, since a misspelt option would silently
+    /// change the answer.
     pub(super) fn request_from_json(&self, json: &[u8]) -> Result<Bytes, Status> {
+        let (text, ..) = encoding_rs::UTF_8.decode(json);
+        let json = text.as_bytes();
         if has_too_many_values(json) {
             return Err(Status::invalid_argument(format!(
                 "a request holds at most {MAX_VALUES} JSON values, and a batch at most {MAX_BATCH_BOARDS} boards"

@@ -1,0 +1,3 @@
+module example.com/curling-example
+
+go 1.19

@@ -1,0 +1,40 @@
+//! The paths that are no calls. They need no token, and leave no trace in the log.
+
+use std::sync::Arc;
+
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use tonic::{Status, body::Body};
+use tower::ServiceExt;
+
+use super::{Middleware, Next};
+use crate::{Shared, shutdown::Shutdown};
+
+pub(super) struct Site {
+    pub(super) shared: Arc<Shared>,
+}
+
+impl Middleware for Site {
+    async fn handle(self: Arc<Self>, request: Request<Body>, next: Next) -> Result<Response<Body>, Status> {
+        let response = match (request.method(), request.uri().path()) {
+            (&Method::GET | &Method::HEAD, "/healthz") => healthz(&self.shared.shutdown),
+            _ => return next.oneshot(request).await,
+        };
+        // hyper leaves out the body of an answer to `HEAD` only over HTTP/1.1.
+        Ok(response
+            .map(|body| if request.method() == Method::HEAD { Body::empty() } else { Body::new(body) }))
+    }
+}
+
+/// The health check for probes that speak no gRPC.
+pub(crate) fn healthz(shutdown: &Shutdown) -> Response<String> {
+    let (status, text) = match shutdown.draining.is_cancelled() {
+        false => (StatusCode::OK, "serving\n"),
+        true => (StatusCode::SERVICE_UNAVAILABLE, "draining\n"),
+    };
+    let mut response = Response::new(text.to_owned());
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain"));
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
