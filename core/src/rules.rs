@@ -24,7 +24,7 @@ impl ThrowLimit {
     }
 
     /// The number of throws.
-    pub fn get(self) -> u32 {
+    pub const fn get(self) -> u32 {
         self.0
     }
 }

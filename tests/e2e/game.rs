@@ -1,5 +1,6 @@
 //! Hints, route counts and levels, through the library and the commands.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use curling_client::{Board, Client, Direction, ErrorKind, LevelSpec, Options, Remote, ThrowLimit, Verdict};
@@ -68,6 +69,41 @@ async fn a_hint_after_any_throws_is_the_best_finish_or_the_verdict() {
         }
     }
     assert!(finishes > 100, "{finishes}");
+}
+
+/// Whether a game can still be won. It notes that, and one way there, for every position that follows.
+fn can_win(board: &Board, played: &[Direction], known: &mut HashMap<Board, (Vec<Direction>, bool)>) -> bool {
+    let replay = curling_core::replay(board, played, ThrowLimit::MAX);
+    let Some(position) = replay.position(board).filter(|_| replay.verdict == Verdict::EndsShort) else {
+        return replay.verdict == Verdict::Wins;
+    };
+    if !known.contains_key(&position) {
+        let wins = Direction::ALL.map(|next| can_win(board, &[played, &[next]].concat(), known));
+        known.insert(position.clone(), (played.to_vec(), wins.contains(&true)));
+    }
+    known[&position].1
+}
+
+#[tokio::test]
+async fn a_hint_knows_every_dead_end_of_a_level_whatever_the_limit() {
+    let client = Client::embedded().await.unwrap();
+    let mut dice = Generator::new(1);
+    let mut missed_by_solve = 0;
+    for (width, height, throws) in [(7, 9, 8), (7, 9, 12), (7, 9, 14), (6, 6, 10), (12, 12, 6)] {
+        let spec = LevelSpec::new(width, height, limit(throws));
+        let board = client.generate(&spec, Options::default()).await.unwrap().board;
+        let mut known = HashMap::new();
+        assert!(can_win(&board, &[], &mut known));
+        for (position, (played, can_win)) in known {
+            let throws_left = dice.number(usize::from(played.is_empty())..=3) as u32;
+            let options = Options::default().with_max_throws(limit(played.len() as u32 + throws_left));
+            let solution = client.hint(&board, &played, options).await.unwrap().solution.unwrap();
+            assert_eq!(solution.proven_unreachable(), !can_win, "{board}{played:?}");
+            missed_by_solve +=
+                usize::from(!can_win && !curling_core::solve(&position, limit(3)).proven_unreachable());
+        }
+    }
+    assert!(missed_by_solve > 20, "{missed_by_solve}");
 }
 
 #[tokio::test]

@@ -22,6 +22,8 @@ const HEAD_START: u64 = 8;
 pub(super) struct Solve<'a, 'stop> {
     pub(super) board: &'a Board,
     pub(super) limit: ThrowLimit,
+    /// Whether the sweep and the memo may join in, as well as the diagram.
+    pub(super) all_helpers: bool,
     pub(super) meter: &'a mut Meter<'stop>,
 }
 
@@ -33,7 +35,10 @@ impl Task for Solve<'_, '_> {
             self.board,
             self.meter,
             #[inline(always)]
-            |search| Solution::new(search.deepen(self.limit.get()), search.nodes),
+            |search| {
+                search.all_helpers = self.all_helpers;
+                Solution::new(search.deepen(self.limit.get()), search.nodes)
+            },
         )
     }
 }
@@ -65,9 +70,9 @@ enum Exit {
     /// The search found a route, which grows from its last throw back as the stack unwinds.
     Won(Vec<Direction>),
     /// The diagram found a route, or showed that this depth has none.
-    Settled(Option<Vec<Direction>>),
-    /// The lemmas showed that no depth has one.
-    Unreachable,
+    DepthSettled(Option<Vec<Direction>>),
+    /// The sweep found a shortest route, however long, or showed that no depth has one.
+    BoardSettled(Option<Vec<Direction>>),
     Stopped,
 }
 
@@ -81,6 +86,8 @@ struct Search<'a, 'stop, V, const N: usize> {
     board: &'a Board,
     goal: Square,
     blocks: &'a mut Blocks,
+    /// The blocks that the throws so far have broken.
+    broken: &'a mut Stack<Square>,
     layers: Layers<'a, V, N>,
     /// The work of one layer of one pass.
     layer_work: usize,
@@ -89,6 +96,7 @@ struct Search<'a, 'stop, V, const N: usize> {
     depth: usize,
     /// The search ends when it has found this many more routes.
     routes_wanted: u32,
+    all_helpers: bool,
     helpers: Option<Box<Helpers<'a>>>,
     /// The meter's reading at which the helpers have their next turn.
     helpers_due: u64,
@@ -103,6 +111,7 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
             || {
                 let mut stops = Stack::new();
                 let mut open = Stack::new();
+                let mut broken = Stack::new();
                 let mut blocks = Blocks::NONE;
                 blocks.place::<V>(board);
                 work(&mut Search {
@@ -110,11 +119,13 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     goal: board.goal(),
                     layers: Layers::new(board, &blocks, &mut stops, &mut open),
                     blocks: &mut blocks,
+                    broken: &mut broken,
                     layer_work: board.height().div_ceil(8) * board.width().div_ceil(32) * 2,
                     meter,
                     nodes: 0,
                     depth: 0,
                     routes_wanted: 1,
+                    all_helpers: false,
                     helpers: None,
                     helpers_due: u64::MAX,
                 })
@@ -125,7 +136,8 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
     /// The helpers never join in here, since they cannot count.
     #[inline(always)]
     fn count(&mut self, throws: u32, up_to: u32) -> Option<u32> {
-        (self.depth, self.routes_wanted) = (throws as usize, up_to);
+        self.depth = throws as usize;
+        self.routes_wanted = up_to;
         for _ in 1..throws {
             self.layers.deepen();
         }
@@ -155,13 +167,19 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                 self.meter.spent() + HEAD_START * (self.board.cells().len() * self.depth) as u64;
             let backward_pass = self.meter.spend(self.layer_work * self.depth).map_err(Exit::from);
             match backward_pass.and_then(|()| self.visit(self.board.start(), self.depth, 0)) {
-                Ok(()) | Err(Exit::Settled(None)) => {}
+                Ok(()) | Err(Exit::DepthSettled(None)) => {}
                 Err(Exit::Won(mut route)) => {
                     route.reverse();
                     return Outcome::Solved(route);
                 }
-                Err(Exit::Settled(Some(route))) => return Outcome::Solved(route),
-                Err(Exit::Unreachable) => return no_route(true),
+                Err(Exit::DepthSettled(Some(route)) | Exit::BoardSettled(Some(route))) => {
+                    return if route.len() <= limit as usize {
+                        Outcome::Solved(route)
+                    } else {
+                        no_route(false)
+                    };
+                }
+                Err(Exit::BoardSettled(None)) => return no_route(true),
                 Err(Exit::Stopped) => return Outcome::Undecided { lower_bound: depth },
             }
         }
@@ -170,13 +188,16 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
 
     /// For a board with no route within `limit`. Every throw but the last breaks a block, so a board
     /// with fewer blocks has no longer route either. A caller who has tried the highest limit can
-    /// only want to know whether any would do, so then the lemmas get a last try.
+    /// only want to know whether any would do, so then the sweep gets a last try.
     #[inline(always)]
     fn no_limit_would_help(&mut self, limit: u32) -> bool {
         let blocks: u32 = (0..self.board.height()).map(|row| self.blocks.row(row).count_ones()).sum();
         blocks < limit
             || limit == ThrowLimit::MAX.get()
-                && self.helpers.get_or_insert_with(|| Helpers::new(self.board)).prove_at_last(self.meter)
+                && self
+                    .helpers
+                    .get_or_insert_with(|| Helpers::new(self.board, self.all_helpers))
+                    .prove_at_last(self.meter)
     }
 
     /// Tries every way to win in exactly `throws` more throws, the next of which has `layer`.
@@ -206,6 +227,11 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                 let outer_layers = self.layers.len();
                 let layers_are_stale = throws < self.depth;
                 if throws > NARROW_ABOVE && layers_are_stale && choices.count_ones() > 1 {
+                    if let Some(helpers) = &mut self.helpers
+                        && helpers.is_repeat(stone, self.broken, self.meter)?
+                    {
+                        return Ok(());
+                    }
                     let narrowed = self.narrow(stone, throws, layer);
                     self.meter.spend(2 * self.layer_work * (self.layers.len() - outer_layers))?;
                     (layer, choices) = match narrowed {
@@ -220,7 +246,9 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     let stop = stops[direction as usize];
                     let block = ahead(stop, direction, 1);
                     self.blocks.toggle(block);
+                    self.broken.push(block);
                     let mut searched = self.visit(stop, throws - 1, layer + 1);
+                    self.broken.pop();
                     self.blocks.toggle(block);
                     if let Err(Exit::Won(route)) = &mut searched {
                         route.push(direction);
@@ -255,11 +283,11 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
     #[cold]
     #[inline(never)]
     fn let_helpers_work(&mut self) -> Result<(), Exit> {
-        let helpers = self.helpers.get_or_insert_with(|| Helpers::new(self.board));
+        let helpers = self.helpers.get_or_insert_with(|| Helpers::new(self.board, self.all_helpers));
         match helpers.take_turn(&self.layers, self.depth, self.meter)? {
             Finding::Nothing { due } => self.helpers_due = due,
-            Finding::Depth(route) => return Err(Exit::Settled(route)),
-            Finding::Unreachable => return Err(Exit::Unreachable),
+            Finding::Depth(route) => return Err(Exit::DepthSettled(route)),
+            Finding::Board(route) => return Err(Exit::BoardSettled(route)),
         }
         Ok(())
     }

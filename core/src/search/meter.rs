@@ -16,8 +16,7 @@ pub(super) struct Meter<'a> {
 
 const WORK_BETWEEN_POLLS: u64 = 4096;
 
-/// Some tens of milliseconds. `curling gen` passes over boards by their first 501 polls, and must
-/// keep its output, so nothing may change how work is counted before this.
+/// A search counts as long after this many polls, which take some tens of milliseconds.
 const SHORT_POLLS: u32 = 512;
 
 impl<'a> Meter<'a> {
@@ -26,6 +25,7 @@ impl<'a> Meter<'a> {
     }
 
     /// A meter whose search is long from its start.
+    #[cfg(test)]
     pub(super) fn long(stop: &'a mut dyn FnMut() -> bool) -> Self {
         Self { short_polls: 0, ..Self::new(stop) }
     }

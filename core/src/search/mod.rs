@@ -6,16 +6,16 @@ mod avx2;
 mod blocks;
 mod deepen;
 mod diagram;
-
 mod helpers;
 mod layers;
-mod lemmas;
+mod memo;
 mod meter;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 #[cfg(test)]
 mod oracle;
 mod squares;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod vector;
@@ -23,6 +23,9 @@ mod vector;
 use self::deepen::{Count, Solve};
 use self::{meter::Meter, vector::Vector};
 use crate::{Board, Solution, ThrowLimit};
+
+/// The polls that [`is_dead_end`] may take.
+const MAX_DEAD_END_POLLS: u32 = 4096;
 
 /// Finds a shortest route within `limit`, or shows that there is none.
 ///
@@ -37,7 +40,23 @@ pub fn solve(board: &Board, limit: ThrowLimit) -> Solution {
 /// `stop` is asked after each fixed amount of work, some tens of microseconds, so counting its
 /// calls makes a budget that does not depend on the machine's load. Most boards never ask.
 pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    with_best_vectors(board, Solve { board, limit, meter: &mut Meter::new(stop) })
+    with_best_vectors(board, Solve { board, limit, all_helpers: true, meter: &mut Meter::new(stop) })
+}
+
+/// The search with its later helpers switched off. `curling gen` passes over boards by the polls that
+/// this makes, and must keep its output, so the first 501 of them may never change.
+#[doc(hidden)]
+pub fn solve_for_gen(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
+    with_best_vectors(board, Solve { board, limit, all_helpers: false, meter: &mut Meter::new(stop) })
+}
+
+/// Whether no route of any length exists. `false` means only that this was not shown.
+///
+/// It decides every position of an ordinary level, nearly always within a millisecond. On a hard board
+/// it gives up after about a fifth of a second, or when `stop` says so.
+pub fn is_dead_end(board: &Board, stop: &mut dyn FnMut() -> bool) -> bool {
+    let mut polls = 0..MAX_DEAD_END_POLLS;
+    solve_until(board, ThrowLimit::MAX, &mut || stop() || polls.next().is_none()).proven_unreachable()
 }
 
 /// Counts the shortest routes, and stops at `up_to`. Gives `None` if `stop` says so first.

@@ -1,9 +1,11 @@
-//! The whole solver against a breadth-first search over positions, which is exact at any depth.
+//! The whole solver against a plain search over positions, which is exact at any depth, and shares no
+//! code with the sweep.
 
-use std::cell::Cell;
+use std::{cell::Cell, ops::RangeInclusive};
 
 use rustc_hash::FxHashSet;
 
+use super::sweep::{Progress, Sweep};
 use super::{Meter, Solve, with_best_vectors};
 use crate::{Board, Direction, Generator, Outcome, Solution, ThrowLimit, Verdict, replay};
 
@@ -14,13 +16,16 @@ pub(super) enum Event {
     DiagramFoundRoute,
     DiagramRefutedDepth,
     DiagramDropped,
-    Proof,
+    Repeat,
+    SweepFoundRoute,
+    SweepDiedOut,
+    SweepGaveUp,
 }
 
 thread_local! {
     static EVENTS: Cell<u8> = const { Cell::new(0) };
     /// A lower limit on the diagram, which small boards can outgrow.
-    pub(super) static MOST_EDGES: Cell<Option<usize>> = const { Cell::new(None) };
+    pub(super) static MAX_EDGES: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
 pub(super) fn note(event: Event) {
@@ -58,12 +63,21 @@ fn breadth_first(board: &Board) -> Result<Option<u32>, ()> {
     Ok(None)
 }
 
+/// Which helpers take part. On boards as small as these, the sweep would leave the diagram nothing to do.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    AllHelpers,
+    Diagram,
+    DiagramOfLongSearch,
+}
+
 /// A search that is stopped after this many polls, and its work.
-fn search(board: &Board, limit: ThrowLimit, is_long: bool, polls: u32) -> (Solution, u64) {
+fn search(board: &Board, limit: ThrowLimit, mode: Mode, polls: u32) -> (Solution, u64) {
     let mut polls = 0..polls;
     let stop = &mut || polls.next().is_none();
-    let meter = &mut if is_long { Meter::long(stop) } else { Meter::new(stop) };
-    (with_best_vectors(board, Solve { board, limit, meter }), meter.spent())
+    let meter = &mut if mode == Mode::DiagramOfLongSearch { Meter::long(stop) } else { Meter::new(stop) };
+    let all_helpers = mode == Mode::AllHelpers;
+    (with_best_vectors(board, Solve { board, limit, all_helpers, meter }), meter.spent())
 }
 
 fn assert_agrees(board: &Board, limit: ThrowLimit, solution: &Solution, fewest: Option<u32>) {
@@ -87,10 +101,12 @@ fn assert_agrees(board: &Board, limit: ThrowLimit, solution: &Solution, fewest: 
 }
 
 /// Climbs from a random board toward one that takes `enough` work, and gives the last few on the way.
-fn climb(seed: u64, is_long: bool, enough: u64) -> Vec<Board> {
+fn climb(seed: u64, sides: RangeInclusive<usize>, mode: Mode, enough: u64) -> Vec<Board> {
     let mut dice = Generator::new(seed);
-    let (width, height) = (dice.number(7..=8), dice.number(7..=8));
-    let (mut boards, mut most_work) = (vec![dice.board(width, height, 0.55).unwrap()], 0);
+    let width = dice.number(sides.clone());
+    let height = dice.number(sides);
+    let mut boards = vec![dice.board(width, height, 0.55).unwrap()];
+    let mut most_work = 0;
     let mut all_work = 0;
     for _ in 0..2500 {
         let mut cells = boards[boards.len() - 1].cells().to_vec();
@@ -100,7 +116,7 @@ fn climb(seed: u64, is_long: bool, enough: u64) -> Vec<Board> {
             continue;
         }
         // Boards without a route are the easier to find, so every other climb keeps to those with one.
-        let (solution, work) = search(&board, ThrowLimit::MAX, is_long, 2000);
+        let (solution, work) = search(&board, ThrowLimit::MAX, mode, 2000);
         all_work += work;
         if work >= most_work && (seed % 2 == 1 || solution.route().is_some()) {
             most_work = work;
@@ -111,59 +127,92 @@ fn climb(seed: u64, is_long: bool, enough: u64) -> Vec<Board> {
 }
 
 /// Checks the boards of these climbs, and gives how many of them came to each [`Event`].
-fn check(seeds: impl Iterator<Item = u64>, is_long: bool, enough: u64) -> [usize; 5] {
-    let (mut tally, mut dice) = ([0; 5], Generator::new(0));
-    for board in seeds.flat_map(|seed| climb(seed, is_long, enough)) {
+fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 8] {
+    let mut tally = [0; 8];
+    let mut dice = Generator::new(0);
+    for board in seeds.flat_map(|seed| climb(seed, 7..=8, mode, enough)) {
         let Ok(fewest) = breadth_first(&board) else { continue };
-        EVENTS.set(0);
-        let (solution, _) = search(&board, ThrowLimit::MAX, is_long, 20_000);
-        assert!(!matches!(solution.outcome, Outcome::Undecided { .. }), "{board}");
-        assert_agrees(&board, ThrowLimit::MAX, &solution, fewest);
-        (0..5).for_each(|event| tally[event] += usize::from(EVENTS.get() >> event & 1));
-        let (limit, polls) =
-            (ThrowLimit::new(dice.number(1..=40) as u32).unwrap(), dice.number(0..=30) as u32);
-        assert_agrees(&board, limit, &search(&board, limit, is_long, polls).0, fewest);
+        assert_agrees(&board, ThrowLimit::MAX, &decide(&board, mode, &mut tally), fewest);
+        let limit = ThrowLimit::new(dice.number(1..=40) as u32).unwrap();
+        let polls = dice.number(0..=30) as u32;
+        assert_agrees(&board, limit, &search(&board, limit, mode, polls).0, fewest);
     }
     tally
 }
 
+/// Searches to the end, and adds each [`Event`] on the way to `tally`.
+fn decide(board: &Board, mode: Mode, tally: &mut [usize; 8]) -> Solution {
+    EVENTS.set(0);
+    let (solution, _) = search(board, ThrowLimit::MAX, mode, 100_000);
+    assert!(!matches!(solution.outcome, Outcome::Undecided { .. }), "{board}");
+    (0..8).for_each(|event| tally[event] += usize::from(EVENTS.get() >> event & 1));
+    solution
+}
+
 #[track_caller]
-fn assert_ran(tally: [usize; 5], events: &[Event]) {
+fn assert_ran(tally: [usize; 8], events: &[Event]) {
     events.iter().for_each(|&event| assert!(tally[event as usize] >= 3, "{event:?} hardly ran: {tally:?}"));
 }
 
 #[test]
-fn the_solver_agrees_with_it_on_boards_climbed_until_every_helper_runs() {
-    let tally = check((1..16).step_by(2), false, 2_500_000);
-    assert_ran(tally, &[Event::Needs, Event::DiagramRefutedDepth, Event::Proof]);
+fn the_solver_agrees_with_it_on_boards_climbed_until_the_helpers_run() {
+    let tally = check(0..40, Mode::AllHelpers, 200_000);
+    assert_ran(tally, &[Event::Repeat, Event::SweepFoundRoute, Event::SweepDiedOut]);
+}
+
+#[test]
+fn so_does_a_search_with_the_diagram_alone() {
+    assert_ran(check((1..16).step_by(2), Mode::Diagram, 2_500_000), &[Event::DiagramRefutedDepth]);
 }
 
 #[test]
 fn so_does_a_search_that_counts_as_long_from_its_start() {
-    let tally = check(100..140, true, 100_000);
+    let tally = check(100..124, Mode::DiagramOfLongSearch, 1_000_000);
     assert_ran(tally, &[Event::Needs, Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
 }
 
 #[test]
 fn so_does_a_search_whose_diagram_grows_too_large() {
-    MOST_EDGES.set(Some(600));
-    assert_ran(check(200..210, true, 100_000), &[Event::DiagramDropped]);
+    MAX_EDGES.set(Some(600));
+    assert_ran(check(200..210, Mode::DiagramOfLongSearch, 100_000), &[Event::DiagramDropped]);
+}
+
+fn sweep_alone(board: &Board) -> Progress {
+    let mut sweep = Sweep::new(board);
+    let mut never = || false;
+    let meter = &mut Meter::new(&mut never);
+    loop {
+        match sweep.advance(meter).unwrap() {
+            Progress::Open => {}
+            progress => return progress,
+        }
+    }
 }
 
 #[test]
-fn the_lemmas_alone_prove_every_small_hopeless_board_and_no_other() {
-    let (mut dice, mut hopeless) = (Generator::new(14), 0);
+fn the_sweep_alone_settles_every_small_board() {
+    let mut dice = Generator::new(14);
+    let mut hopeless = 0;
     for _ in 0..3000 {
-        let (width, height, density) = (dice.number(2..=7), dice.number(2..=7), dice.share(0.2..=0.7));
+        let width = dice.number(2..=8);
+        let height = dice.number(1..=7);
+        let density = dice.share(0.2..=0.7);
         let board = dice.board(width, height, density).unwrap();
         let Ok(fewest) = breadth_first(&board) else { continue };
-        let (mut lemmas, mut never) = (super::lemmas::Lemmas::new(&board), || false);
-        let meter = &mut Meter::long(&mut never);
-        // Short turns, so that taking up the work again is tested too.
-        let mut turns = std::iter::repeat_with(|| lemmas.prove(meter, meter.spent() + 20));
-        let proof = turns.find(|proof| *proof != Err(super::lemmas::Unproven::OutOfTurn)).unwrap();
-        assert_eq!(proof.is_ok(), fewest.is_none(), "{board}");
+        let Progress::Settled(route) = sweep_alone(&board) else { panic!("it gave up on\n{board}") };
+        assert_eq!(route.as_ref().map(|route| route.len() as u32), fewest, "{board}");
+        assert!(route.is_none_or(|route| replay(&board, &route, ThrowLimit::MAX).verdict == Verdict::Wins));
         hopeless += usize::from(fewest.is_none());
     }
-    assert!(hopeless > 500);
+    assert!((500..2500).contains(&hopeless));
+}
+
+#[test]
+fn on_larger_boards_the_sweep_and_the_memo_change_no_answer_of_the_search_without_them() {
+    let mut tally = [0; 8];
+    for board in (0..40).step_by(2).flat_map(|seed| climb(seed, 16..=20, Mode::AllHelpers, 300_000)) {
+        let fewest = decide(&board, Mode::Diagram, &mut [0; 8]).throws();
+        assert_agrees(&board, ThrowLimit::MAX, &decide(&board, Mode::AllHelpers, &mut tally), fewest);
+    }
+    assert_ran(tally, &[Event::Repeat, Event::SweepGaveUp]);
 }

@@ -26,7 +26,7 @@ pub(super) struct Settings {
 /// Only the lanes hold on to a job, so its call counts as busy exactly while there is work.
 pub(super) struct Job {
     pub(super) limit: ThrowLimit,
-    time_limit: Duration,
+    pub(super) time_limit: Duration,
     count_routes_up_to: u32,
     pub(super) settings: Arc<Settings>,
     pub(super) context: Context,

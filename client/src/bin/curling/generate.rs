@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::ops::RangeInclusive;
 
-use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_until};
+use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_for_gen};
 
 use crate::exit::{Exit, Failure};
 use crate::values::{size, throws};
@@ -21,8 +21,7 @@ const MAX_WORK: usize = 500_000_000;
 const WORK_OF_A_TRY: usize = 150;
 const WORK_OF_A_POLL: usize = 10_000;
 
-/// A board whose search polls more often than this is passed over. So a seed's file rests on how the
-/// search counts its work up to this point, and that count must never change.
+/// A board whose search polls more often than this is passed over.
 const MAX_POLLS: usize = 500;
 
 /// Write a judge file of random boards; a seed always gives the same file
@@ -107,7 +106,7 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
         let board = generator.board(args.size.0, args.size.1, density).ok()?;
         let Some(wanted) = &args.throws else { return Some(board) };
         let mut polls = 0;
-        let solution = solve_until(&board, limit, &mut || {
+        let solution = solve_for_gen(&board, limit, &mut || {
             polls += 1;
             polls > MAX_POLLS
         });

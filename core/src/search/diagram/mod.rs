@@ -27,10 +27,10 @@ use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Generator};
 
 /// Beyond this many edges of 4 bytes each, the diagram is dropped: in a short search, and in a long one.
-const MOST_EDGES: [usize; 2] = [1 << 20, 6 << 20];
+const MAX_EDGES: [usize; 2] = [1 << 20, 6 << 20];
 
 /// Beyond this many nodes it is dropped too, which bounds what is kept for each during a split.
-const MOST_NODES: usize = Edge::NODES;
+const MAX_NODES: usize = Edge::NODES;
 
 /// Below this many edges, a split costs too little to be worth putting off.
 const LARGE: usize = 100_000;
@@ -96,7 +96,7 @@ impl Diagram {
                 level.end_node(index_of(stone));
             }
             edges += level.edges();
-            if edges > most_edges(meter) {
+            if edges > max_edges(meter) {
                 return Ok(Progress::TooLarge);
             }
             meter.spend(2 * level.edges())?;
@@ -186,7 +186,7 @@ impl Diagram {
                 level.end_node(stone);
             }
             (edges, all_nodes) = (edges + level.edges(), all_nodes + next_histories.len());
-            if edges > most_edges(meter) || all_nodes > MOST_NODES {
+            if edges > max_edges(meter) || all_nodes > MAX_NODES {
                 return Ok(Progress::TooLarge);
             }
             meter.spend(level.edges())?;
@@ -225,10 +225,10 @@ impl Diagram {
     }
 }
 
-fn most_edges(meter: &Meter) -> usize {
+fn max_edges(meter: &Meter) -> usize {
     #[cfg(test)]
-    if let Some(edges) = super::oracle::MOST_EDGES.get() {
+    if let Some(edges) = super::oracle::MAX_EDGES.get() {
         return edges;
     }
-    MOST_EDGES[usize::from(meter.is_long())]
+    MAX_EDGES[usize::from(meter.is_long())]
 }
