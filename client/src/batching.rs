@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::task::Poll;
 
-use curling_core::Board;
+use curling_core::{Board, ThrowLimit};
 use curling_proto::flat::BoardsOut;
 pub use curling_proto::flat::SolutionsIn as Solutions;
 use futures_util::{Stream, StreamExt, stream};
@@ -26,6 +26,8 @@ pub struct Batch<T> {
     pub(crate) boards: BoardsOut,
     pub(crate) notes: T,
     pub(crate) notes_size: usize,
+    /// The limit for these boards, in place of the job's.
+    pub max_throws: Option<ThrowLimit>,
 }
 
 /// A batch's notes, and a solution for each of its boards.
@@ -81,7 +83,7 @@ impl Batcher {
             self.max_boards = MAX_BATCH_BOARDS.min(2 * self.max_boards);
         }
         let next = BoardsOut::with_capacity((2 * self.boards.size()).min(self.max_bytes + BOARD_BYTES));
-        Batch { boards: std::mem::replace(&mut self.boards, next), notes, notes_size }
+        Batch { boards: std::mem::replace(&mut self.boards, next), notes, notes_size, max_throws: None }
     }
 }
 

@@ -243,6 +243,7 @@ impl Client {
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].
+    /// A server that is too old to heed a difficulty gives [`ErrorKind::Refused`].
     pub async fn generate(&self, spec: &LevelSpec, options: Options) -> Result<Level, Error> {
         let request =
             v1::GenerateRequest { time_limit: self.wire_options(options).time_limit, ..spec.into() };
@@ -250,7 +251,12 @@ impl Client {
             .channel
             .call(self.outage(options), request, async |mut solver, request| solver.generate(request).await)
             .await?;
-        Ok(Level::new(required("board", board)?, required("solution", solution)?))
+        let level = Level::new(required("board", board)?, required("solution", solution)?);
+        if spec.difficulty.is_some() && level.solution.difficulty.is_none() {
+            let message = "the server ignored the difficulty; that needs release 0.3.0 or later";
+            return Err(Error::new(ErrorKind::Refused, message));
+        }
+        Ok(level)
     }
 
     /// Whether the server takes work. This needs no token, and gets one try.
@@ -292,6 +298,7 @@ impl Client {
             max_throws: Some(options.max_throws.get()),
             time_limit: options.time_limit.or(self.default_time_limit).map(wire::duration),
             count_routes_up_to: options.count_routes_up_to,
+            rate: options.rate,
         }
     }
 

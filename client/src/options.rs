@@ -19,6 +19,8 @@ pub struct Options {
     /// Count each board's shortest routes, and stop at this many: at most 1,000,000. Default: 0,
     /// which does not count.
     pub count_routes_up_to: u32,
+    /// Give each solved board's [`difficulty`](crate::Solution::difficulty). Default: no.
+    pub rate: bool,
     /// How long to keep trying while no server takes the work. Default: 30 s.
     pub retry_for: Duration,
 }
@@ -30,6 +32,7 @@ impl Default for Options {
             time_limit: None,
             streams: NonZeroUsize::MIN,
             count_routes_up_to: 0,
+            rate: false,
             retry_for: Duration::from_secs(30),
         }
     }
@@ -54,6 +57,11 @@ impl Options {
     /// Sets [`count_routes_up_to`](Self::count_routes_up_to).
     pub fn with_count_routes_up_to(self, count_routes_up_to: u32) -> Self {
         Self { count_routes_up_to, ..self }
+    }
+
+    /// Sets [`rate`](Self::rate).
+    pub fn with_rate(self, rate: bool) -> Self {
+        Self { rate, ..self }
     }
 
     /// Sets [`retry_for`](Self::retry_for).

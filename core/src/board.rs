@@ -191,9 +191,12 @@ impl Board {
 
     /// Whether a block stands on `square` before the first throw.
     pub fn has_block(&self, square: Square) -> bool {
-        square.row < self.height()
-            && square.column < self.width()
-            && self.cells[square.row * self.width() + square.column] == b'1'
+        square.row < self.height() && square.column < self.width() && self.cells[self.index(square)] == b'1'
+    }
+
+    /// Where a square of this board is among the cells.
+    pub(crate) fn index(&self, square: Square) -> usize {
+        square.row * self.width() + square.column
     }
 
     /// The square next to `square`, unless that is off the board.

@@ -21,5 +21,5 @@ pub use board::{Board, BoardError, Direction, DirectionError, Square};
 pub use generator::Generator;
 pub use level::{Level, LevelError, LevelSpec, design_level};
 pub use rules::{LimitError, Replay, Step, ThrowLimit, Verdict, replay};
-pub use search::{count_routes, is_dead_end, solve, solve_for_gen, solve_until};
+pub use search::{count_routes, is_dead_end, rate, solve, solve_for_gen, solve_until};
 pub use solution::{Outcome, Solution};

@@ -39,7 +39,7 @@ impl Outcome {
 }
 
 /// An answer, and the work that it took.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Solution {
     /// The answer.
@@ -48,12 +48,17 @@ pub struct Solution {
     pub nodes: u64,
     /// The number of shortest routes, up to the most asked for, if they were counted.
     pub shortest_routes: Option<u32>,
+    /// The board's [difficulty](crate::rate) in bits, if it was rated.
+    pub difficulty: Option<f64>,
 }
+
+// A difficulty is always a number.
+impl Eq for Solution {}
 
 impl Solution {
     /// Pairs an answer with its work.
     pub fn new(outcome: Outcome, nodes: u64) -> Self {
-        Self { outcome, nodes, shortest_routes: None }
+        Self { outcome, nodes, shortest_routes: None, difficulty: None }
     }
 
     /// A shortest route, if one was found.

@@ -139,6 +139,7 @@ pub(crate) fn without_route(solution: &Solution) -> v1::Solution {
         nodes: solution.nodes,
         detail,
         shortest_routes: solution.shortest_routes,
+        difficulty: solution.difficulty,
     }
 }
 
@@ -169,6 +170,7 @@ pub(crate) fn with_route(message: v1::Solution, route: Vec<Direction>) -> Result
         nodes,
         detail,
         shortest_routes,
+        difficulty,
     } = message;
     let outcome = match v1::Outcome::try_from(outcome).unwrap_or_default() {
         v1::Outcome::Solved => Outcome::Solved(route),
@@ -180,6 +182,7 @@ pub(crate) fn with_route(message: v1::Solution, route: Vec<Direction>) -> Result
     };
     let mut solution = Solution::new(outcome, nodes);
     solution.shortest_routes = shortest_routes;
+    solution.difficulty = difficulty.filter(|bits| bits.is_finite());
     Ok(solution)
 }
 
@@ -241,6 +244,7 @@ impl From<&LevelSpec> for v1::GenerateRequest {
             blocks: spec.blocks.map(small),
             unique: spec.unique,
             time_limit: None,
+            difficulty: spec.difficulty,
         }
     }
 }
@@ -249,12 +253,14 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
     type Error = WireError;
 
     fn try_from(request: &v1::GenerateRequest) -> Result<Self, WireError> {
-        let v1::GenerateRequest { seed, width, height, throws, blocks, unique, time_limit: _ } = *request;
+        let v1::GenerateRequest { seed, width, height, throws, blocks, unique, time_limit: _, difficulty } =
+            *request;
         let throws = ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?;
         let mut spec = Self::new(width as usize, height as usize, throws);
         spec.blocks = blocks.map(|blocks| blocks as usize);
         spec.unique = unique;
         spec.seed = seed;
+        spec.difficulty = difficulty;
         Ok(spec)
     }
 }

@@ -59,7 +59,7 @@ async fn a_bad_board_in_mid_stream_costs_no_other_answer() {
 async fn a_bad_request_ends_the_stream_after_the_responses_owed() {
     let (_server, solver) = start().await;
     let with = |max_throws, time_limit| v1::SolveBatchesRequest {
-        options: Some(v1::SolveOptions { max_throws, time_limit, count_routes_up_to: 0 }),
+        options: Some(v1::SolveOptions { max_throws, time_limit, ..Default::default() }),
         ..batch(2, &[])
     };
     let of = |boards| v1::SolveBatchesRequest { boards, ..batch(2, &[]) };

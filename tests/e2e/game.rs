@@ -6,8 +6,8 @@ use std::time::Duration;
 use curling_client::{Board, Client, Direction, ErrorKind, LevelSpec, Options, Remote, ThrowLimit, Verdict};
 use curling_core::{Generator, reference};
 use curling_tests::local::LocalServer;
-use curling_tests::process::{ServerProcess, curling};
-use curling_tests::{judge_output, patiently, random_boards};
+use curling_tests::process::curling;
+use curling_tests::{patiently, random_boards};
 use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
 
@@ -22,7 +22,7 @@ fn limit(throws: u32) -> ThrowLimit {
     ThrowLimit::new(throws).unwrap()
 }
 
-fn records(text: &str) -> Vec<Value> {
+pub(crate) fn records(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -107,10 +107,10 @@ async fn a_hint_knows_every_dead_end_of_a_level_whatever_the_limit() {
 }
 
 #[tokio::test]
-async fn routes_are_counted_in_every_call_that_asks_and_in_no_other() {
+async fn routes_are_counted_and_rated_in_every_call_that_asks_and_in_no_other() {
     let (client, board) = (Client::embedded().await.unwrap(), TWO_WAYS.parse::<Board>().unwrap());
     for (up_to, expected) in [(0, None), (1, Some(1)), (1_000_000, Some(2))] {
-        let options = Options::default().with_count_routes_up_to(up_to);
+        let options = Options::default().with_count_routes_up_to(up_to).with_rate(up_to == 1);
         let streamed: Vec<_> =
             client.solve(stream::iter([board.clone()]), options).try_collect().await.unwrap();
         let solutions = [
@@ -119,7 +119,8 @@ async fn routes_are_counted_in_every_call_that_asks_and_in_no_other() {
             client.solve_batch(std::slice::from_ref(&board), options).await.unwrap().remove(0),
             client.hint(&board, &[], options).await.unwrap().solution.unwrap(),
         ];
-        assert_eq!(solutions.map(|solution| solution.shortest_routes), [expected; 4]);
+        let extras = solutions.map(|solution| (solution.shortest_routes, solution.difficulty));
+        assert_eq!(extras, [(expected, (up_to == 1).then_some(0.0)); 4]);
     }
     let refusal =
         client.solve_one(&board, Options::default().with_count_routes_up_to(1_000_001)).await.unwrap_err();
@@ -127,7 +128,7 @@ async fn routes_are_counted_in_every_call_that_asks_and_in_no_other() {
 }
 
 #[tokio::test]
-async fn a_count_that_runs_out_of_time_leaves_the_answer() {
+async fn a_count_or_a_rating_that_runs_out_of_time_leaves_the_answer() {
     // The solver claims a route, and the count then has an endless board to search.
     let server = LocalServer::start(|config| {
         config.solver = std::sync::Arc::new(|_, _, _| {
@@ -136,10 +137,12 @@ async fn a_count_that_runs_out_of_time_leaves_the_answer() {
     })
     .await;
     let client = Client::connect(Remote::new(&server.address)).await.unwrap();
-    let options =
-        Options::default().with_count_routes_up_to(1_000_000).with_time_limit(Duration::from_millis(1));
+    let options = Options::default()
+        .with_count_routes_up_to(1_000_000)
+        .with_rate(true)
+        .with_time_limit(Duration::from_millis(1));
     let solution = patiently(client.solve_one(&curling_tests::hard_board(), options)).await.unwrap();
-    assert_eq!((solution.throws(), solution.shortest_routes), (Some(59), None));
+    assert_eq!((solution.throws(), solution.shortest_routes, solution.difficulty), (Some(59), None, None));
 }
 
 #[test]
@@ -158,6 +161,19 @@ fn count_routes_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
         "; at least 2 shortest routes",
     );
     assert_eq!(curling("solve --count-routes 5 --format route", &input).stdout, "2 RD\n3 RRD\n-1\n");
+}
+
+#[test]
+fn rate_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
+    let input = "5 2  10201 00030  3 1 213\n";
+    let rated = records(&curling("solve --rate --format json", input).stdout);
+    assert_eq!(
+        rated.iter().map(|record| record.get("difficulty").cloned().unwrap()).collect::<Value>(),
+        json!([1.0, null])
+    );
+    assert!(!curling("solve --format json", input).stdout.contains("difficulty"));
+    assert_says(&curling("solve --rate --format board", input).stdout, "2 throws, RD; difficulty 1.0 bits");
+    assert_eq!(curling("solve --rate", input).stdout, "2\n-1\n");
 }
 
 #[tokio::test]
@@ -195,57 +211,6 @@ async fn generate_refuses_the_impossible_at_once_and_says_how_near_it_came_to_th
         biased;
         ended = designs => panic!("{ended:?}"),
         level = patiently(others) => assert_eq!(level.solution.throws(), Some(6)),
-    }
-}
-
-#[test]
-fn a_pack_rises_evenly_and_is_the_same_for_any_thread_count() {
-    let args = "level --count 7 --size 9x8 --throws 3..15 --blocks 22 --unique --seed 5";
-    let pack = curling(args, "").stdout;
-    for threads in [1, 5] {
-        let server = ServerProcess::start(&format!("--threads {threads}"));
-        assert_eq!(curling(&format!("{args} --server {}", server.address), "").stdout, pack);
-    }
-    assert_eq!(
-        curling("solve --max-throws 15", &pack).stdout,
-        judge_output([3, 5, 7, 9, 11, 13, 15].map(Some))
-    );
-    assert_ne!(curling(&args.replace("--seed 5", "--seed 6"), "").stdout, pack);
-
-    let solved = records(&curling("solve --max-throws 15 --format json --count-routes 2", &pack).stdout);
-    let levels = records(&curling(&format!("{args} --format json"), "").stdout);
-    assert_eq!(levels.len(), 7);
-    for ((level, solved), board) in
-        levels.iter().zip(solved).zip(curling_client::judge::read_boards(pack.as_bytes()))
-    {
-        let cells = String::from_utf8(board.unwrap().into_cells()).unwrap();
-        assert_eq!((cells.matches('1').count(), &solved["shortest_routes"]), (22, &json!(1)));
-        assert_eq!(
-            *level,
-            json!({ "width": 9, "height": 8, "cells": cells, "throws": solved["throws"], "route": solved["route"] })
-        );
-    }
-}
-
-#[test]
-fn a_pack_repeats_no_level_and_names_the_one_that_cannot_be_made() {
-    // A start and a goal fit into three squares in six ways.
-    let ran = curling("level --count 7 --size 3x1 --throws 1 --format json", "");
-    assert_eq!((ran.code, ran.stdout.lines().collect::<std::collections::HashSet<_>>().len()), (2, 6));
-    assert_says(&ran.stderr, "cannot make level 7 of 7, with 1 throw: every design repeats");
-    for (args, cause) in [
-        (
-            "--count 3 --throws 2..10 --blocks 6",
-            "level 3 of 3, with 10 throws: a route of 10 throws breaks 9 blocks",
-        ),
-        (
-            "--size 2x2 --throws 2 --time-limit 10ms",
-            "level 1 of 1, with 2 throws: no level was found in 10ms",
-        ),
-    ] {
-        let ran = curling(&format!("level {args}"), "");
-        assert_eq!(ran.code, 2);
-        assert_says(&ran.stderr, cause);
     }
 }
 

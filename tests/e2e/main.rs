@@ -10,6 +10,7 @@ mod generating;
 mod limits;
 mod operating;
 mod others;
+mod packs;
 mod pictures;
 mod platforms;
 mod proxies;

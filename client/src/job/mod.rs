@@ -20,7 +20,7 @@ use self::call::{Event, Reporter};
 use self::window::Window;
 use crate::batching::{Batch, SolvedBatch};
 use crate::channel::{Backoff, Channel, Outage};
-use crate::{Client, Error, ErrorKind, Options};
+use crate::{Client, Error, ErrorKind, Options, ThrowLimit};
 
 /// How long a finished job waits for its calls to end cleanly, which spares the server's log.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
@@ -143,11 +143,13 @@ impl<T> Job<T> {
                 None => (!self.outage.has_begun()).then_some((0, index)),
             };
             let Some((_, link)) = self.links.iter().enumerate().filter_map(load).min() else { return };
-            let Some((batch_id, items)) = self.window.take_unsent() else { return };
+            let Some((batch_id, items, limit)) = self.window.take_unsent() else { return };
             let mut call = self.links[link].call.take().unwrap_or_else(|| self.start(link, None));
             call.in_flight.push_back(batch_id);
             call.has_room = false;
-            let rest = v1::SolveBatchesRequest { batch_id, boards: Vec::new(), options: Some(self.options) };
+            let max_throws = limit.map(ThrowLimit::get).or(self.options.max_throws);
+            let options = Some(v1::SolveOptions { max_throws, ..self.options });
+            let rest = v1::SolveBatchesRequest { batch_id, boards: Vec::new(), options };
             // If the call has ended, its last event is on the way.
             let _ = call.batches.send(RequestOut { rest, items });
             self.links[link].call = Some(call);

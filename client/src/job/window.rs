@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use curling_core::ThrowLimit;
 use curling_proto::flat::{Flat, ResponseIn, SharedBoards};
 use curling_proto::v1;
 
@@ -37,6 +38,7 @@ pub(super) struct Window<T> {
 struct Slot<T> {
     notes: T,
     size: usize,
+    max_throws: Option<ThrowLimit>,
     /// The number of the first board after it.
     end: u64,
 }
@@ -79,13 +81,18 @@ impl<T> Window<T> {
             && self.unanswered_bytes + self.other_bytes < MAX_BYTES
     }
 
-    pub(super) fn push(&mut self, Batch { boards, notes, notes_size }: Batch<T>) {
+    pub(super) fn push(&mut self, Batch { boards, notes, notes_size, max_throws }: Batch<T>) {
         let count = boards.count();
         self.unanswered_bytes += boards.size();
         self.other_bytes += SLOT_BYTES + notes_size;
         self.add_requests(self.boards_read, boards.share(), count);
         self.boards_read += count as u64;
-        self.slots.push_back(Slot { notes, size: SLOT_BYTES + notes_size, end: self.boards_read });
+        self.slots.push_back(Slot {
+            notes,
+            size: SLOT_BYTES + notes_size,
+            max_throws,
+            end: self.boards_read,
+        });
     }
 
     fn add_requests(&mut self, mut id: u64, mut boards: SharedBoards, boards_each: usize) {
@@ -96,10 +103,11 @@ impl<T> Window<T> {
         }
     }
 
-    /// The earliest request that no call has.
-    pub(super) fn take_unsent(&mut self) -> Option<(u64, SharedBoards)> {
+    /// The earliest request that no call has, and its own limit if it has one.
+    pub(super) fn take_unsent(&mut self) -> Option<(u64, SharedBoards, Option<ThrowLimit>)> {
         let id = self.unsent.pop_first()?;
-        Some((id, self.unanswered.get(&id)?.0.clone()))
+        let slot = self.slots.get(self.slots.partition_point(|slot| slot.end <= id))?;
+        Some((id, self.unanswered.get(&id)?.0.clone(), slot.max_throws))
     }
 
     pub(super) fn take_back(&mut self, ids: impl IntoIterator<Item = u64>) {
@@ -143,7 +151,7 @@ impl<T> Window<T> {
 
     /// Takes out the first batch, with the solutions up to its first board that has none.
     pub(super) fn pop(&mut self) -> Option<SolvedBatch<T>> {
-        let Slot { notes, size, end } = self.slots.pop_front()?;
+        let Slot { notes, size, end, .. } = self.slots.pop_front()?;
         let pieces =
             self.answered.extract_if(..end.min(self.first_unanswered()), |_, _| true).map(|(_, piece)| piece);
         let solutions = pieces.reduce(Solutions::join).unwrap_or_default();

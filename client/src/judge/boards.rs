@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use curling_core::Board;
+use curling_core::{Board, ThrowLimit};
 
-use super::{plain, problem::Problem, words::Words};
+use super::{pack, plain, problem::Problem, words::Words};
 
 type Result<T> = std::result::Result<T, Box<Problem>>;
 
@@ -25,7 +25,9 @@ pub enum Layout {
 pub enum Entry {
     /// A board, and the line of its header.
     Board(u64, Board),
-    /// A board that reads, but lacks exactly one start and one goal.
+    /// A line of a pack, its level, and the throws that it says the level takes.
+    Level(u64, Board, ThrowLimit),
+    /// A board that reads, but lacks exactly one start and one goal, or a pack's line that is no level.
     Invalid(Box<Problem>),
     /// A line, and something odd about it that loses no answer.
     Warning(u64, &'static str),
@@ -59,6 +61,7 @@ pub struct BoardReader<R> {
     /// The line of the previous board's last row, if that was `0 0`.
     row_like_the_end: Option<u64>,
     saw_text: bool,
+    saw_level: bool,
     finished: bool,
 }
 
@@ -70,7 +73,7 @@ impl<R: Read> Iterator for BoardReader<R> {
             return None;
         }
         let entry = self.entry().unwrap_or_else(|problem| Some(Entry::Error(problem)));
-        self.finished = !matches!(entry, Some(Entry::Board(..) | Entry::Invalid(_)));
+        self.finished = !matches!(entry, Some(Entry::Board(..) | Entry::Level(..) | Entry::Invalid(_)));
         entry
     }
 }
@@ -86,6 +89,7 @@ impl<R: Read> BoardReader<R> {
             previous: None,
             row_like_the_end: None,
             saw_text: false,
+            saw_level: false,
             finished: false,
         }
     }
@@ -119,6 +123,14 @@ impl<R: Read> BoardReader<R> {
                 break starts_line;
             }
             self.saw_text = true;
+            // Among the boards of a judge file, such a line is a comment like any other.
+            if self.previous.is_none() && self.words.word().starts_with(b"{") {
+                let text = self.words.take_line(pack::MAX_LINE_BYTES)?;
+                self.saw_level |= text.contains("\"cells\"");
+                if self.saw_level {
+                    return Ok(Some(pack::entry(self.words.line(), &text)));
+                }
+            }
             self.words.skip_line()?;
         };
         let header = self.header()?;
@@ -313,9 +325,9 @@ impl<R: Read> BoardReader<R> {
     }
 
     fn end_without_terminator(&self) -> Result<Option<Entry>> {
-        if self.saw_text && self.previous.is_none() {
+        if self.saw_text && !self.saw_level && self.previous.is_none() {
             let cause = "this file holds text, but no board".to_owned();
-            let help = Some(HEADER_HELP.to_owned());
+            let help = Some(format!("{HEADER_HELP}; a pack has one JSON object a line, and no array"));
             return Err(Box::new(Problem { line: Some(1), cause, quote: None, help }));
         }
         let warning = "this `0 0` was read as the board's last row; if it ends the file, a row is missing";

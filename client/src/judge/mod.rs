@@ -11,6 +11,7 @@
 
 mod answers;
 mod boards;
+mod pack;
 mod plain;
 mod problem;
 #[cfg(test)]
@@ -27,14 +28,14 @@ pub use {
     problem::{excerpt, printable},
 };
 
-/// The boards of a judge file, read as they are asked for, up to `0 0` or the end.
+/// The boards of a judge file or a pack of levels, read as they are asked for, up to `0 0` or the end.
 ///
 /// It takes the same encodings, separators and layouts as `curling solve`. A board that lacks
 /// exactly one start and one goal is an error, and the file goes on. An error for text that cannot
 /// be read is the last item.
 pub fn read_boards(source: impl std::io::Read) -> impl Iterator<Item = Result<Board, Problem>> {
     BoardReader::new(source, Layout::Strict, true).filter_map(|entry| match entry {
-        Entry::Board(_, board) => Some(Ok(board)),
+        Entry::Board(_, board) | Entry::Level(_, board, _) => Some(Ok(board)),
         Entry::Invalid(problem) | Entry::Error(problem) => Some(Err(*problem)),
         Entry::Warning(..) => None,
     })

@@ -26,7 +26,7 @@ fn read(text: impl AsRef<[u8]>, layout: Layout) -> Vec<Entry> {
 /// Each entry in brief: a board's cells, or the kind of trouble and its line.
 fn outline(text: impl AsRef<[u8]>, layout: Layout) -> String {
     let brief = |entry| match entry {
-        Entry::Board(_, board) => String::from_utf8(board.into_cells()).unwrap(),
+        Entry::Board(_, board) | Entry::Level(_, board, _) => String::from_utf8(board.into_cells()).unwrap(),
         Entry::Invalid(problem) => format!("invalid@{}", problem.line.unwrap()),
         Entry::Warning(line, _) => format!("warning@{line}"),
         Entry::Error(problem) => format!("error@{}", problem.line.unwrap()),

@@ -129,6 +129,16 @@ impl<R: Read> Words<R> {
         if is_text { Ok(()) } else { Err(self.not_text()) }
     }
 
+    /// Takes the rest of the line, from the present word on, and keeps its first `max_bytes`.
+    pub(super) fn take_line(&mut self, max_bytes: usize) -> io::Result<String> {
+        let mut line = self.word.clone();
+        while let Some(byte) = self.peek(0)?.filter(|byte| !matches!(byte, b'\n' | b'\r')) {
+            line.extend((line.len() < max_bytes).then_some(byte));
+            self.at += 1;
+        }
+        Ok(String::from_utf8_lossy(&line).into_owned())
+    }
+
     /// From now on, the input ends with what has been read already.
     pub(super) fn stop_reading(&mut self) {
         self.exhausted = true;

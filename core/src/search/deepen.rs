@@ -2,18 +2,12 @@
 //! found is a shortest one.
 
 use super::Task;
-use super::blocks::{Blocks, ahead};
+use super::blocks::Blocks;
 use super::helpers::{Finding, Helpers};
-use super::layers::{Layers, Prospect, Stack, each_direction};
+use super::layers::{Layers, Prospect, Stack};
 use super::meter::{Meter, Stopped};
 use super::vector::Vector;
 use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
-
-/// With no more throws left than this, trying them all is cheaper than narrowing the layers.
-const NARROW_ABOVE: usize = 5;
-
-/// The work of visiting one position, in the meter's units.
-const NODE_WORK: usize = 4;
 
 /// The work for each square and throw that a depth may take before the helpers join in.
 const HEAD_START: u64 = 8;
@@ -43,27 +37,6 @@ impl Task for Solve<'_, '_> {
     }
 }
 
-/// Counts the routes of the fewest throws.
-pub(super) struct Count<'a, 'stop> {
-    pub(super) board: &'a Board,
-    pub(super) throws: ThrowLimit,
-    pub(super) up_to: u32,
-    pub(super) meter: &'a mut Meter<'stop>,
-}
-
-impl Task for Count<'_, '_> {
-    type Output = Option<u32>;
-
-    fn run<V: Vector, const N: usize>(self) -> Option<u32> {
-        Search::<V, N>::start(
-            self.board,
-            self.meter,
-            #[inline(always)]
-            |search| search.count(self.throws.get(), self.up_to),
-        )
-    }
-}
-
 /// Why the search of one depth ended before it had tried everything. It travels as an `Err`, a win
 /// included, because each of these must unwind the whole recursion, which is what `?` does.
 enum Exit {
@@ -82,20 +55,18 @@ impl From<Stopped> for Exit {
     }
 }
 
-struct Search<'a, 'stop, V, const N: usize> {
+pub(super) struct Search<'a, 'stop, V, const N: usize> {
     board: &'a Board,
-    goal: Square,
-    blocks: &'a mut Blocks,
+    pub(super) goal: Square,
+    pub(super) blocks: &'a mut Blocks,
     /// The blocks that the throws so far have broken.
-    broken: &'a mut Stack<Square>,
-    layers: Layers<'a, V, N>,
+    pub(super) broken: &'a mut Stack<Square>,
+    pub(super) layers: Layers<'a, V, N>,
     /// The work of one layer of one pass.
-    layer_work: usize,
-    meter: &'a mut Meter<'stop>,
-    nodes: u64,
+    pub(super) layer_work: usize,
+    pub(super) meter: &'a mut Meter<'stop>,
+    pub(super) nodes: u64,
     depth: usize,
-    /// The search ends when it has found this many more routes.
-    routes_wanted: u32,
     all_helpers: bool,
     helpers: Option<Box<Helpers<'a>>>,
     /// The meter's reading at which the helpers have their next turn.
@@ -105,7 +76,7 @@ struct Search<'a, 'stop, V, const N: usize> {
 impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
     /// Sets up a search, which borrows its large parts from this frame, and lends it to `work`.
     #[inline(always)]
-    fn start<T>(board: &Board, meter: &mut Meter, work: impl FnOnce(&mut Search<V, N>) -> T) -> T {
+    pub(super) fn start<T>(board: &Board, meter: &mut Meter, work: impl FnOnce(&mut Search<V, N>) -> T) -> T {
         V::enabled(
             #[inline(always)]
             || {
@@ -124,30 +95,12 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     meter,
                     nodes: 0,
                     depth: 0,
-                    routes_wanted: 1,
                     all_helpers: false,
                     helpers: None,
                     helpers_due: u64::MAX,
                 })
             },
         )
-    }
-
-    /// The helpers never join in here, since they cannot count.
-    #[inline(always)]
-    fn count(&mut self, throws: u32, up_to: u32) -> Option<u32> {
-        self.depth = throws as usize;
-        self.routes_wanted = up_to;
-        for _ in 1..throws {
-            self.layers.deepen();
-        }
-        if up_to > 0
-            && let Prospect::Possible = self.layers.deepen()
-            && let Err(Exit::Stopped) = self.visit(self.board.start(), self.depth, 0)
-        {
-            return None;
-        }
-        Some(up_to - self.routes_wanted)
     }
 
     #[inline(always)]
@@ -204,80 +157,41 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
     ///
     /// Only the last throw looks for the goal: an earlier win would be a shorter route, and every
     /// smaller depth has been searched.
-    fn visit(&mut self, stone: Square, throws: usize, mut layer: usize) -> Result<(), Exit> {
+    fn visit(&mut self, stone: Square, throws: usize, layer: usize) -> Result<(), Exit> {
         V::enabled(
             #[inline(always)]
             || {
-                self.nodes += 1;
-                self.meter.spend(NODE_WORK)?;
+                self.count_node()?;
                 if throws == 1 {
-                    let Some(last) = self.blocks.winning_throw(stone, self.goal) else { return Ok(()) };
-                    self.routes_wanted -= 1;
-                    return match self.routes_wanted {
-                        0 => Err(Exit::Won(route_ending_in(last, self.depth))),
-                        _ => Ok(()),
-                    };
+                    let Some(last) = self.winning_throw(stone) else { return Ok(()) };
+                    return Err(Exit::Won(route_ending_in(last, self.depth)));
                 }
                 if self.meter.spent() >= self.helpers_due {
                     self.let_helpers_work()?;
                 }
 
-                let stops = each_direction!(|to| self.blocks.stop(stone, to));
-                let mut choices = self.choices(stone, &stops, layer);
-                let outer_layers = self.layers.len();
-                let layers_are_stale = throws < self.depth;
-                if throws > NARROW_ABOVE && layers_are_stale && choices.count_ones() > 1 {
+                let mut fork = self.fork(stone, layer);
+                if self.is_worth_narrowing(&fork, throws) {
                     if let Some(helpers) = &mut self.helpers
                         && helpers.is_repeat(stone, self.broken, self.meter)?
                     {
                         return Ok(());
                     }
-                    let narrowed = self.narrow(stone, throws, layer);
-                    self.meter.spend(2 * self.layer_work * (self.layers.len() - outer_layers))?;
-                    (layer, choices) = match narrowed {
-                        Some(layer) => (layer, self.choices(stone, &stops, layer)),
-                        None => (layer, 0),
-                    };
+                    self.narrow(&mut fork, throws)?;
                 }
-
-                while choices != 0 {
-                    let direction = Direction::ALL[choices.trailing_zeros() as usize % 4];
-                    choices &= choices - 1;
-                    let stop = stops[direction as usize];
-                    let block = ahead(stop, direction, 1);
-                    self.blocks.toggle(block);
-                    self.broken.push(block);
-                    let mut searched = self.visit(stop, throws - 1, layer + 1);
-                    self.broken.pop();
-                    self.blocks.toggle(block);
+                while let Some(direction) = fork.next_choice() {
+                    let mut searched = self.after_throw(&fork, direction, |search, stop, layer| {
+                        search.visit(stop, throws - 1, layer)
+                    });
                     if let Err(Exit::Won(route)) = &mut searched {
                         route.push(direction);
                     }
                     searched?;
                 }
-                self.layers.truncate(outer_layers);
+                self.leave(&fork);
                 Ok(())
             },
         )
-    }
-
-    /// A function of its own, so that its large frame is not part of every level of the recursion.
-    #[inline(never)]
-    fn narrow(&mut self, stone: Square, throws: usize, layer: usize) -> Option<usize> {
-        V::enabled(
-            #[inline(always)]
-            || self.layers.narrow(self.blocks, stone, throws, layer),
-        )
-    }
-
-    /// One bit for each direction whose throw is legal and stops where `layer` allows.
-    #[inline(always)]
-    fn choices(&self, stone: Square, stops: &[Square; 4], layer: usize) -> u32 {
-        let [up, right, down, left] = each_direction!(|to| {
-            let stop = stops[to as usize];
-            u32::from((stop != stone) & self.layers.allows(layer, to, stop)) << to as u32
-        });
-        up | right | down | left
     }
 
     #[cold]

@@ -36,6 +36,10 @@ impl Position {
 pub(super) struct Memo<T>(FxHashMap<Position, T>);
 
 impl<T> Memo<T> {
+    pub(super) fn get(&self, position: &Position) -> Option<&T> {
+        self.0.get(position)
+    }
+
     /// Gives what was known of the position before.
     pub(super) fn insert(&mut self, position: Position, value: T) -> Option<T> {
         if self.0.len() >= MAX_POSITIONS {

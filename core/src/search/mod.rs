@@ -6,6 +6,7 @@ mod avx2;
 mod blocks;
 mod deepen;
 mod diagram;
+mod fork;
 mod helpers;
 mod layers;
 mod memo;
@@ -16,11 +17,13 @@ mod neon;
 mod oracle;
 mod squares;
 mod sweep;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod vector;
 
-use self::deepen::{Count, Solve};
+use self::deepen::Solve;
+use self::tally::{AddUp, Tally};
 use self::{meter::Meter, vector::Vector};
 use crate::{Board, Solution, ThrowLimit};
 
@@ -68,7 +71,29 @@ pub fn count_routes(
     up_to: u32,
     stop: &mut dyn FnMut() -> bool,
 ) -> Option<u32> {
-    with_best_vectors(board, Count { board, throws, up_to, meter: &mut Meter::new(stop) })
+    tally(board, throws, up_to.into(), stop).map(|tally| tally.routes.min(up_to.into()) as u32)
+}
+
+/// A board's difficulty in bits. Gives `None` if `stop` says so first.
+///
+/// It is `-log2` of the chance that a careful guesser finishes in the fewest throws. That player takes a
+/// winning throw if there is one, and otherwise picks evenly among the legal throws that keep the stone on
+/// the board. So 0 means that nobody can go wrong, and 10 means one try in 1,024. This is a model, not a
+/// measurement of people.
+///
+/// `throws` must be the board's fewest throws, as [`solve`] gives them.
+pub fn rate(board: &Board, throws: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Option<f64> {
+    tally(board, throws, f64::INFINITY, stop).filter(|tally| tally.routes > 0.0).map(Tally::difficulty)
+}
+
+/// Adds up the shortest routes, until there are `enough`.
+pub(crate) fn tally(
+    board: &Board,
+    throws: ThrowLimit,
+    enough: f64,
+    stop: &mut dyn FnMut() -> bool,
+) -> Option<Tally> {
+    with_best_vectors(board, AddUp { board, throws, enough, meter: &mut Meter::new(stop) }).ok()
 }
 
 /// Work on a board that can be done with any kind of vector, `N` of which hold a set of its squares.

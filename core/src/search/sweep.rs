@@ -145,12 +145,12 @@ impl<'a> Sweep<'a> {
     }
 
     fn bit(&self, square: Square) -> Gone {
-        self.bits[square.row * self.board.width() + square.column]
+        self.bits[self.board.index(square)]
     }
 
     /// Gives `None` if the block needs a bit, and none is left.
     fn bit_or_new(&mut self, block: Square) -> Option<Gone> {
-        let bit = &mut self.bits[block.row * self.board.width() + block.column];
+        let bit = &mut self.bits[self.board.index(block)];
         if *bit == 0 {
             *bit = self.next_bit;
             self.next_bit <<= 1;

@@ -1,7 +1,9 @@
-//! Route counts and levels, against a plain exhaustive search.
+//! Route counts, ratings and levels, against a plain exhaustive search.
+
+use std::collections::HashSet;
 
 use curling_core::{Board, Direction, Generator, LevelError, LevelSpec, ThrowLimit, Verdict};
-use curling_core::{count_routes, design_level, reference, replay, solve};
+use curling_core::{count_routes, design_level, rate, reference, replay, solve};
 
 use crate::limit;
 
@@ -38,6 +40,136 @@ fn counts_equal_an_exhaustive_search_and_stop_where_asked() {
         most = most.max(all);
     }
     assert!(most > 5, "{most}");
+}
+
+/// The chance that a careful guesser wins within `throws`, by the definition.
+fn chance(board: &Board, throws: u32) -> f64 {
+    let replays = Direction::ALL.map(|direction| replay(board, &[direction], limit(1)));
+    if replays.iter().any(|replay| replay.verdict == Verdict::Wins) {
+        return 1.0;
+    }
+    let legal = replays.iter().filter(|replay| replay.verdict == Verdict::EndsShort && throws > 1);
+    let chances: Vec<_> = legal.map(|replay| chance(&replay.position(board).unwrap(), throws - 1)).collect();
+    chances.iter().sum::<f64>() / chances.len().max(1) as f64
+}
+
+#[test]
+fn ratings_equal_a_plain_recursion() {
+    let mut dice = Generator::new(21);
+    let mut hardest: f64 = 0.0;
+    for _ in 0..3000 {
+        let width = dice.number(2..=24);
+        let height = dice.number(1..=20);
+        let density = dice.share(0.1..=0.6);
+        let board = dice.board(width, height, density).unwrap();
+        let Some(throws) = reference::deepening(&board, limit(11)) else {
+            assert_eq!(rate(&board, limit(11), &mut || false), None);
+            continue;
+        };
+        let bits = rate(&board, limit(throws), &mut || false).unwrap();
+        assert!((bits + chance(&board, throws).log2()).abs() < 1e-9 && bits.is_sign_positive(), "{board}");
+        hardest = hardest.max(bits);
+    }
+    assert!(hardest > 10.0, "{hardest}");
+}
+
+#[test]
+fn counts_and_ratings_stay_exact_when_they_take_long_enough_to_remember_positions() {
+    let mut dice = Generator::new(3);
+    let mut long_ones = 0;
+    for _ in 0..4000 {
+        let board = dice.board(14, 14, 0.7).unwrap();
+        let Some(throws) = solve(&board, limit(22)).throws() else { continue };
+        let mut polls = 0;
+        let count_polls = &mut || {
+            polls += 1;
+            false
+        };
+        let bits = rate(&board, limit(throws), count_polls).unwrap();
+        if polls > 1 && long_ones < 5 {
+            assert!((bits + chance(&board, throws).log2()).abs() < 1e-9, "{board}");
+            let count = count_routes(&board, limit(throws), u32::MAX, &mut || false);
+            assert_eq!(count, Some(routes(&board, &mut Vec::new(), throws)), "{board}");
+            assert_eq!(rate(&board, limit(throws), &mut || true), None);
+            long_ones += 1;
+        }
+    }
+    assert_eq!(long_ones, 5);
+}
+
+#[test]
+fn levels_slide_and_can_be_lost_and_their_blocks_are_in_play() {
+    let mut short_throws = 0;
+    let mut idle_blocks = 0;
+    let mut all_blocks = 0;
+    for throws in 6..=18 {
+        let mut spec = LevelSpec::new(7, 9, limit(throws));
+        spec.unique = throws % 2 == 0;
+        let level = design_level(&spec, &mut || false).unwrap();
+        let route = level.solution.route().unwrap();
+        assert!(route.chunk_by(Direction::eq).all(|run| run.len() < 4), "{route:?}");
+        assert!(rate(&level.board, spec.throws, &mut || false).unwrap() > f64::from(throws) / 2.0);
+        let mut stone = level.board.start();
+        for step in replay(&level.board, route, spec.throws).steps {
+            short_throws +=
+                u32::from(stone.row.abs_diff(step.stop.row) + stone.column.abs_diff(step.stop.column) == 1);
+            stone = step.stop;
+        }
+
+        let mut positions = vec![level.board];
+        let mut hit = HashSet::new();
+        let mut seen = HashSet::new();
+        while let Some(position) = positions.pop() {
+            for replay in Direction::ALL.map(|direction| replay(&position, &[direction], limit(1))) {
+                hit.extend(replay.steps.iter().filter_map(|step| step.broken));
+                positions.extend(replay.position(&position).filter(|next| seen.insert(next.clone())));
+            }
+        }
+        all_blocks += spec.check().unwrap();
+        idle_blocks += spec.check().unwrap() - hit.len();
+    }
+    assert!(short_throws * 100 <= 40 * (6..=18).sum::<u32>(), "{short_throws}");
+    assert!(idle_blocks * 100 <= 5 * all_blocks, "{idle_blocks} of {all_blocks}");
+}
+
+#[test]
+fn taste_gives_way_to_a_tight_request() {
+    let mut spec = LevelSpec::new(8, 8, limit(30));
+    spec.unique = true;
+    let mut polls = 0..500_000;
+    assert_eq!(design_level(&spec, &mut || polls.next().is_none()).unwrap().solution.throws(), Some(30));
+}
+
+#[test]
+fn a_level_is_within_half_a_bit_of_the_wish_and_its_own_difficulty_gives_it_back() {
+    for tenths in (0..130).step_by(3) {
+        let wish = f64::from(tenths) / 10.0;
+        let mut spec = LevelSpec::new(7, 9, limit(1));
+        spec.difficulty = Some(wish);
+        spec.unique = tenths % 2 == 0;
+        spec.choose_throws();
+        let level = design_level(&spec, &mut || false).unwrap();
+        let bits = -chance(&level.board, spec.throws.get()).log2();
+        assert!((bits - wish).abs() <= 0.5 && (bits - level.solution.difficulty.unwrap()).abs() < 1e-9);
+        spec.difficulty = level.solution.difficulty;
+        spec.choose_throws();
+        assert_eq!(design_level(&spec, &mut || false), Ok(level));
+    }
+}
+
+#[test]
+fn a_plainly_impossible_difficulty_is_refused() {
+    let check = |height, bits| {
+        let mut spec = LevelSpec::new(20, height, limit(5));
+        spec.difficulty = Some(bits);
+        spec.check().err()
+    };
+    assert_eq!(check(9, 8.5), None);
+    assert_eq!(check(9, 8.6), Some(LevelError::TooHard { throws: 5, bits: 8 }));
+    assert_eq!(check(1, 4.6), Some(LevelError::TooHard { throws: 5, bits: 4 }));
+    for bits in [-0.1, f64::NAN, f64::INFINITY] {
+        assert_eq!(check(9, bits), Some(LevelError::BadDifficulty));
+    }
 }
 
 #[test]

@@ -36,6 +36,7 @@ impl SolutionsOut {
             nodes,
             detail,
             shortest_routes,
+            difficulty,
         } = without_route(solution);
         let out = &mut self.bytes;
         let start = out.len();
@@ -55,6 +56,9 @@ impl SolutionsOut {
         }
         if let Some(routes) = shortest_routes {
             put(out, number_key(8), routes.into());
+        }
+        if let Some(bits) = difficulty {
+            encoding::double::encode(9, &bits, out);
         }
         // One byte was left for the length, which is nearly always enough.
         match out.len() - start - 2 {

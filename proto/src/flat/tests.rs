@@ -26,6 +26,7 @@ fn solutions() -> impl Strategy<Value = Vec<Solution>> {
         (outcome, any::<u64>(), 0..64, any::<Option<u32>>()).prop_map(|(outcome, nodes, shift, routes)| {
             let mut solution = Solution::new(outcome, nodes >> shift);
             solution.shortest_routes = routes;
+            solution.difficulty = routes.map(|routes| f64::from(routes % 4) / 3.0).filter(|_| shift > 20);
             solution
         });
     prop::collection::vec(solution, 0..4)

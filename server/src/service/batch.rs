@@ -19,10 +19,10 @@ use crate::{context::search_failed, limits::Reservation, metrics::Tally, sync::l
 const MAX_CHUNK_BOARDS: usize = 256;
 
 /// A board's solution may come to this size, which is reserved from the start.
-const SOLUTION_BYTES: usize = 96;
+const SOLUTION_BYTES: usize = 104;
 
 /// In JSON, a solution may come to this size, and each throw of its route adds to it.
-const JSON_SOLUTION_BYTES: usize = 160;
+const JSON_SOLUTION_BYTES: usize = 200;
 const JSON_THROW_BYTES: usize = 18;
 
 /// The memory of a batch that has no boards.

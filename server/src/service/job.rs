@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use curling_core::{Board, Outcome, Solution, ThrowLimit, count_routes};
+use curling_core::{Board, Outcome, Solution, ThrowLimit, count_routes, rate};
 use curling_proto::{self as wire, MAX_ROUTE_COUNT, WireError, v1};
 use tokio::sync::oneshot;
 
@@ -28,6 +28,7 @@ pub(super) struct Job {
     pub(super) limit: ThrowLimit,
     pub(super) time_limit: Duration,
     count_routes_up_to: u32,
+    rate: bool,
     pub(super) settings: Arc<Settings>,
     pub(super) context: Context,
     _busy: Busy,
@@ -48,7 +49,8 @@ impl Job {
         options: Option<v1::SolveOptions>,
         context: &Context,
     ) -> Result<Self, WireError> {
-        let v1::SolveOptions { max_throws, time_limit, count_routes_up_to } = options.unwrap_or_default();
+        let v1::SolveOptions { max_throws, time_limit, count_routes_up_to, rate } =
+            options.unwrap_or_default();
         if count_routes_up_to > MAX_ROUTE_COUNT {
             return Err(WireError::RouteCount(count_routes_up_to));
         }
@@ -56,6 +58,7 @@ impl Job {
             limit: wire::throw_limit(max_throws)?,
             time_limit: wire::time_limit(time_limit, settings.time_limit)?,
             count_routes_up_to,
+            rate,
             settings: settings.clone(),
             context: context.clone(),
             _busy: context.activity.busy(),
@@ -98,6 +101,11 @@ impl Job {
                 && let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new)
             {
                 solution.shortest_routes = count_routes(board, throws, self.count_routes_up_to, stop);
+            }
+            if self.rate
+                && let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new)
+            {
+                solution.difficulty = rate(board, throws, stop);
             }
             solution
         };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use curling_core::{
-    Board, LevelError, LevelSpec, Outcome, Solution, ThrowLimit, Verdict, design_level, is_dead_end, replay,
+    Board, LevelError, LevelSpec, Outcome, Solution, ThrowLimit, Verdict, design_level, is_dead_end, rate,
+    replay,
 };
 use curling_proto::flat::{Flat, RequestIn, ResponseOut, UNARY_ITEMS, UnaryRequestIn, UnaryResponseOut};
 use curling_proto::{self as wire, Decode, Encoded, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, SolverService, v1};
@@ -137,8 +138,13 @@ impl SolverService for Solver {
             _ => Status::invalid_argument(error.to_string()),
         };
         spec.check().map_err(refusal)?;
-        let level =
-            context.run(false, time_limit, move |stop| design_level(&spec, stop).map_err(refusal)).await?;
+        let design = move |stop: &mut dyn FnMut() -> bool| {
+            let mut level = design_level(&spec, stop).map_err(refusal)?;
+            level.solution.difficulty =
+                level.solution.difficulty.or_else(|| rate(&level.board, spec.throws, stop));
+            Ok(level)
+        };
+        let level = context.run(false, time_limit, design).await?;
         Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) }
             .into())
     }

@@ -12,35 +12,33 @@ pub(super) fn levels() {
     println!(
         "| level with one shortest route | made, of 20 seeds | median ms | worst ms |\n| --- | ---: | ---: | ---: |"
     );
-    for (side, throws, blocks) in [(8, 15, 24), (8, 25, 36), (12, 25, 40), (12, 40, 70), (20, 64, 160)] {
-        let design = |seed| {
-            let mut spec = LevelSpec::new(side, side, ThrowLimit::new(throws).unwrap());
-            (spec.blocks, spec.unique, spec.seed) = (Some(blocks), true, seed);
+    let specs = [(7, 9, 12, None), (12, 12, 25, None), (8, 8, 25, Some(36)), (20, 20, 64, Some(160))];
+    for (width, height, throws, blocks) in specs {
+        let mut spec = LevelSpec::new(width, height, ThrowLimit::new(throws).unwrap());
+        spec.blocks = blocks;
+        spec.unique = true;
+        report(&format!("{width}x{height}, {throws} throws, {} blocks", spec.check().unwrap()), |seed| {
+            spec.seed = seed;
             let began = Instant::now();
-            design_level(&spec, &mut || began.elapsed() > Duration::from_secs(10))
-                .ok()
-                .map(|_| began.elapsed())
-        };
-        let times: Vec<_> = (1..=20).filter_map(design).collect();
-        let [median, worst] = [0.5, 1.0].map(|share| millis(percentile(&times, share)));
-        println!(
-            "| {side}x{side}, {throws} throws, {blocks} blocks | {} | {median} | {worst} |",
-            times.len()
-        );
+            design_level(&spec, &mut || began.elapsed() > Duration::from_secs(10)).is_ok()
+        });
     }
-    let pack = |seed| {
-        let began = Instant::now();
-        assert_eq!(
-            curling(&format!("level --count 50 --size 12x12 --throws 4..25 --unique --seed {seed}"), "").code,
-            0
-        );
-        began.elapsed()
-    };
     // The first use of a binary may have to build it.
-    pack(0);
-    let times: Vec<_> = (1..=20).map(pack).collect();
+    curling("--version", "");
+    report("`curling level`, 100 of 7x9, 1 to 16 bits", |seed| {
+        curling(&format!("level --count 100 --size 7x9 --difficulty 1..16 --unique --seed {seed}"), "").code
+            == 0
+    });
+}
+
+fn report(name: &str, mut make: impl FnMut(u64) -> bool) {
+    let time = |seed| {
+        let began = Instant::now();
+        make(seed).then(|| began.elapsed())
+    };
+    let times: Vec<_> = (1..=20).filter_map(time).collect();
     let [median, worst] = [0.5, 1.0].map(|share| millis(percentile(&times, share)));
-    println!("| `curling level`, 50 of 12x12, 4 to 25 throws | {} | {median} | {worst} |", times.len());
+    println!("| {name} | {} | {median} | {worst} |", times.len());
 }
 
 /// Each board by itself, at 64 throws and the default time limit.

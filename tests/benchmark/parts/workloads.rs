@@ -31,7 +31,7 @@ pub(super) fn from_file(argument: &str) -> Workload {
     let (path, limit) = with_limit.unwrap_or((argument, ThrowLimit::default()));
     let file = File::open(path).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));
     let boards = BoardReader::new(file, Layout::Strict, false).map(|entry| match entry {
-        Entry::Board(_, board) => board,
+        Entry::Board(_, board) | Entry::Level(_, board, _) => board,
         trouble => panic!("{path}: {trouble:?}"),
     });
     Workload {

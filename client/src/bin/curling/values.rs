@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use curling_core::{Board, ThrowLimit};
+use curling_core::{Board, Outcome, Solution, ThrowLimit};
 
 /// A width and a height.
 pub(crate) fn size(text: &str) -> Result<(usize, usize), String> {
@@ -21,5 +21,30 @@ pub(crate) fn throws(text: &str) -> Result<RangeInclusive<ThrowLimit>, &'static 
     match (least.parse(), most.trim_start_matches('=').parse()) {
         (Ok(least), Ok(most)) if least <= most => Ok(least..=most),
         _ => Err("write one number, or A..B with 1 <= A <= B <= 64"),
+    }
+}
+
+/// The option `--max-throws`, for commands that read boards.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(crate) struct MaxThrows {
+    /// The most throws that a route may take, 1 to 64 [default: 10, or a level's own `throws` if that is more]
+    #[arg(long, value_name = "N")]
+    max_throws: Option<ThrowLimit>,
+}
+
+impl MaxThrows {
+    /// The limit for a board, which has its own `throws` if it is a level of a pack.
+    pub(crate) fn limit(self, throws: Option<ThrowLimit>) -> ThrowLimit {
+        self.max_throws.or(throws.max(Some(ThrowLimit::default()))).unwrap_or_default()
+    }
+
+    /// What to add to an answer that a higher limit might change, for a user who may not know the option.
+    pub(crate) fn advice(self, solution: &Solution) -> &'static str {
+        match solution.outcome {
+            Outcome::NoRoute { proven_unreachable: false, .. } if self.max_throws.is_none() => {
+                " (see --max-throws)"
+            }
+            _ => "",
+        }
     }
 }

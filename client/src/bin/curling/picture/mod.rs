@@ -41,21 +41,16 @@ struct Arrow {
 }
 
 impl Picture {
-    /// A board and its answer. `counted_up_to` is where a count of its routes would have stopped.
+    /// A board and its answer within `limit`, followed by any `remarks`.
     pub(crate) fn solved(
         name: String,
         board: &Board,
         solution: &Solution,
         limit: ThrowLimit,
-        counted_up_to: u32,
+        remarks: &str,
     ) -> Self {
-        let routes = solution.shortest_routes.map(|routes| match routes {
-            _ if routes == counted_up_to => format!("; at least {}", count(routes, "shortest route")),
-            1 => "; the only shortest route".to_owned(),
-            _ => format!("; one of {routes} shortest routes"),
-        });
         let route = solution.route().unwrap_or_default();
-        let summary = describe(solution, limit.get()) + &routes.unwrap_or_default();
+        let summary = describe(solution, limit.get()) + remarks;
         Self::played(name, summary, board, route, &replay(board, route, limit).steps)
     }
 

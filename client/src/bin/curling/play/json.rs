@@ -11,7 +11,7 @@ use crate::wording::{Location, letters};
 pub(super) fn write(
     out: &mut Vec<u8>,
     at: Location,
-    Game { board, route, replay, hint }: &Game,
+    Game { board, route, replay, hint, .. }: &Game,
 ) -> io::Result<()> {
     let steps = route.iter().zip(&replay.steps).map(|(throw, step)| {
         json!({ "throw": throw.to_string(), "stop": square(step.stop), "broken": step.broken.map(square) })

@@ -13,6 +13,7 @@ use crate::exit::{Exit, Failure};
 use crate::input::{length, open};
 use crate::picture::{Gallery, Picture, describe};
 use crate::progress::Progress;
+use crate::values::MaxThrows;
 use crate::wording::{Location, ending};
 
 const EXAMPLES: &str = "\
@@ -24,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A judge file; `-` is standard input
+    /// A judge file or a JSON pack of levels; `-` is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     file: PathBuf,
     /// Play these throws, in the letters URDL, on a single board; exit 1 if one goes wrong
@@ -33,9 +34,8 @@ pub(crate) struct Args {
     /// Add a shortest finish
     #[arg(long)]
     hint: bool,
-    /// The most throws that a game may take, 1 to 64
-    #[arg(long, value_name = "N", default_value_t)]
-    max_throws: ThrowLimit,
+    #[command(flatten)]
+    max_throws: MaxThrows,
     /// What to print for each board
     #[arg(long, default_value = "board")]
     format: Format,
@@ -67,6 +67,7 @@ fn route(text: &str) -> Result<Route, String> {
 /// A board, and what became of the throws made on it.
 struct Game<'a> {
     board: Board,
+    limit: ThrowLimit,
     route: &'a [Direction],
     replay: Replay,
     /// The answer for the position, if it was asked for and the game is still on.
@@ -87,8 +88,10 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let mut first = Vec::new();
     if args.route.is_some() {
         first.extend(entries.by_ref().take(2));
-        let boards =
-            first.iter().filter(|entry| matches!(entry, Entry::Board(..) | Entry::Invalid(_))).count();
+        let boards = first
+            .iter()
+            .filter(|entry| matches!(entry, Entry::Board(..) | Entry::Level(..) | Entry::Invalid(_)))
+            .count();
         if boards == 2 || first.is_empty() {
             let found = if boards == 2 { "several" } else { "none" };
             return Err(Failure::bad_input(format!("--route needs a single board, but {file} has {found}")));
@@ -102,10 +105,11 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
         Format::Json => None,
     };
     for entry in first.into_iter().chain(entries) {
+        let throws = if let Entry::Level(.., throws) = entry { Some(throws) } else { None };
         match entry {
-            Entry::Board(line, board) => {
+            Entry::Board(line, board) | Entry::Level(line, board, _) => {
                 let at = Location { file, line: Some(line) };
-                let game = play(args, &client, board).await?;
+                let game = play(args, &client, board, args.max_throws.limit(throws)).await?;
                 console.raise(game.exit());
                 match &mut gallery {
                     Some(gallery) => gallery.add(console.output(), game.picture(at, args))?,
@@ -122,9 +126,14 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
     Ok(gallery.map_or(Ok(()), |gallery| gallery.finish(console.output()))?)
 }
 
-async fn play<'a>(args: &'a Args, client: &Client, board: Board) -> Result<Game<'a>, Failure> {
+async fn play<'a>(
+    args: &'a Args,
+    client: &Client,
+    board: Board,
+    limit: ThrowLimit,
+) -> Result<Game<'a>, Failure> {
     let route = args.route.as_ref().map_or(&[][..], |route| &route.0);
-    let options = args.connection.options().with_max_throws(args.max_throws);
+    let options = args.connection.options().with_max_throws(limit);
     let played = match args.hint {
         true => client.hint(&board, route, options).await.map(|hint| (hint.replay, hint.solution)),
         false => client.check_route(&board, route, options).await.map(|replay| (replay, None)),
@@ -139,7 +148,7 @@ async fn play<'a>(args: &'a Args, client: &Client, board: Board) -> Result<Game<
     if !replay.steps.iter().all(is_on_board) {
         return Err(Failure::server("the server answered against the schema: a step is off the board"));
     }
-    Ok(Game { board, route, replay, hint })
+    Ok(Game { board, limit, route, replay, hint })
 }
 
 impl Game<'_> {
@@ -152,17 +161,18 @@ impl Game<'_> {
     }
 
     fn picture(&self, at: Location, args: &Args) -> Picture {
-        let Self { board, route, replay, hint } = self;
+        let Self { board, limit, route, replay, hint } = self;
         let mut summary = match args.route {
             Some(_) => ending(route, replay),
             None => format!("{}x{}", board.width(), board.height()),
         };
         if replay.verdict == Verdict::OverLimit {
-            summary += &format!(" of {} (see --max-throws)", args.max_throws);
+            summary += &format!(" of {limit} (see --max-throws)");
         }
         if let Some(hint) = hint {
-            let throws_left = args.max_throws.get().saturating_sub(replay.steps.len() as u32);
+            let throws_left = limit.get().saturating_sub(replay.steps.len() as u32);
             summary += &format!("; hint: {}", describe(hint, throws_left).trim_start_matches("-1, "));
+            summary += args.max_throws.advice(hint);
         }
         let mut picture = Picture::played(at.to_string(), summary, board, route, &replay.steps);
         if let Some((finish, position)) = hint.as_ref().and_then(Solution::route).zip(replay.position(board))

@@ -16,7 +16,6 @@ pub(super) struct Expected {
     file: String,
     /// `None` once either side has unreadable text, after which the two no longer line up.
     reader: Option<AnswerReader<Box<dyn Read>>>,
-    limit: ThrowLimit,
     answers: u64,
     boards: u64,
     differences: u64,
@@ -24,7 +23,7 @@ pub(super) struct Expected {
 }
 
 impl Expected {
-    pub(super) fn open(path: &Path, inputs: &[PathBuf], limit: ThrowLimit) -> Result<Self, Failure> {
+    pub(super) fn open(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
         if is_stdin(path) && inputs.iter().any(|input| is_stdin(input)) {
             return Err(Failure::bad_input("the boards and --expect cannot both come from standard input"));
         }
@@ -32,7 +31,7 @@ impl Expected {
         let source =
             open(path).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
         let reader = Some(AnswerReader::new(source));
-        Ok(Self { file, reader, limit, answers: 0, boards: 0, differences: 0, first_unanswered: None })
+        Ok(Self { file, reader, answers: 0, boards: 0, differences: 0, first_unanswered: None })
     }
 
     pub(super) fn compare(
@@ -54,7 +53,7 @@ impl Expected {
             self.first_unanswered.get_or_insert_with(|| at.to_string());
             return Ok(());
         };
-        let flaw = self.flaw_in_route(&claim, board);
+        let flaw = flaw_in_route(&claim, board);
         if may_be_right(claim.answer, ours, solution) && flaw.is_none() {
             return Ok(());
         }
@@ -70,16 +69,6 @@ impl Expected {
             claim.answer,
             flaw.unwrap_or_default(),
         ))
-    }
-
-    fn flaw_in_route(&self, Claim { answer, route, .. }: &Claim, board: Option<&Board>) -> Option<String> {
-        if route.is_empty() {
-            return None;
-        }
-        let Some(board) = board else { return Some("an invalid board has no route".to_owned()) };
-        let replay = replay(board, route, self.limit);
-        let proves_answer = replay.verdict == Verdict::Wins && *answer == Answer::Number(route.len() as i64);
-        (!proves_answer).then(|| ending(route, &replay))
     }
 
     pub(super) fn finish(&mut self, console: &mut Console) -> io::Result<()> {
@@ -117,6 +106,16 @@ impl Expected {
             }
         }
     }
+}
+
+fn flaw_in_route(Claim { answer, route, .. }: &Claim, board: Option<(&Board, ThrowLimit)>) -> Option<String> {
+    if route.is_empty() {
+        return None;
+    }
+    let Some((board, limit)) = board else { return Some("an invalid board has no route".to_owned()) };
+    let replay = replay(board, route, limit);
+    let proves_answer = replay.verdict == Verdict::Wins && *answer == Answer::Number(route.len() as i64);
+    (!proves_answer).then(|| ending(route, &replay))
 }
 
 /// An undecided board rules out only the answers below its bound.

@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{mem, num::NonZeroUsize, thread};
 
-use curling_client::Board;
 use curling_client::batching::{Batch, Batcher};
 use curling_client::judge::{BoardReader, Entry, Layout};
+use curling_client::{Board, ThrowLimit};
 use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
 use crate::exit::Failure;
 use crate::input::length;
 use crate::progress::Progress;
+use crate::values::MaxThrows;
 
 /// The most faults in a batch's notes, and the memory that each is taken to hold.
 const MAX_DIAGNOSTICS: usize = 256;
@@ -24,6 +25,8 @@ const DIAGNOSTIC_BYTES: usize = 512;
 pub(super) struct Notes {
     /// The number of the file.
     pub(super) file: usize,
+    /// The limit for all of these boards.
+    pub(super) limit: ThrowLimit,
     /// The line of each board.
     pub(super) lines: Vec<u64>,
     /// The boards themselves, if the report needs them.
@@ -38,6 +41,7 @@ pub(super) struct Plan {
     pub(super) layout: Layout,
     pub(super) keeps_boards: bool,
     pub(super) streams: NonZeroUsize,
+    pub(super) max_throws: MaxThrows,
 }
 
 pub(super) struct Reader(thread::JoinHandle<Option<()>>);
@@ -49,8 +53,9 @@ impl Reader {
     ) -> Result<(Self, impl Stream<Item = Batch<Notes>>), Failure> {
         let (to_solver, mut batches) = mpsc::channel(4);
         let batcher = Batcher::new(plan.streams);
-        let keeps_boards = plan.keeps_boards;
-        let outbox = Outbox { batcher, notes: Notes::default(), keeps_boards, to_solver, progress };
+        let Plan { keeps_boards, max_throws, .. } = plan;
+        let outbox =
+            Outbox { batcher, notes: Notes::default(), keeps_boards, max_throws, to_solver, progress };
         let thread = thread::Builder::new()
             .name("reader".to_owned())
             .spawn(move || read_all(&plan, &RefCell::new(outbox)))
@@ -79,7 +84,9 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
                     while !plan.keeps_boards
                         && let Some((line, width, height)) = reader.next_plain(&mut cells)
                     {
-                        outbox.borrow_mut().add_board(line, width, height, &cells)?;
+                        let mut outbox = outbox.borrow_mut();
+                        outbox.make_room(None)?;
+                        outbox.add_board(line, width, height, &cells)?;
                     }
                     let Some(entry) = reader.next() else { break };
                     outbox.borrow_mut().add(entry)?;
@@ -96,18 +103,35 @@ struct Outbox {
     batcher: Batcher,
     notes: Notes,
     keeps_boards: bool,
+    max_throws: MaxThrows,
     to_solver: mpsc::Sender<Batch<Notes>>,
     progress: Arc<Progress>,
 }
 
 impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
-        let Entry::Board(line, board) = entry else {
-            self.notes.diagnostics.push((self.notes.lines.len(), entry));
-            return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
+        let (line, board, throws) = match entry {
+            Entry::Board(line, board) => (line, board, None),
+            Entry::Level(line, board, throws) => (line, board, Some(throws)),
+            diagnostic => {
+                self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
+                return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
+            }
         };
+        self.make_room(throws)?;
         self.notes.boards.extend(self.keeps_boards.then(|| board.clone()));
         self.add_board(line, board.width(), board.height(), board.cells())
+    }
+
+    /// A batch has one limit, so a board that needs another starts a new batch.
+    #[inline]
+    fn make_room(&mut self, throws: Option<ThrowLimit>) -> Option<()> {
+        let limit = self.max_throws.limit(throws);
+        if limit != self.notes.limit {
+            self.send()?;
+            self.notes.limit = limit;
+        }
+        Some(())
     }
 
     #[inline]
@@ -118,16 +142,18 @@ impl Outbox {
     }
 
     fn send(&mut self) -> Option<()> {
-        let Notes { file, lines, boards, diagnostics } = &self.notes;
+        let Notes { file, limit, ref lines, ref boards, ref diagnostics } = self.notes;
         if lines.len() + diagnostics.len() == 0 {
             return Some(());
         }
         self.progress.add_entries(lines.len() + diagnostics.len());
         let kept: usize = boards.iter().map(|board| size_of::<Board>() + board.cells().len()).sum();
         let size = size_of::<u64>() * lines.capacity() + kept + DIAGNOSTIC_BYTES * diagnostics.len();
-        let next = Notes { file: *file, lines: Vec::with_capacity(lines.len()), ..Notes::default() };
+        let next = Notes { file, limit, lines: Vec::with_capacity(lines.len()), ..Notes::default() };
         let notes = mem::replace(&mut self.notes, next);
-        self.to_solver.blocking_send(self.batcher.take(notes, size)).ok()
+        let mut batch = self.batcher.take(notes, size);
+        batch.max_throws = Some(limit);
+        self.to_solver.blocking_send(batch).ok()
     }
 }
 
@@ -169,7 +195,14 @@ mod tests {
         let open = |_: &Path| Ok(Box::new(b"2 1\n2 3\n".chain(Panicking)) as Box<dyn Read>);
         let files = vec![PathBuf::new()];
         let streams = NonZeroUsize::MIN;
-        let plan = Plan { files, open, layout: Layout::Strict, keeps_boards: false, streams };
+        let plan = Plan {
+            files,
+            open,
+            layout: Layout::Strict,
+            keeps_boards: false,
+            streams,
+            max_throws: MaxThrows::default(),
+        };
         let (reader, batches) = Reader::start(plan, Arc::default()).ok().unwrap();
         assert_eq!(batches.count().await, 1);
         assert!(reader.finish().is_err());

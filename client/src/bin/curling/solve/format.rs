@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use curling_client::judge::Answer;
-use curling_client::{Options, Outcome};
+use curling_client::{Options, Outcome, Solution};
 use serde::Serialize;
 
 use super::Finding;
 use crate::exit::Failure;
 use crate::picture::{Gallery, Picture};
-use crate::wording::{Location, letters};
+use crate::values::MaxThrows;
+use crate::wording::{Location, count, letters};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
@@ -34,13 +35,14 @@ impl Format {
 pub(super) struct Printer {
     format: Format,
     options: Options,
+    max_throws: MaxThrows,
     gallery: Gallery,
 }
 
 impl Printer {
-    pub(super) fn new(format: Format, options: Options) -> Self {
+    pub(super) fn new(format: Format, options: Options, max_throws: MaxThrows) -> Self {
         let gallery = if format == Format::Svg { Gallery::Sheet(Vec::new()) } else { Gallery::text() };
-        Self { format, options, gallery }
+        Self { format, options, max_throws, gallery }
     }
 
     #[inline]
@@ -50,11 +52,12 @@ impl Printer {
         at: Location,
         finding: &Finding,
     ) -> Result<(), Failure> {
-        let Options { max_throws, count_routes_up_to, .. } = self.options;
         match (self.format, finding) {
             (Format::Json, _) => {
                 let mut record = SolutionJson::new(at, finding);
-                record.shortest_routes = (count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
+                record.shortest_routes =
+                    (self.options.count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
+                record.difficulty = self.options.rate.then(|| record.difficulty.flatten());
                 serde_json::to_writer(&mut *out, &record).map_err(io::Error::from)?;
                 out.push(b'\n');
             }
@@ -78,15 +81,28 @@ impl Printer {
                 )?;
             }
             (Format::Board | Format::Svg, Finding::Searched(solution, board)) => {
-                if let Some(board) = board {
-                    self.gallery.add(
-                        out,
-                        Picture::solved(at.to_string(), board, solution, max_throws, count_routes_up_to),
-                    )?;
+                if let Some((board, limit)) = *board {
+                    let picture =
+                        Picture::solved(at.to_string(), board, solution, limit, &self.remarks(solution));
+                    self.gallery.add(out, picture)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// What a drawing says after the answer.
+    fn remarks(&self, solution: &Solution) -> String {
+        let routes = match solution.shortest_routes {
+            None => String::new(),
+            Some(routes) if routes == self.options.count_routes_up_to => {
+                format!("; at least {}", count(routes, "shortest route"))
+            }
+            Some(1) => "; the only shortest route".to_owned(),
+            Some(routes) => format!("; one of {routes} shortest routes"),
+        };
+        let difficulty = solution.difficulty.map(|bits| format!("; difficulty {bits:.1} bits"));
+        routes + &difficulty.unwrap_or_default() + self.max_throws.advice(solution)
     }
 
     pub(super) fn finish(&self, out: &mut Vec<u8>) -> io::Result<()> {
@@ -109,6 +125,9 @@ struct SolutionJson<'a> {
     /// The key is there only with `--count-routes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     shortest_routes: Option<Option<u32>>,
+    /// The key is there only with `--rate`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    difficulty: Option<Option<f64>>,
 }
 
 impl<'a> SolutionJson<'a> {
@@ -128,6 +147,7 @@ impl<'a> SolutionJson<'a> {
                     nodes: Some(solution.nodes),
                     detail: is_undecided.then_some("the time limit ran out"),
                     shortest_routes: Some(solution.shortest_routes),
+                    difficulty: Some(solution.difficulty),
                     ..blank
                 }
             }

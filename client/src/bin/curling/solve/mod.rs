@@ -22,6 +22,7 @@ use crate::console::Console;
 use crate::exit::{Exit, Failure};
 use crate::input::{is_stdin, length, open};
 use crate::progress::Progress;
+use crate::values::MaxThrows;
 use crate::wording::{Location, count};
 
 const EXAMPLES: &str = "\
@@ -38,15 +39,14 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Judge files; `-` is standard input
+    /// Judge files or JSON packs of levels; `-` is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// What to print for each board
     #[arg(long, default_value = "judge")]
     format: Format,
-    /// The most throws that a route may take, 1 to 64
-    #[arg(long, value_name = "N", default_value_t)]
-    max_throws: ThrowLimit,
+    #[command(flatten)]
+    max_throws: MaxThrows,
     /// The processor time for each board, such as 500ms [default: 10s, or the server's]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     time_limit: Option<Duration>,
@@ -54,6 +54,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(curling_proto::MAX_ROUTE_COUNT)))]
     count_routes: u32,
+    /// Give each board's difficulty in bits, for the json format and the drawings
+    #[arg(long)]
+    rate: bool,
     /// Compare with the answers in this file, play their routes, and report each difference
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
@@ -70,15 +73,14 @@ pub(crate) struct Args {
 
 /// What became of one entry of a file.
 enum Finding<'a> {
-    /// The board is there if it is to be drawn or played.
-    Searched(&'a Solution, Option<&'a Board>),
+    /// The board and its limit are there if it is to be drawn or played.
+    Searched(&'a Solution, Option<(&'a Board, ThrowLimit)>),
     Invalid(&'a Problem),
     Unreadable(&'a Problem),
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
-    let expected =
-        args.expect.as_deref().map(|path| Expected::open(path, &args.files, args.max_throws)).transpose()?;
+    let expected = args.expect.as_deref().map(|path| Expected::open(path, &args.files)).transpose()?;
     let progress =
         Arc::new(match args.files.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal() {
             true => Progress::hidden(),
@@ -90,20 +92,27 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
         layout: if args.free_layout { Layout::Free } else { Layout::Strict },
         keeps_boards: args.format.draws() || expected.is_some(),
         streams: args.streams,
+        max_throws: args.max_throws,
     };
     let (reader, batches) = Reader::start(plan, progress.clone())?;
-    let shows_counts = !matches!(args.format, Format::Judge | Format::Route);
+    let shows_extras = !matches!(args.format, Format::Judge | Format::Route);
     let options = (args.connection.options())
-        .with_max_throws(args.max_throws)
         .with_time_limit(args.time_limit)
         .with_streams(args.streams)
-        .with_count_routes_up_to(if shows_counts { args.count_routes } else { 0 });
+        .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
+        .with_rate(shows_extras && args.rate);
     let client = args.connection.open().await?;
 
     let console = Console::new("boards", progress);
-    let printer = Printer::new(args.format, options);
-    let mut report =
-        Report { args: &args, console, printer, expected, awaits_counts: options.count_routes_up_to > 0 };
+    let printer = Printer::new(args.format, options, args.max_throws);
+    let mut report = Report {
+        args: &args,
+        console,
+        printer,
+        expected,
+        awaits_counts: options.count_routes_up_to > 0,
+        awaits_ratings: options.rate,
+    };
     let reported = report.all(client.solve_batches(batches, options), reader).await;
     report.console.finish(reported)
 }
@@ -115,6 +124,8 @@ struct Report<'a> {
     expected: Option<Expected>,
     /// Routes are being counted, and no count has been missing yet.
     awaits_counts: bool,
+    /// The same for difficulties.
+    awaits_ratings: bool,
 }
 
 impl Report<'_> {
@@ -148,9 +159,10 @@ impl Report<'_> {
             }
             let at = Location { file, line: Some(line) };
             match (solutions.next(), &error) {
-                (Some(Ok(solution)), _) => {
-                    self.one(at, &Finding::Searched(&solution, notes.boards.get(index)))?
-                }
+                (Some(Ok(solution)), _) => self.one(
+                    at,
+                    &Finding::Searched(&solution, notes.boards.get(index).map(|board| (board, notes.limit))),
+                )?,
                 (Some(Err(fault)), _) => {
                     return Err(self.lost(at, &format!("the server answered against the schema: {fault}")));
                 }
@@ -172,7 +184,7 @@ impl Report<'_> {
             Entry::Warning(line, text) => Ok(self
                 .console
                 .say(format_args!("{}: warning: {text}", Location { file, line: Some(*line) }))?),
-            Entry::Board(..) => Ok(()),
+            Entry::Board(..) | Entry::Level(..) => Ok(()),
         }
     }
 
@@ -193,6 +205,14 @@ impl Report<'_> {
                 self.awaits_counts = false;
                 self.console.say(format_args!(
                     "{at}: warning: its routes were not counted: the time ran out, or the server is release 0.1.0"
+                ))?;
+            }
+            Finding::Searched(Solution { outcome: Outcome::Solved(_), difficulty: None, .. }, _)
+                if self.awaits_ratings =>
+            {
+                self.awaits_ratings = false;
+                self.console.say(format_args!(
+                    "{at}: warning: it was not rated: the time ran out, or the server is older than release 0.3.0"
                 ))?;
             }
             Finding::Searched(..) => {}

@@ -55,7 +55,7 @@ pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Resul
     let limit = ThrowLimit::default();
     for (number, board) in (1..).zip(boards) {
         gallery
-            .add(out, Picture::solved(format!("board {number}"), board, &solve(board, limit), limit, 0))?;
+            .add(out, Picture::solved(format!("board {number}"), board, &solve(board, limit), limit, ""))?;
     }
     Ok(())
 }
