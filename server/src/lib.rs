@@ -15,6 +15,7 @@ mod limits;
 mod method;
 mod metrics;
 mod middleware;
+mod page;
 mod scheduler;
 mod security;
 mod service;

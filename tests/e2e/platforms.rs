@@ -153,6 +153,18 @@ async fn a_request_id_is_echoed_and_logged_as_bounded_text() {
     assert_eq!([&line["request_id"], &line["traceparent"]], [&id, traceparent]);
 }
 
+#[tokio::test]
+async fn the_page_needs_no_token_and_comes_with_a_strict_policy() {
+    let server = LocalServer::start(|config| config.token = Token::new("secret").ok()).await;
+    let page = fetch(&server.address, "GET", "/?from=somewhere").await;
+    assert_says(&page.headers, "content-security-policy: default-src 'none';");
+    assert_says(&String::from_utf8(page.body).unwrap(), "<title>Curling</title>");
+    assert_says(&fetch(&server.address, "HEAD", "/main.js").await.headers, "content-type: text/javascript");
+    for (method, path) in [("GET", "/mod.rs"), ("GET", "/../lib.rs"), ("POST", "/")] {
+        assert_eq!(fetch(&server.address, method, path).await.status, 404);
+    }
+}
+
 #[test]
 fn a_bare_port_is_enough_to_listen_on() {
     assert_says(&ServerProcess::start("--listen 0").address, "127.0.0.1:");

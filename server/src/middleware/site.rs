@@ -1,14 +1,16 @@
-//! The paths that are no calls. They need no token, and leave no trace in the log.
+//! The paths that are no calls: the page, and `/healthz`. They need no token, and leave no trace in the log.
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::Full;
 use tonic::{Status, body::Body};
 use tower::ServiceExt;
 
 use super::{Middleware, Next};
-use crate::{Shared, shutdown::Shutdown};
+use crate::{Shared, page, shutdown::Shutdown};
 
 pub(super) struct Site {
     pub(super) shared: Arc<Shared>,
@@ -16,13 +18,14 @@ pub(super) struct Site {
 
 impl Middleware for Site {
     async fn handle(self: Arc<Self>, request: Request<Body>, next: Next) -> Result<Response<Body>, Status> {
-        let response = match (request.method(), request.uri().path()) {
-            (&Method::GET | &Method::HEAD, "/healthz") => healthz(&self.shared.shutdown),
-            _ => return next.oneshot(request).await,
+        let response = match request.uri().path() {
+            _ if !matches!(*request.method(), Method::GET | Method::HEAD) => None,
+            "/healthz" => Some(healthz(&self.shared.shutdown).map(Body::new)),
+            path => page::file(path).map(|file| file.map(|text| Body::new(Full::new(Bytes::from(text))))),
         };
+        let Some(response) = response else { return next.oneshot(request).await };
         // hyper leaves out the body of an answer to `HEAD` only over HTTP/1.1.
-        Ok(response
-            .map(|body| if request.method() == Method::HEAD { Body::empty() } else { Body::new(body) }))
+        Ok(response.map(|body| if request.method() == Method::HEAD { Body::empty() } else { body }))
     }
 }
 

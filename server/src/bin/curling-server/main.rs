@@ -87,6 +87,12 @@ async fn serve(
         tracing::warn!("listening beyond loopback {exposure}");
     }
     announce(&address);
+    let scheme = if args.secrets.tls_cert.is_some() { "https" } else { "http" };
+    let host = match address.ip().is_unspecified() {
+        true => format!("localhost:{}", address.port()),
+        false => address.to_string(),
+    };
+    tracing::info!("to solve or play in a browser, open {scheme}://{host}/");
     server.run(listener, shutdown).await;
     Ok(())
 }

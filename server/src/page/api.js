@@ -1,0 +1,156 @@
+// The server's public JSON calls. Each is safe to repeat, so a call waits out any outage by itself.
+
+import { find, part, say } from "./dom.js";
+import { keepToken, keptToken } from "./storage.js";
+
+/** @import { Board } from "./board.js" */
+
+/**
+ * The JSON leaves out zeros, `false` and empty lists, so most fields are optional.
+ * @typedef {{ row?: number, column?: number }} WireSquare
+ * @typedef {{ stop: WireSquare, broken?: WireSquare }} Step
+ * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
+ *   provenUnreachable?: boolean, difficulty?: number, detail?: string }} Solution
+ * @typedef {{ verdict: string, steps?: Step[], solution?: Solution }} Hint
+ */
+
+export const MAX_THROWS = 64;
+
+const WAITING_SIGN_MS = 400;
+const CALL_TIMEOUT_MS = 120_000;
+const RETRY_PAUSE_MS = 1000;
+
+/** The server understood a call, and will not do it. Its message is for the user. */
+export class Refusal extends Error {}
+
+/**
+ * What each slow call has to say. The last one is shown.
+ * @type {Map<symbol, string>}
+ */
+const notices = new Map();
+
+/** @type {Promise<void> | undefined} */
+let tokenPrompt;
+
+/**
+ * @param {Board[]} boards
+ * @param {number} maxThrows
+ * @param {AbortSignal} signal
+ * @returns {Promise<Solution[]>}
+ */
+export async function solveBatch(boards, maxThrows, signal) {
+  return (await call("SolveBatch", { boards, options: { maxThrows, rate: true } }, "solutions", signal)).solutions;
+}
+
+/**
+ * @param {Board} board
+ * @param {string[]} route
+ * @param {AbortSignal} signal
+ * @returns {Promise<Step[]>}
+ */
+export async function checkRoute(board, route, signal) {
+  return (await call("CheckRoute", { board, route, maxThrows: MAX_THROWS }, "steps", signal)).steps;
+}
+
+/**
+ * The first position is rated too.
+ * @param {Board} board
+ * @param {string[]} played
+ * @returns {Promise<Hint>}
+ */
+export function hint(board, played) {
+  return call("Hint", { board, played, options: { maxThrows: MAX_THROWS, rate: played.length === 0 } }, "verdict");
+}
+
+/**
+ * @param {{ seed: number, width: number, height: number, throws: number, difficulty: number }} wish
+ * @returns {Promise<Board>}
+ */
+export async function generate(wish) {
+  return (await call("Generate", { ...wish, unique: true }, "board")).board;
+}
+
+/**
+ * Makes a call until it is answered, refused or aborted.
+ * @param {string} method
+ * @param {object} request
+ * @param {string} field Every true answer has this field, which a proxy's own page has not.
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
+ */
+async function call(method, request, field, signal) {
+  const id = Symbol(method);
+  const sign = setTimeout(() => notify(id, notices.get(id) ?? "Waiting for the server…"), WAITING_SIGN_MS);
+  try {
+    for (;;) {
+      const token = keptToken();
+      const { status, body } = await post(method, request, token, signal);
+      signal?.throwIfAborted();
+      if (status === 200 && body?.[field]) return body;
+      if (status === 401) {
+        clearTimeout(sign);
+        notify(id, undefined);
+        if (token === keptToken()) await (tokenPrompt ??= askForToken(token !== ""));
+      } else if (typeof body?.message === "string" && ![429, 503, 504].includes(status)) {
+        throw new Refusal(`The server refused: ${body.message}.`);
+      } else {
+        notify(id, `The server is ${status === 429 ? "busy" : "not answering"}. Trying again…`);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_PAUSE_MS));
+      }
+    }
+  } finally {
+    clearTimeout(sign);
+    notify(id, undefined);
+  }
+}
+
+/**
+ * One try. The status is 0 if no answer came, and there is no body unless it is JSON.
+ * @param {string} method
+ * @param {object} request
+ * @param {string} token
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{ status: number, body?: any }>}
+ */
+async function post(method, request, token, signal) {
+  const timeout = AbortSignal.timeout(CALL_TIMEOUT_MS);
+  const response = await fetch(`curling.v1.SolverService/${method}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
+    body: JSON.stringify(request),
+    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+  }).catch(() => undefined);
+  return { status: response?.status ?? 0, body: await response?.json().catch(() => undefined) };
+}
+
+/**
+ * @param {symbol} id
+ * @param {string | undefined} notice
+ */
+function notify(id, notice) {
+  if (notice) notices.set(id, notice);
+  else notices.delete(id);
+  say("connection", [...notices.values()].at(-1) ?? "");
+}
+
+/**
+ * @param {boolean} wasWrong
+ * @returns {Promise<void>}
+ */
+function askForToken(wasWrong) {
+  const form = part("token-form");
+  const input = find("token", HTMLInputElement);
+  say("token-question", wasWrong ? "The server did not accept that token. Try another." : "This server needs a token.");
+  form.hidden = false;
+  input.value = "";
+  input.focus();
+  return new Promise((resolve) => {
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      keepToken(input.value.trim());
+      form.hidden = true;
+      tokenPrompt = undefined;
+      resolve();
+    };
+  });
+}

@@ -1,0 +1,50 @@
+// Finding and making elements. Text only ever goes in through `textContent` and attributes.
+
+/**
+ * @template {Element} T
+ * @param {string} id
+ * @param {new () => T} kind
+ * @returns {T}
+ */
+export function find(id, kind) {
+  const element = document.getElementById(id);
+  if (!(element instanceof kind)) throw new Error(`the page has no ${id}`);
+  return element;
+}
+
+/**
+ * @param {string} id
+ * @returns {HTMLElement}
+ */
+export function part(id) {
+  return find(id, HTMLElement);
+}
+
+/**
+ * Sets an element's text, but leaves it alone if it is the same, so a screen reader does not repeat it.
+ * @param {string} id
+ * @param {string} text
+ */
+export function say(id, text) {
+  if (part(id).textContent !== text) part(id).textContent = text;
+}
+
+/**
+ * Shows whether a button can be used. Unlike a disabled one, it keeps the keyboard's focus.
+ * @param {string} id
+ * @param {boolean} isUsable
+ */
+export function offer(id, isUsable) {
+  part(id).ariaDisabled = String(!isUsable);
+}
+
+/**
+ * @param {string} name
+ * @param {Record<string, string | number>} attributes
+ * @returns {SVGElement}
+ */
+export function shape(name, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, String(value));
+  return element;
+}

@@ -1,0 +1,93 @@
+// Draws a board into an SVG element, one unit to a square. The style sheet has the colours.
+
+import { START, fromWire, position, squaresWith } from "./board.js";
+import { shape } from "./dom.js";
+
+/** @import { Step } from "./api.js" */
+/** @import { Board, Square } from "./board.js" */
+
+/**
+ * @param {SVGSVGElement} svg
+ * @param {Board} board
+ * @param {Step[]} steps The throws that have been made.
+ * @param {{ route?: Step[], cursor?: Square }} [extras] A whole route to trace, and the keyboard's square.
+ */
+export function draw(svg, board, steps, { route = [], cursor } = {}) {
+  const { width, height } = board;
+  const { stone, goal, blocks, broken } = position(board, steps);
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  svg.style.setProperty("--columns", String(width));
+  svg.style.setProperty("--rows", String(height));
+  // The stone is the same element from one drawing to the next, so that it slides.
+  if (!svg.children.length) svg.append(shape("g", {}), newStone(), shape("g", {}));
+  const [below, stoneShape, above] = /** @type {SVGElement[]} */ ([...svg.children]);
+
+  const columns = Array.from({ length: width + 1 }, (_, column) => `M${column} 0v${height}`);
+  const rows = Array.from({ length: height + 1 }, (_, row) => `M0 ${row}h${width}`);
+  below.replaceChildren(
+    shape("rect", { class: "ice", width, height }),
+    shape("path", { class: "grid", d: [...columns, ...rows].join("") }),
+    ...blocks.map((block) => tile("block", block)),
+    ...broken.map((block) => tile("broken", block)),
+    ...(goal ? [disc("goal", goal, 0.36), disc("bullseye", goal, 0.14)] : []),
+    ...trace([...squaresWith(board, START), ...route.map((step) => fromWire(step.stop))]),
+  );
+  stoneShape.style.display = stone ? "" : "none";
+  stoneShape.style.transform = stone ? `translate(${stone.column}px, ${stone.row}px)` : "";
+  above.replaceChildren(...(cursor ? [tile("cursor", cursor)] : []));
+}
+
+/**
+ * The square under a pointer, if it is over the board.
+ * @param {SVGSVGElement} svg
+ * @param {MouseEvent} event
+ * @returns {Square | undefined}
+ */
+export function squareAt(svg, event) {
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM()?.inverse());
+  const { width, height } = svg.viewBox.baseVal;
+  return x >= 0 && x < width && y >= 0 && y < height ? { row: Math.floor(y), column: Math.floor(x) } : undefined;
+}
+
+/**
+ * A line through the stops, with each throw's number but the last, which would hide the goal.
+ * @param {Square[]} stops
+ * @returns {SVGElement[]}
+ */
+function trace(stops) {
+  if (stops.length < 2) return [];
+  const points = stops.map(({ row, column }) => `${column + 0.5},${row + 0.5}`).join(" ");
+  const labels = stops.slice(1, -1).flatMap((stop, index) => {
+    const number = shape("text", { class: "number", x: stop.column + 0.5, y: stop.row + 0.5 });
+    number.textContent = String(index + 1);
+    return [disc("stop", stop, 0.23), number];
+  });
+  return [shape("polyline", { class: "route", points }), ...labels];
+}
+
+/** @returns {SVGElement} */
+function newStone() {
+  const corner = { row: 0, column: 0 };
+  const stone = shape("g", { class: "stone" });
+  stone.append(disc("granite", corner, 0.4), disc("cap", corner, 0.28), shape("path", { class: "handle", d: "M.37 .5h.26" }));
+  return stone;
+}
+
+/**
+ * @param {string} kind
+ * @param {Square} square
+ * @returns {SVGElement}
+ */
+function tile(kind, { row, column }) {
+  return shape("rect", { class: kind, x: column + 0.08, y: row + 0.08, width: 0.84, height: 0.84, rx: 0.14 });
+}
+
+/**
+ * @param {string} kind
+ * @param {Square} square
+ * @param {number} radius
+ * @returns {SVGElement}
+ */
+function disc(kind, { row, column }, radius) {
+  return shape("circle", { class: kind, cx: column + 0.5, cy: row + 0.5, r: radius });
+}

@@ -1,0 +1,81 @@
+// The board that the solver shows, and the controls that change it.
+
+import { BLOCK, ICE, indexOf, resized, withCell } from "./board.js";
+import { find, part, say } from "./dom.js";
+import { draw, squareAt } from "./drawing.js";
+import { arrowKey } from "./gestures.js";
+import { describeBoard, place } from "./words.js";
+
+/** @import { Step } from "./api.js" */
+/** @import { Board, Square } from "./board.js" */
+
+/** @type {Record<string, [number, number]>} */
+const MOVES = { DIRECTION_UP: [-1, 0], DIRECTION_RIGHT: [0, 1], DIRECTION_DOWN: [1, 0], DIRECTION_LEFT: [0, -1] };
+
+const CELL_NAMES = ["ice", "a block", "the stone", "the goal"];
+
+const svg = find("editor", SVGSVGElement);
+const width = find("width", HTMLInputElement);
+const height = find("height", HTMLInputElement);
+
+/** @type {{ board: Board, route: Step[], thrown: number }} */
+let shown = { board: { width: 2, height: 1, cells: "23" }, route: [], thrown: 0 };
+
+/** @type {Square} */
+let cursor = { row: 0, column: 0 };
+
+/**
+ * Shows a board with its route, after some of the route's throws.
+ * @param {Board} board
+ * @param {Step[]} route
+ * @param {number} thrown
+ */
+export function showBoard(board, route, thrown) {
+  if (board !== shown.board) {
+    width.valueAsNumber = board.width;
+    height.valueAsNumber = board.height;
+  }
+  shown = { board, route, thrown };
+  const clamp = (/** @type {number} */ at, /** @type {number} */ side) => Math.max(0, Math.min(at, side - 1));
+  cursor = { row: clamp(cursor.row, board.height), column: clamp(cursor.column, board.width) };
+  draw(svg, board, route.slice(0, thrown), { route, cursor });
+  say("editor-words", describeBoard(board, route.slice(0, thrown)));
+}
+
+/**
+ * Tells `listener` of each new board that the user makes.
+ * @param {(board: Board) => void} listener
+ */
+export function onEdit(listener) {
+  /** @param {Square | undefined} square */
+  const change = (square) => {
+    if (!square) return;
+    const tool = /** @type {HTMLInputElement} */ (document.querySelector("[name=tool]:checked")).value;
+    const isErasing = tool === BLOCK && shown.board.cells[indexOf(shown.board, square)] === BLOCK;
+    cursor = square;
+    listener(withCell(shown.board, square, isErasing ? ICE : tool));
+  };
+  svg.onclick = (event) => change(squareAt(svg, event));
+  svg.onkeydown = (event) => {
+    const direction = arrowKey(event);
+    if (direction) {
+      const [down, right] = MOVES[direction];
+      cursor = { row: cursor.row + down, column: cursor.column + right };
+      showBoard(shown.board, shown.route, shown.thrown);
+    } else if (event.key === " " || event.key === "Enter") {
+      event.preventDefault();
+      change(cursor);
+    }
+    say("cursor-words", `At ${place(cursor)} is ${CELL_NAMES[Number(shown.board.cells[indexOf(shown.board, cursor)])]}.`);
+  };
+  for (const side of [width, height]) {
+    side.onchange = () => {
+      const isTooSmall = width.valueAsNumber * height.valueAsNumber === 1;
+      width.setCustomValidity(isTooSmall ? "A board needs two squares, for the stone and the goal." : "");
+      if (width.reportValidity() && height.reportValidity()) {
+        listener(resized(shown.board, width.valueAsNumber, height.valueAsNumber));
+      }
+    };
+  }
+  part("clear").onclick = () => listener({ ...shown.board, cells: shown.board.cells.replaceAll(BLOCK, ICE) });
+}

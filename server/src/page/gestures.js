@@ -1,0 +1,39 @@
+// Turns arrow keys and swipes into directions.
+
+/** A shorter movement is a tap. */
+const MIN_SWIPE_PIXELS = 24;
+
+/**
+ * The direction of an arrow key, unless the browser or a form's field has a use for it.
+ * @param {KeyboardEvent} event
+ * @returns {string | undefined}
+ */
+export function arrowKey(event) {
+  const isInField = event.target instanceof Element && event.target.matches("input, select, textarea");
+  if (!event.key?.startsWith("Arrow") || event.altKey || event.ctrlKey || event.metaKey || isInField) return undefined;
+  event.preventDefault();
+  return `DIRECTION_${event.key.slice("Arrow".length).toUpperCase()}`;
+}
+
+/**
+ * @param {SVGElement} area
+ * @param {(direction: string) => void} listener
+ */
+export function onSwipe(area, listener) {
+  /** @type {PointerEvent | undefined} */
+  let start;
+  area.onpointerdown = (event) => {
+    // A second finger makes it a pinch.
+    start = event.isPrimary ? event : undefined;
+    area.setPointerCapture(event.pointerId);
+  };
+  area.onpointerup = (event) => {
+    if (!start) return;
+    const right = event.clientX - start.clientX;
+    const down = event.clientY - start.clientY;
+    start = undefined;
+    if (Math.hypot(right, down) < MIN_SWIPE_PIXELS) return;
+    if (Math.abs(right) > Math.abs(down)) listener(right > 0 ? "DIRECTION_RIGHT" : "DIRECTION_LEFT");
+    else listener(down > 0 ? "DIRECTION_DOWN" : "DIRECTION_UP");
+  };
+}

@@ -1,0 +1,79 @@
+// Boards and throws in words, for the messages and for screen readers. They count from 1.
+
+import { fromWire, position } from "./board.js";
+
+/** @import { Solution, Step } from "./api.js" */
+/** @import { Board, Square } from "./board.js" */
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ * @returns {string}
+ */
+export function count(number, noun) {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {string} direction
+ * @returns {string}
+ */
+export function way(direction) {
+  return direction.replace("DIRECTION_", "").toLowerCase();
+}
+
+/**
+ * @param {Square | undefined} square
+ * @returns {string}
+ */
+export function place(square) {
+  return square ? `row ${square.row + 1}, column ${square.column + 1}` : "no square";
+}
+
+/**
+ * @param {number} number
+ * @param {string} direction
+ * @param {Step} step
+ * @returns {string}
+ */
+export function describeThrow(number, direction, { stop, broken }) {
+  const end = broken ? `${place(fromWire(stop))}, breaking the block ahead` : "the goal";
+  return `Throw ${number}: ${way(direction)} to ${end}.`;
+}
+
+/**
+ * @param {Board} board
+ * @param {Step[]} steps
+ * @returns {string}
+ */
+export function describeBoard(board, steps) {
+  const { stone, goal, blocks } = position(board, steps);
+  const rows = [...Map.groupBy(blocks, (block) => block.row)].map(
+    ([row, inRow]) => `Row ${row + 1} has blocks in column ${inRow.map((block) => block.column + 1).join(", ")}.`,
+  );
+  const size = `${count(board.height, "row")} and ${count(board.width, "column")}`;
+  return `A board of ${size}. The stone is at ${place(stone)}. The goal is at ${place(goal)}. ${rows.join(" ")}`;
+}
+
+/**
+ * A headline, and a remark on it.
+ * @param {Solution} solution
+ * @param {number} limit
+ * @returns {[string, string]}
+ */
+export function describeAnswer({ outcome, route = [], difficulty, provenUnreachable, lowerBound, detail }, limit) {
+  switch (outcome) {
+    case "OUTCOME_SOLVED": {
+      const rating = difficulty === undefined ? "The time ran out while rating it" : `Difficulty ${difficulty.toFixed(1)} bits`;
+      return [count(route.length, "throw"), `Route: ${route.map(way).join(", ")}. ${rating}.`];
+    }
+    case "OUTCOME_NO_ROUTE":
+      return provenUnreachable
+        ? ["No route", "The goal cannot be reached in any number of throws. A judge prints -1."]
+        : [`No route within ${count(limit, "throw")}`, "A longer route may exist. A judge prints -1."];
+    case "OUTCOME_UNDECIDED":
+      return ["Undecided", `The server's time ran out. A route may exist, but none is shorter than ${lowerBound} throws.`];
+    default:
+      return ["Not a valid board", `It cannot be solved: ${detail}.`];
+  }
+}
