@@ -41,19 +41,22 @@ pub(super) async fn decompress(
         return Ok(message);
     }
     let max_length = allowance.max_request as u64 + 1;
-    let plain = context.run(message.len() <= MAX_INLINE_COMPRESSED, DECOMPRESS_TIME_LIMIT, move |stop| {
-        let mut plain = Vec::new();
-        match MultiGzDecoder::new(Stoppable { bytes: &message, stop }).take(max_length).read_to_end(&mut plain) {
-            Ok(_) => Ok(plain),
-            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(Status::invalid_argument(
-                "the request's gzip takes too long to expand, as its blocks are tiny; compress it whole, without flushing",
-            )),
-            Err(error) => Err(Status::invalid_argument(format!("the request is not valid gzip: {error}"))),
-        }
-    });
-    let plain = plain.await?;
+    let is_small = message.len() <= MAX_INLINE_COMPRESSED;
+    let work = move |stop: &mut dyn FnMut() -> bool| expand(&message, max_length, stop);
+    let plain = context.run(is_small, DECOMPRESS_TIME_LIMIT, work).await?;
     allowance.allow_request(plain.len())?;
     Ok(plain.into())
+}
+
+fn expand(bytes: &[u8], max_length: u64, stop: &mut dyn FnMut() -> bool) -> Result<Vec<u8>, Status> {
+    let mut plain = Vec::new();
+    match MultiGzDecoder::new(Stoppable { bytes, stop }).take(max_length).read_to_end(&mut plain) {
+        Ok(_) => Ok(plain),
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(Status::invalid_argument(
+            "the request's gzip takes too long to expand, as its blocks are tiny; compress it whole, without flushing",
+        )),
+        Err(error) => Err(Status::invalid_argument(format!("the request is not valid gzip: {error}"))),
+    }
 }
 
 pub(super) async fn compress(message: Bytes, context: &Context) -> Result<Bytes, Status> {
@@ -78,5 +81,23 @@ impl Read for Stoppable<'_> {
             return Err(io::ErrorKind::TimedOut.into());
         }
         (&mut self.bytes).take(4 << 10).read(buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_that_hold_nothing_can_be_stopped() {
+        let mut message = Vec::new();
+        GzEncoder::new(&b"{}"[..], Compression::fast()).read_to_end(&mut message).unwrap();
+        let empty_block = [0, 0, 0, 0xFF, 0xFF];
+        message.splice(10..10, empty_block.repeat(100_000));
+        assert_eq!(expand(&message, 100, &mut || false).unwrap(), b"{}");
+
+        let mut polls = 0..50;
+        let status = expand(&message, 100, &mut || polls.next().is_none()).unwrap_err();
+        assert!(status.message().contains("takes too long to expand"), "{status}");
     }
 }
