@@ -1,4 +1,4 @@
-//! Cuts boards into batches. This belongs to the `curling` binary too, and is no API.
+//! Cuts boards into batches. The command line and the Python package use it too, but it is no API.
 
 use std::num::NonZeroUsize;
 use std::task::Poll;

@@ -24,6 +24,9 @@
 #[doc(hidden)]
 pub mod batching;
 mod channel;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod error;
 mod job;
 pub mod judge;

@@ -75,6 +75,21 @@ pub enum Verdict {
     ThrowsAfterGoal,
 }
 
+impl Verdict {
+    /// Its name in JSON output and in Python.
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wins => "wins",
+            Self::Blocked => "blocked",
+            Self::OffBoard => "off_board",
+            Self::OverLimit => "over_limit",
+            Self::EndsShort => "ends_short",
+            Self::ThrowsAfterGoal => "throws_after_goal",
+        }
+    }
+}
+
 /// A route played out on a board.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

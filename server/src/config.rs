@@ -38,14 +38,8 @@ pub struct Config {
     pub token: Option<Token>,
     /// Default: [`curling_core::solve_until`].
     pub solver: Solver,
-    /// The binary's log counts here, for the metrics to show.
-    #[doc(hidden)]
-    pub dropped_log_lines: prometheus_client::metrics::counter::Counter,
-}
-
-impl Config {
-    #[doc(hidden)]
-    pub const MIN_MEMORY: usize = crate::limits::MIN_MEMORY;
+    /// The command's log counts here, for the metrics to show.
+    pub(crate) dropped_log_lines: prometheus_client::metrics::counter::Counter,
 }
 
 impl fmt::Debug for Config {

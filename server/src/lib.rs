@@ -9,6 +9,9 @@
 //! ```
 
 mod caller;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod config;
 mod context;
 mod limits;
@@ -100,12 +103,6 @@ impl Server {
     /// Accepts these tokens from now on, and ends the open calls of any that is no longer among them.
     pub fn set_token(&self, token: &Token) {
         self.shared.credentials.set_tokens(token);
-    }
-
-    /// Whether calls hold over half of the memory that they may.
-    #[doc(hidden)]
-    pub fn is_short_of_memory(&self) -> bool {
-        self.shared.memory.is_over_half_full()
     }
 
     /// Opens a connection that exists only in this process's memory. Call it inside a tokio runtime.

@@ -106,7 +106,7 @@ impl Dialer {
             #[cfg(unix)]
             Target::Unix(path) => Box::new(tokio::net::UnixStream::connect(path).await?),
             #[cfg(not(unix))]
-            Target::Unix(path) => return Err(io::Error::other(format!("{} needs Unix", path.display()))),
+            Target::Unix(_path) => return Err(io::Error::other(curling_proto::socket::NO_UNIX_SOCKETS)),
             #[cfg(feature = "embedded")]
             Target::Embedded(server) => {
                 http.keep_alive_interval(None);

@@ -5,10 +5,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use cpu_time::ThreadTime;
 use prometheus_client::metrics::gauge::Gauge;
 
-use super::{CallState, Owner, rotation::Rotation};
+use super::{CallState, Owner, clock::WorkClock, rotation::Rotation};
 use crate::sync::lock;
 
 /// How often a search may poll before it must leave this lane: under a millisecond of work. A clock
@@ -118,12 +117,11 @@ impl FastLane {
     }
 
     fn serve(&self) {
-        let mut cpu_clock = ThreadTime::now();
         while let Some((call, mut chunk)) = self.wait_for_chunk() {
+            let clock = WorkClock::now();
             let turn = &mut Turn { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS };
             chunk.boards = catch_unwind(AssertUnwindSafe(|| (chunk.work)(turn))).unwrap_or(0);
-            let before = std::mem::replace(&mut cpu_clock, ThreadTime::now());
-            call.cpu_seconds.inc_by(cpu_clock.duration_since(before).as_secs_f64());
+            call.cpu_seconds.inc_by(clock.elapsed().as_secs_f64());
             if chunk.boards > 0 {
                 self.put_back(call, chunk);
             }

@@ -12,6 +12,7 @@
 //! So a search waits only for the turns of classes that it reaches, and no such turn is more than five
 //! times its own work. That keeps its wait in proportion to its work times the number of callers.
 
+mod clock;
 mod cores;
 mod fast;
 mod rotation;

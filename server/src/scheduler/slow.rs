@@ -2,7 +2,7 @@
 //!
 //! Each search that has a [seat](super::seats) has a thread, but only as many run as there are
 //! [cores](super::cores). At the end of its slice, a search parks inside its `stop` function and
-//! loses nothing. It is charged its thread's processor time, so waiting costs it nothing either.
+//! loses nothing. It is charged only for its slices, so waiting costs it nothing either.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -10,13 +10,12 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use cpu_time::ThreadTime;
 use prometheus_client::metrics::gauge::Gauge;
 use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
 
 use super::seats::{SearchId, Seats};
-use super::{CallState, Owner, cores::Cores};
+use super::{CallState, Owner, clock::WorkClock, cores::Cores};
 use crate::{metrics::Metrics, sync::lock};
 
 pub(super) const SLICE: Duration = Duration::from_millis(3);
@@ -54,8 +53,9 @@ struct Run<'a> {
     call: &'a CallState,
     id: SearchId,
     time_limit: Duration,
-    began: ThreadTime,
-    /// The processor time that the metrics know of.
+    /// When the work that has not been charged yet began.
+    clock: WorkClock,
+    /// The processor time that has been charged.
     cpu_used: Duration,
     /// The processor clock costs a system call, so the wall clock says when to read it.
     slice_ends: Instant,
@@ -77,8 +77,10 @@ impl Run<'_> {
     }
 
     fn read_clock(&mut self) {
-        let before = std::mem::replace(&mut self.cpu_used, self.began.elapsed());
-        self.call.cpu_seconds.inc_by((self.cpu_used - before).as_secs_f64());
+        let now = WorkClock::now();
+        let used = now.duration_since(std::mem::replace(&mut self.clock, now));
+        self.cpu_used += used;
+        self.call.cpu_seconds.inc_by(used.as_secs_f64());
     }
 
     fn wait_for_slice(&mut self) {
@@ -92,6 +94,8 @@ impl Run<'_> {
             queue = lock(&self.lane.queue);
         }
         self.is_interrupted = !queue.seats.is_seated(self.id);
+        drop(queue);
+        self.clock = WorkClock::now();
         self.slice_ends = Instant::now() + SLICE.min(self.time_limit - self.cpu_used);
     }
 }
@@ -212,7 +216,7 @@ impl SlowLane {
             call: &search.call,
             id,
             time_limit: search.time_limit,
-            began: ThreadTime::now(),
+            clock: WorkClock::now(),
             cpu_used: Duration::ZERO,
             slice_ends: Instant::now(),
             is_interrupted: false,

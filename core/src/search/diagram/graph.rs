@@ -96,7 +96,7 @@ pub(super) struct Edge(u32);
 
 impl Edge {
     /// The most nodes in a level.
-    pub(super) const NODES: usize = (u32::MAX as usize + 1) / INDICES;
+    pub(super) const NODES: usize = ((1 << u32::BITS) / INDICES as u64) as usize;
 
     #[inline]
     pub(super) fn new(last: Index, node: u32) -> Self {

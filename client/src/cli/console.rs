@@ -1,0 +1,112 @@
+//! Standard output, standard error and the progress bar, kept in step, and the exit code so far.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use crate::judge::Problem;
+use futures_util::FutureExt;
+use tokio::time::timeout;
+
+use crate::cli::exit::{Exit, Failure, say};
+use crate::cli::progress::{Bar, Progress};
+use crate::cli::wording::Location;
+
+const BUFFER: usize = 32 << 10;
+const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
+
+pub(crate) struct Console {
+    stdout: io::StdoutLock<'static>,
+    pending: Vec<u8>,
+    done: u64,
+    bar: Option<Bar>,
+    exit: Exit,
+}
+
+impl Console {
+    pub(crate) fn new(noun: &'static str, progress: Arc<Progress>) -> Self {
+        let bar = Bar::new(noun, progress);
+        Self { stdout: io::stdout().lock(), pending: Vec::new(), done: 0, bar, exit: Exit::Answered }
+    }
+
+    pub(crate) fn output(&mut self) -> &mut Vec<u8> {
+        &mut self.pending
+    }
+
+    pub(crate) fn done(&self) -> u64 {
+        self.done
+    }
+
+    #[inline]
+    pub(crate) fn count_one(&mut self) -> io::Result<()> {
+        self.done += 1;
+        if self.pending.len() < BUFFER { Ok(()) } else { self.flush() }
+    }
+
+    /// Notes an exit code that applies.
+    pub(crate) fn raise(&mut self, exit: Exit) {
+        self.exit = self.exit.max(exit);
+    }
+
+    /// Ends a run with the highest code that applied, even if the output has been closed since.
+    pub(crate) fn finish(mut self, result: Result<(), Failure>) -> Result<Exit, Failure> {
+        let flushed = self.flush().map_err(Failure::from);
+        result.and(flushed).map(|()| self.exit).map_err(|failure| failure.after(self.exit))
+    }
+
+    /// Awaits `next`, and shows everything so far if that takes any time.
+    pub(crate) async fn wait_for<T>(&mut self, next: impl Future<Output = T>) -> io::Result<T> {
+        let mut next = pin!(next);
+        if let Some(ready) = next.as_mut().now_or_never() {
+            return Ok(ready);
+        }
+        loop {
+            self.flush()?;
+            if self.bar.is_none() {
+                return Ok(next.await);
+            }
+            if let Ok(ready) = timeout(REDRAW_INTERVAL, next.as_mut()).await {
+                return Ok(ready);
+            }
+        }
+    }
+
+    pub(crate) fn flush(&mut self) -> io::Result<()> {
+        if !self.pending.is_empty() {
+            let mut write = || self.stdout.write_all(&self.pending).and_then(|()| self.stdout.flush());
+            let written = match &self.bar {
+                Some(bar) if io::stdout().is_terminal() => bar.suspend(write),
+                _ => write(),
+            };
+            self.pending.clear();
+            written?;
+        }
+        if let Some(bar) = &mut self.bar {
+            bar.show(self.done);
+        }
+        Ok(())
+    }
+
+    /// Writes a message, after the results that came before it.
+    pub(crate) fn say(&mut self, message: impl Display) -> io::Result<()> {
+        let flushed = self.flush();
+        match &self.bar {
+            Some(bar) => bar.suspend(|| say(message)),
+            None => say(message),
+        }
+        flushed
+    }
+
+    /// Reports bad input.
+    pub(crate) fn explain(&mut self, file: &str, problem: &Problem) -> io::Result<()> {
+        self.raise(Exit::BadInput);
+        let mut text = format!("{}: {}", Location { file, line: problem.line }, problem.cause);
+        if let (Some(line), Some(quote)) = (problem.line, &problem.quote) {
+            text += &format!("\n{line:>6} | {quote}");
+        }
+        if let Some(help) = &problem.help {
+            text += &format!("\n  help: {help}");
+        }
+        self.say(text)
+    }
+}

@@ -1,0 +1,59 @@
+//! Exit codes, and the failures that end a run.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use crate::judge::printable;
+
+/// The highest that applies is the run's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Exit {
+    Answered = 0,
+    Difference = 1,
+    BadInput = 2,
+    Undecided = 3,
+    Server = 4,
+    Interrupted = 130,
+}
+
+pub(crate) struct Failure {
+    exit: Exit,
+    message: Option<String>,
+}
+
+impl Failure {
+    pub(crate) fn bad_input(message: impl Into<String>) -> Self {
+        Self { exit: Exit::BadInput, message: Some(message.into()) }
+    }
+
+    pub(crate) fn server(message: impl Into<String>) -> Self {
+        Self { exit: Exit::Server, message: Some(message.into()) }
+    }
+
+    /// Takes on a higher code that applied before the failure.
+    pub(crate) fn after(self, earlier: Exit) -> Self {
+        Self { exit: self.exit.max(earlier), ..self }
+    }
+
+    pub(crate) fn report(self) -> Exit {
+        if let Some(message) = self.message {
+            say(format_args!("curling: {}", printable(&message)));
+        }
+        self.exit
+    }
+}
+
+/// Only writing to standard output uses `?` on an I/O error.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self { exit: Exit::Answered, message: None },
+            _ => Self::bad_input(format!("cannot write the output: {error}")),
+        }
+    }
+}
+
+/// Writes a line to standard error. If that is closed, there is nobody left to tell.
+pub(crate) fn say(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}

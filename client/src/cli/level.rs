@@ -1,0 +1,245 @@
+//! `curling level`.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{self, Write};
+use std::{ops::RangeInclusive, sync::Arc, time::Duration};
+
+use crate::{Board, Client, Error, ErrorKind, Level, LevelSpec, Options, ThrowLimit};
+use curling_core::Generator;
+use curling_proto::cli::positive_duration;
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+use tokio::sync::Semaphore;
+
+use crate::cli::connection::Connection;
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::progress::Progress;
+use crate::cli::values::{size, throws};
+use crate::cli::wording::{count, letters};
+
+const EXAMPLES: &str = "\
+Examples:
+  curling level | curling play
+  curling level --count 50 --size 7x9 --difficulty 1..16 --unique --format json > pack.jsonl";
+
+/// The levels that may be finished ahead of one that takes long.
+const AHEAD: usize = 256;
+
+/// The most calls open at once, which leaves most of a server's room to others.
+const MAX_CALLS: usize = 128;
+
+/// A level that repeats an earlier one is designed again from another seed, up to this many times.
+const MAX_TRIES: u64 = 200;
+
+/// A level has this many throws if neither they nor a difficulty are asked for.
+pub const DEFAULT_LEVEL_THROWS: u32 = 8;
+
+/// Design levels of a given length or difficulty; within one release, a seed gives the same pack
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The number of levels, all different even when turned or mirrored
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=100_000))]
+    count: u64,
+    /// Width and height, each 1 to 64
+    #[arg(long, value_name = "WxH", default_value = "12x12", value_parser = size)]
+    size: (usize, usize),
+    /// The length of the shortest route, or lengths that rise evenly from A to B [default: 8, or what suits --difficulty]
+    #[arg(long, value_name = "N|A..B", value_parser = throws)]
+    throws: Option<RangeInclusive<ThrowLimit>>,
+    /// The difficulty in bits, within half a bit, or difficulties that rise evenly from A to B
+    #[arg(long, value_name = "X|A..B", value_parser = difficulty, allow_hyphen_values = true)]
+    difficulty: Option<RangeInclusive<f64>>,
+    /// The number of blocks [default: those that the route breaks, and some decoys]
+    #[arg(long, value_name = "N")]
+    blocks: Option<usize>,
+    /// Give each level only one shortest route
+    #[arg(long)]
+    unique: bool,
+    /// Another seed gives other levels
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// What to print
+    #[arg(long, default_value = "judge")]
+    format: Format,
+    /// The processor time for each level, such as 500ms [default: 10s, or the server's]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    time_limit: Option<Duration>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// A judge file
+    Judge,
+    /// One JSON object a line, with the route, the difficulty and the seed
+    Json,
+}
+
+#[derive(Serialize)]
+struct LevelJson<'a> {
+    width: usize,
+    height: usize,
+    cells: &'a str,
+    throws: Option<u32>,
+    route: Option<String>,
+    difficulty: Option<f64>,
+    seed: u64,
+}
+
+fn difficulty(text: &str) -> Result<RangeInclusive<f64>, &'static str> {
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    match (least.parse(), most.trim_start_matches('=').parse::<f64>()) {
+        (Ok(least), Ok(most)) if 0.0 <= least && least <= most && most.is_finite() => Ok(least..=most),
+        _ => Err("write a number of bits such as 7.5, or A..B with 0 <= A <= B"),
+    }
+}
+
+impl Args {
+    /// The level with this index, as it is asked for at this try.
+    fn spec(&self, index: u64, attempt: u64) -> LevelSpec {
+        let share = index as f64 / self.count.saturating_sub(1).max(1) as f64;
+        let between = |least: f64, most: f64| least + share * (most - least);
+        let throws = self.throws.as_ref().map_or(DEFAULT_LEVEL_THROWS, |range| {
+            between(range.start().get().into(), range.end().get().into()).round() as u32
+        });
+        let mut spec = LevelSpec::new(self.size.0, self.size.1, ThrowLimit::new(throws).unwrap_or_default());
+        spec.blocks = self.blocks;
+        spec.unique = self.unique;
+        spec.difficulty = self.difficulty.as_ref().map(|range| between(*range.start(), *range.end()));
+        if self.throws.is_none() && spec.difficulty.is_some() {
+            spec.choose_throws();
+        }
+        spec.seed = match index * MAX_TRIES + attempt {
+            0 => self.seed,
+            // The other seeds are scrambled, so that packs with neighbouring seeds share no level. They
+            // stay below 2^53, so that every reader of JSON gets them right.
+            offset => (Generator::new(self.seed).number(1..=1 << 27) as u64) << 25 | offset,
+        };
+        spec
+    }
+
+    fn cannot_make(&self, index: u64, cause: impl std::fmt::Display) -> Failure {
+        let spec = self.spec(index, 0);
+        let throws = count(spec.throws.get(), "throw");
+        let bits = spec.difficulty.map(|bits| format!(" and {bits:.1} bits")).unwrap_or_default();
+        Failure::bad_input(format!(
+            "cannot make level {} of {}, with {throws}{bits}: {cause}",
+            index + 1,
+            self.count
+        ))
+    }
+
+    fn failure(&self, index: u64, error: &Error) -> Failure {
+        match error.kind() {
+            ErrorKind::NotFound => self.cannot_make(
+                index,
+                format_args!("{error}; try another --size or --blocks, or raise --time-limit"),
+            ),
+            _ => self.connection.failure(error),
+        }
+    }
+}
+
+/// A level, and the seed that gave it.
+type Made = (Level, u64);
+
+pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
+    let mut longest = ThrowLimit::default();
+    for index in 0..args.count {
+        let spec = args.spec(index, 0);
+        spec.check().map_err(|error| args.cannot_make(index, error))?;
+        longest = longest.max(spec.throws);
+    }
+    let client = args.connection.open().await?;
+    let mut console = Console::new("levels", Arc::new(Progress::of(args.count)));
+    let mut unsorted = Vec::new();
+    let made = make_pack(&args, &client, &mut console, &mut unsorted).await;
+    // Each level is only near its difficulty, so neighbours may have to change places.
+    let bits = |(level, _): &Made| level.solution.difficulty.unwrap_or_default();
+    unsorted.sort_by(|one, other| bits(one).total_cmp(&bits(other)));
+    unsorted.iter().try_for_each(|made| print(console.output(), args.format, made))?;
+    if args.format == Format::Judge {
+        writeln!(console.output(), "0 0")?;
+        if longest > ThrowLimit::default() && made.is_ok() {
+            console.say(format_args!(
+                "curling: solve or play these levels with --max-throws {longest}, or make them with --format json"
+            ))?;
+        }
+    }
+    console.finish(made)
+}
+
+/// Prints the levels in order. If they are to rise by difficulty, it leaves them in `unsorted` instead.
+async fn make_pack(
+    args: &Args,
+    client: &Client,
+    console: &mut Console,
+    unsorted: &mut Vec<Made>,
+) -> Result<(), Failure> {
+    let options: Options = args.connection.options().with_time_limit(args.time_limit);
+    let workers = client.limits().await.map_err(|error| args.connection.failure(&error))?.workers;
+    let calls = &Semaphore::new((2 * workers as usize).clamp(1, MAX_CALLS));
+    let design = async |index, attempt| {
+        let spec = args.spec(index, attempt);
+        let level = client.generate(&spec, options).await.map_err(|error| args.failure(index, &error))?;
+        Ok::<Made, Failure>((level, spec.seed))
+    };
+    let first_try = async |index| {
+        let _permit = calls.acquire().await;
+        (index, design(index, 0).await)
+    };
+    let mut levels = stream::iter(0..args.count).map(&first_try).buffered(AHEAD);
+    // Repeats are weeded out here, in order, so the pack does not depend on which level ends first.
+    let mut seen = HashSet::new();
+    while let Some((index, made)) = console.wait_for(levels.next()).await? {
+        let mut made = made?;
+        let mut attempts = 1..MAX_TRIES;
+        while !seen.insert(fingerprint(&made.0.board)) {
+            let exhausted =
+                || args.cannot_make(index, "every design repeats an earlier level; try a larger --size");
+            made = console.wait_for(design(index, attempts.next().ok_or_else(exhausted)?)).await??;
+        }
+        match args.difficulty {
+            Some(_) => unsorted.push(made),
+            None => print(console.output(), args.format, &made)?,
+        }
+        console.count_one()?;
+    }
+    Ok(())
+}
+
+/// A hash that is the same for a board however it is turned or mirrored.
+fn fingerprint(board: &Board) -> Option<u64> {
+    let mut rows: Vec<Vec<u8>> = board.cells().chunks(board.width()).map(Vec::from).collect();
+    // Mirroring top to bottom and across the diagonal, in turn, passes through all eight forms.
+    let next_form = |step| {
+        if step % 2 == 0 {
+            rows.reverse();
+        } else {
+            rows = (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect();
+        }
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(&rows)
+    };
+    (0..8).map(next_form).min()
+}
+
+fn print(out: &mut Vec<u8>, format: Format, (Level { board, solution, .. }, seed): &Made) -> io::Result<()> {
+    if format == Format::Judge {
+        return write!(out, "{board}");
+    }
+    let record = LevelJson {
+        width: board.width(),
+        height: board.height(),
+        cells: &String::from_utf8_lossy(board.cells()),
+        throws: solution.throws(),
+        route: solution.route().map(letters),
+        difficulty: solution.difficulty,
+        seed: *seed,
+    };
+    serde_json::to_writer(&mut *out, &record)?;
+    writeln!(out)
+}

@@ -1,0 +1,110 @@
+//! The `curling` command. It is in the library so that the Python package can hold it too, and is no API.
+
+mod connection;
+mod console;
+mod exit;
+mod generate;
+mod input;
+mod level;
+mod picture;
+mod play;
+mod progress;
+mod solve;
+mod status;
+mod stress;
+mod usage;
+mod values;
+mod wording;
+
+use std::io::{self, Write};
+use std::{ffi::OsString, thread};
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use curling_proto::cli::start_runtime;
+use tokio::runtime::{Builder, Runtime};
+
+use self::connection::Connection;
+use self::exit::{Exit, Failure};
+pub use self::{level::DEFAULT_LEVEL_THROWS, picture::draw_svg, values::parse_route};
+
+const AFTER_HELP: &str = "\
+Examples:
+  curling solve boards.txt                     one answer a line, as a judge expects
+  curling solve --format board boards.txt      draw each board with its route
+  curling gen --count 5 --throws 8..10         make some long boards
+  curling level --throws 12 | curling play     design a level, and show it without its answer
+  curling stress -- ./my-solution              find a board that a program gets wrong
+
+Exit codes (the highest that applies):
+  0  every board was answered
+  1  --expect or stress found a difference, or a played route went wrong
+  2  bad usage or bad input
+  3  a board is undecided
+  4  the server could not be reached, failed or refused";
+
+/// Solves Curling 2.0: the fewest throws that slide a stone to the goal.
+#[derive(Parser)]
+#[command(name = "curling", bin_name = "curling", version, propagate_version = true, after_help = AFTER_HELP)]
+struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Args),
+    Status(status::Args),
+    Gen(generate::Args),
+    Level(level::Args),
+    Play(play::Args),
+    Stress(stress::Args),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "Example:\n  source <(curling completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command, whose name is the first of the `arguments`, and gives its exit code.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    run(arguments).unwrap_or_else(Failure::report) as u8
+}
+
+fn run(arguments: Vec<OsString>) -> Result<Exit, Failure> {
+    let matches = usage::parse(Args::command(), arguments);
+    matches.subcommand().map_or(Ok(()), |(_, matches)| Connection::check(matches))?;
+    match Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
+        Command::Solve(args) => block_on(solve::run(args)),
+        Command::Status(args) => block_on(status::run(args)),
+        Command::Gen(args) => generate::run(&args),
+        Command::Level(args) => block_on(level::run(args)),
+        Command::Play(args) => block_on(play::run(args)),
+        Command::Stress(args) => block_on(stress::run(args)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut usage::for_completion(Args::command()),
+                "curling",
+                &mut script,
+            );
+            io::stdout().write_all(&script)?;
+            Ok(Exit::Answered)
+        }
+    }
+}
+
+/// Runs a command on this thread, which may block on its output.
+fn block_on(command: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit, Failure> {
+    let runtime = start_client_runtime().map_err(Failure::bad_input)?;
+    let result = runtime.block_on(command);
+    runtime.shutdown_background();
+    result
+}
+
+/// Starts the transport's threads. They are few, since the cores are for the embedded server's searches.
+pub fn start_client_runtime() -> Result<Runtime, String> {
+    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 4);
+    start_runtime(Builder::new_multi_thread().worker_threads(threads))
+}

@@ -1,0 +1,47 @@
+//! The `json` format of `play`. It counts rows and columns from 0, as the API does.
+
+use std::io::{self, Write};
+
+use crate::{Board, Outcome, Square};
+use serde_json::{Value, json};
+
+use super::Game;
+use crate::cli::wording::{Location, letters};
+
+pub(super) fn write(
+    out: &mut Vec<u8>,
+    at: Location,
+    Game { board, route, replay, hint, .. }: &Game,
+) -> io::Result<()> {
+    let steps = route.iter().zip(&replay.steps).map(|(throw, step)| {
+        json!({ "throw": throw.to_string(), "stop": square(step.stop), "broken": step.broken.map(square) })
+    });
+    let hint = hint.as_ref().map(|hint| {
+        json!({
+            "outcome": Outcome::NAMES[hint.outcome.index()],
+            "throws": hint.throws(),
+            "route": hint.route().map(letters),
+            "lower_bound": hint.lower_bound(),
+            "proven_unreachable": hint.proven_unreachable(),
+        })
+    });
+    let record = json!({
+        "file": at.file,
+        "line": at.line,
+        "board": cells(board),
+        "route": letters(route),
+        "verdict": replay.verdict.name(),
+        "steps": steps.collect::<Value>(),
+        "position": replay.position(board).as_ref().map(cells),
+        "hint": hint,
+    });
+    writeln!(out, "{record}")
+}
+
+fn cells(board: &Board) -> Value {
+    json!({ "width": board.width(), "height": board.height(), "cells": String::from_utf8_lossy(board.cells()) })
+}
+
+fn square(square: Square) -> Value {
+    json!({ "row": square.row, "column": square.column })
+}

@@ -1,0 +1,176 @@
+//! `curling play`.
+
+mod json;
+
+use std::{path::PathBuf, sync::Arc};
+
+use crate::judge::{BoardReader, Entry, Layout, printable};
+use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
+
+use crate::cli::connection::Connection;
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::input::{length, open};
+use crate::cli::picture::{Gallery, Picture, describe};
+use crate::cli::progress::Progress;
+use crate::cli::values::{MaxThrows, parse_route};
+use crate::cli::wording::{Location, ending};
+
+const EXAMPLES: &str = "\
+Examples:
+  curling play boards.txt
+  echo '5 3  20011 00000 00030' | curling play --route RR --hint";
+
+/// Draw boards without their answers, or play a route on one
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A judge file or a JSON pack of levels; `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    file: PathBuf,
+    /// Play these throws, in the letters URDL, on a single board; exit 1 if one goes wrong
+    #[arg(long, value_name = "LETTERS", value_parser = |text: &str| parse_route(text).map(Route))]
+    route: Option<Route>,
+    /// Add a shortest finish
+    #[arg(long)]
+    hint: bool,
+    #[command(flatten)]
+    max_throws: MaxThrows,
+    /// What to print for each board
+    #[arg(long, default_value = "board")]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A drawing
+    Board,
+    /// One picture of up to 100 boards
+    Svg,
+    /// One JSON object a line, with the steps and the position
+    Json,
+}
+
+#[derive(Clone)]
+struct Route(Vec<Direction>);
+
+/// A board, and what became of the throws made on it.
+struct Game<'a> {
+    board: Board,
+    limit: ThrowLimit,
+    route: &'a [Direction],
+    replay: Replay,
+    /// The answer for the position, if it was asked for and the game is still on.
+    hint: Option<Solution>,
+}
+
+pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
+    let mut console = Console::new("boards", Arc::new(Progress::hidden()));
+    let played = play_all(&args, &mut console).await;
+    console.finish(played)
+}
+
+async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
+    let file = &*args.file.to_string_lossy();
+    let source =
+        open(&args.file).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
+    let mut entries = BoardReader::new(source, Layout::Strict, length(&args.file).is_none());
+    let mut first = Vec::new();
+    if args.route.is_some() {
+        first.extend(entries.by_ref().take(2));
+        let boards = first
+            .iter()
+            .filter(|entry| matches!(entry, Entry::Board(..) | Entry::Level(..) | Entry::Invalid(_)))
+            .count();
+        if boards == 2 || first.is_empty() {
+            let found = if boards == 2 { "several" } else { "none" };
+            return Err(Failure::bad_input(format!("--route needs a single board, but {file} has {found}")));
+        }
+    }
+
+    let client = args.connection.open().await?;
+    let mut gallery = match args.format {
+        Format::Board => Some(Gallery::text()),
+        Format::Svg => Some(Gallery::Sheet(Vec::new())),
+        Format::Json => None,
+    };
+    for entry in first.into_iter().chain(entries) {
+        let throws = if let Entry::Level(.., throws) = entry { Some(throws) } else { None };
+        match entry {
+            Entry::Board(line, board) | Entry::Level(line, board, _) => {
+                let at = Location { file, line: Some(line) };
+                let game = play(args, &client, board, args.max_throws.limit(throws)).await?;
+                console.raise(game.exit());
+                match &mut gallery {
+                    Some(gallery) => gallery.add(console.output(), game.picture(at, args))?,
+                    None => json::write(console.output(), at, &game)?,
+                }
+                console.flush()?;
+            }
+            Entry::Invalid(problem) | Entry::Error(problem) => console.explain(file, &problem)?,
+            Entry::Warning(line, text) => {
+                console.say(format_args!("{}:{line}: warning: {text}", printable(file)))?
+            }
+        }
+    }
+    Ok(gallery.map_or(Ok(()), |gallery| gallery.finish(console.output()))?)
+}
+
+async fn play<'a>(
+    args: &'a Args,
+    client: &Client,
+    board: Board,
+    limit: ThrowLimit,
+) -> Result<Game<'a>, Failure> {
+    let route = args.route.as_ref().map_or(&[][..], |route| &route.0);
+    let options = args.connection.options().with_max_throws(limit);
+    let played = match args.hint {
+        true => client.hint(&board, route, options).await.map(|hint| (hint.replay, hint.solution)),
+        false => client.check_route(&board, route, options).await.map(|replay| (replay, None)),
+    };
+    let (replay, hint) = played.map_err(|error| args.connection.failure(&error))?;
+    let is_on_board = |step: &crate::Step| {
+        step.broken
+            .into_iter()
+            .chain([step.stop])
+            .all(|at| at.row < board.height() && at.column < board.width())
+    };
+    if !replay.steps.iter().all(is_on_board) {
+        return Err(Failure::server("the server answered against the schema: a step is off the board"));
+    }
+    Ok(Game { board, limit, route, replay, hint })
+}
+
+impl Game<'_> {
+    fn exit(&self) -> Exit {
+        match (self.replay.verdict, self.hint.as_ref().map(|hint| &hint.outcome)) {
+            (_, Some(Outcome::Undecided { .. })) => Exit::Undecided,
+            (Verdict::Wins | Verdict::EndsShort, _) => Exit::Answered,
+            _ => Exit::Difference,
+        }
+    }
+
+    fn picture(&self, at: Location, args: &Args) -> Picture {
+        let Self { board, limit, route, replay, hint } = self;
+        let mut summary = match args.route {
+            Some(_) => ending(route, replay),
+            None => format!("{}x{}", board.width(), board.height()),
+        };
+        if replay.verdict == Verdict::OverLimit {
+            summary += &format!(" of {limit} (see --max-throws)");
+        }
+        if let Some(hint) = hint {
+            let throws_left = limit.get().saturating_sub(replay.steps.len() as u32);
+            summary += &format!("; hint: {}", describe(hint, throws_left).trim_start_matches("-1, "));
+            summary += args.max_throws.advice(hint);
+        }
+        let mut picture = Picture::played(at.to_string(), summary, board, route, &replay.steps);
+        if let Some((finish, position)) = hint.as_ref().and_then(Solution::route).zip(replay.position(board))
+        {
+            picture.add_hint(&position, finish);
+        }
+        picture
+    }
+}

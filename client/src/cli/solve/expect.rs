@@ -1,0 +1,129 @@
+//! `--expect`: compares each answer with the next one in a file, and plays its route if it has one.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use crate::judge::{Answer, AnswerReader, Claim, printable};
+use curling_core::{Board, Solution, ThrowLimit, Verdict, replay};
+
+use super::Finding;
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::input::{is_stdin, open};
+use crate::cli::wording::{Location, count, ending, letters};
+
+pub(super) struct Expected {
+    file: String,
+    /// `None` once either side has unreadable text, after which the two no longer line up.
+    reader: Option<AnswerReader<Box<dyn Read>>>,
+    answers: u64,
+    boards: u64,
+    differences: u64,
+    first_unanswered: Option<String>,
+}
+
+impl Expected {
+    pub(super) fn open(path: &Path, inputs: &[PathBuf]) -> Result<Self, Failure> {
+        if is_stdin(path) && inputs.iter().any(|input| is_stdin(input)) {
+            return Err(Failure::bad_input("the boards and --expect cannot both come from standard input"));
+        }
+        let file = path.to_string_lossy().into_owned();
+        let source =
+            open(path).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
+        let reader = Some(AnswerReader::new(source));
+        Ok(Self { file, reader, answers: 0, boards: 0, differences: 0, first_unanswered: None })
+    }
+
+    pub(super) fn compare(
+        &mut self,
+        console: &mut Console,
+        at: Location,
+        finding: &Finding,
+    ) -> io::Result<()> {
+        let (ours, solution, board) = match *finding {
+            Finding::Searched(solution, board) => (Answer::from(solution), Some(solution), board),
+            Finding::Invalid(_) => (Answer::Invalid, None, None),
+            Finding::Unreadable(_) if self.reader.take().is_some() => {
+                return console.say(format_args!("{}: not compared from here on", printable(&self.file)));
+            }
+            Finding::Unreadable(_) => return Ok(()),
+        };
+        self.boards += 1;
+        let Some(claim) = self.next(console)? else {
+            self.first_unanswered.get_or_insert_with(|| at.to_string());
+            return Ok(());
+        };
+        let flaw = flaw_in_route(&claim, board);
+        if may_be_right(claim.answer, ours, solution) && flaw.is_none() {
+            return Ok(());
+        }
+        self.differences += 1;
+        console.raise(Exit::Difference);
+        let proof =
+            solution.and_then(Solution::route).map(|route| format!(", by the route {}", letters(route)));
+        let flaw = flaw.map(|flaw| format!(" with the route {}: {flaw}", letters(&claim.route)));
+        console.say(format_args!(
+            "{at}: the answer is {ours}{}, but {} has {}{}",
+            proof.unwrap_or_default(),
+            Location { file: &self.file, line: Some(claim.line) },
+            claim.answer,
+            flaw.unwrap_or_default(),
+        ))
+    }
+
+    pub(super) fn finish(&mut self, console: &mut Console) -> io::Result<()> {
+        // The answers may be endless, so the first surplus one is the last that is read.
+        let surplus = if self.first_unanswered.is_none() { self.next(console)? } else { None };
+        let file = printable(&self.file);
+        let boards = count(self.boards, "board");
+        let mismatch = match (surplus, &self.first_unanswered) {
+            (Some(Claim { line, .. }), _) => Some(format!("{file}:{line}: more answers than the {boards}")),
+            (None, Some(at)) if self.reader.is_some() => {
+                let answers = count(self.answers, "answer");
+                Some(format!("{file}: {answers} for {boards}; the first without one is at {at}"))
+            }
+            (None, _) => None,
+        };
+        if let Some(mismatch) = mismatch {
+            self.differences += 1;
+            console.raise(Exit::Difference);
+            console.say(mismatch)?;
+        }
+        if self.differences > 0 {
+            console.say(format_args!("{file}: {} in {boards}", count(self.differences, "difference")))?;
+        } else if self.reader.is_some() && io::stderr().is_terminal() {
+            console.say(format_args!("{file}: no difference in {boards}"))?;
+        }
+        Ok(())
+    }
+
+    fn next(&mut self, console: &mut Console) -> io::Result<Option<Claim>> {
+        match self.reader.as_mut().map_or(Ok(None), AnswerReader::read) {
+            Ok(claim) => Ok(claim.inspect(|_| self.answers += 1)),
+            Err(problem) => {
+                self.reader = None;
+                console.explain(&self.file, &problem).map(|()| None)
+            }
+        }
+    }
+}
+
+fn flaw_in_route(Claim { answer, route, .. }: &Claim, board: Option<(&Board, ThrowLimit)>) -> Option<String> {
+    if route.is_empty() {
+        return None;
+    }
+    let Some((board, limit)) = board else { return Some("an invalid board has no route".to_owned()) };
+    let replay = replay(board, route, limit);
+    let proves_answer = replay.verdict == Verdict::Wins && *answer == Answer::Number(route.len() as i64);
+    (!proves_answer).then(|| ending(route, &replay))
+}
+
+/// An undecided board rules out only the answers below its bound.
+fn may_be_right(theirs: Answer, ours: Answer, solution: Option<&Solution>) -> bool {
+    match (ours, theirs, solution) {
+        (Answer::Undecided, Answer::Number(throws), Some(solution)) => {
+            throws == -1 || throws >= solution.lower_bound().into()
+        }
+        _ => ours == theirs,
+    }
+}

@@ -1,0 +1,210 @@
+//! The reading thread. It makes batches, with notes on what the report must know of each entry.
+
+use std::cell::RefCell;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{mem, num::NonZeroUsize, thread};
+
+use crate::batching::{Batch, Batcher};
+use crate::judge::{BoardReader, Entry, Layout};
+use crate::{Board, ThrowLimit};
+use futures_util::{Stream, stream};
+use tokio::sync::mpsc;
+
+use crate::cli::exit::Failure;
+use crate::cli::input::length;
+use crate::cli::progress::Progress;
+use crate::cli::values::MaxThrows;
+
+/// The most faults in a batch's notes, and the memory that each is taken to hold.
+const MAX_DIAGNOSTICS: usize = 256;
+const DIAGNOSTIC_BYTES: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Notes {
+    /// The number of the file.
+    pub(super) file: usize,
+    /// The limit for all of these boards.
+    pub(super) limit: ThrowLimit,
+    /// The line of each board.
+    pub(super) lines: Vec<u64>,
+    /// The boards themselves, if the report needs them.
+    pub(super) boards: Vec<Board>,
+    /// The entries that are not boards, each with the number of boards before it.
+    pub(super) diagnostics: Vec<(usize, Entry)>,
+}
+
+pub(super) struct Plan {
+    pub(super) files: Vec<PathBuf>,
+    pub(super) open: fn(&Path) -> io::Result<Box<dyn Read>>,
+    pub(super) layout: Layout,
+    pub(super) keeps_boards: bool,
+    pub(super) streams: NonZeroUsize,
+    pub(super) max_throws: MaxThrows,
+}
+
+pub(super) struct Reader(thread::JoinHandle<Option<()>>);
+
+impl Reader {
+    pub(super) fn start(
+        plan: Plan,
+        progress: Arc<Progress>,
+    ) -> Result<(Self, impl Stream<Item = Batch<Notes>>), Failure> {
+        let (to_solver, mut batches) = mpsc::channel(4);
+        let batcher = Batcher::new(plan.streams);
+        let Plan { keeps_boards, max_throws, .. } = plan;
+        let outbox =
+            Outbox { batcher, notes: Notes::default(), keeps_boards, max_throws, to_solver, progress };
+        let thread = thread::Builder::new()
+            .name("reader".to_owned())
+            .spawn(move || read_all(&plan, &RefCell::new(outbox)))
+            .map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
+        Ok((Self(thread), stream::poll_fn(move |context| batches.poll_recv(context))))
+    }
+
+    /// Once the batches have ended, tells whether that was the end of the input.
+    pub(super) fn finish(self) -> Result<(), Failure> {
+        let bug = "reading stopped early, so answers are missing; this is a bug in curling";
+        self.0.join().map(drop).map_err(|_| Failure::bad_input(bug))
+    }
+}
+
+/// Gives `None` if the run ended first.
+fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
+    let mut cells = Vec::new();
+    for (file, path) in plan.files.iter().enumerate() {
+        outbox.borrow_mut().notes.file = file;
+        match (plan.open)(path) {
+            Ok(source) => {
+                let may_wait = length(path).is_none();
+                let mut reader =
+                    BoardReader::new(Watched { source, may_wait, outbox }, plan.layout, may_wait);
+                loop {
+                    while !plan.keeps_boards
+                        && let Some((line, width, height)) = reader.next_plain(&mut cells)
+                    {
+                        let mut outbox = outbox.borrow_mut();
+                        outbox.make_room(None)?;
+                        outbox.add_board(line, width, height, &cells)?;
+                    }
+                    let Some(entry) = reader.next() else { break };
+                    outbox.borrow_mut().add(entry)?;
+                }
+            }
+            Err(error) => outbox.borrow_mut().add(Entry::Error(error.into()))?,
+        }
+        outbox.borrow_mut().send()?;
+    }
+    Some(())
+}
+
+struct Outbox {
+    batcher: Batcher,
+    notes: Notes,
+    keeps_boards: bool,
+    max_throws: MaxThrows,
+    to_solver: mpsc::Sender<Batch<Notes>>,
+    progress: Arc<Progress>,
+}
+
+impl Outbox {
+    fn add(&mut self, entry: Entry) -> Option<()> {
+        let (line, board, throws) = match entry {
+            Entry::Board(line, board) => (line, board, None),
+            Entry::Level(line, board, throws) => (line, board, Some(throws)),
+            diagnostic => {
+                self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
+                return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
+            }
+        };
+        self.make_room(throws)?;
+        self.notes.boards.extend(self.keeps_boards.then(|| board.clone()));
+        self.add_board(line, board.width(), board.height(), board.cells())
+    }
+
+    /// A batch has one limit, so a board that needs another starts a new batch.
+    #[inline]
+    fn make_room(&mut self, throws: Option<ThrowLimit>) -> Option<()> {
+        let limit = self.max_throws.limit(throws);
+        if limit != self.notes.limit {
+            self.send()?;
+            self.notes.limit = limit;
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn add_board(&mut self, line: u64, width: usize, height: usize, cells: &[u8]) -> Option<()> {
+        self.batcher.push(width, height, cells);
+        self.notes.lines.push(line);
+        if self.batcher.is_full() { self.send() } else { Some(()) }
+    }
+
+    fn send(&mut self) -> Option<()> {
+        let Notes { file, limit, ref lines, ref boards, ref diagnostics } = self.notes;
+        if lines.len() + diagnostics.len() == 0 {
+            return Some(());
+        }
+        self.progress.add_entries(lines.len() + diagnostics.len());
+        let kept: usize = boards.iter().map(|board| size_of::<Board>() + board.cells().len()).sum();
+        let size = size_of::<u64>() * lines.capacity() + kept + DIAGNOSTIC_BYTES * diagnostics.len();
+        let next = Notes { file, limit, lines: Vec::with_capacity(lines.len()), ..Notes::default() };
+        let notes = mem::replace(&mut self.notes, next);
+        let mut batch = self.batcher.take(notes, size);
+        batch.max_throws = Some(limit);
+        self.to_solver.blocking_send(batch).ok()
+    }
+}
+
+/// A source that counts its bytes, and empties the outbox before a read that may wait for long.
+struct Watched<'a> {
+    source: Box<dyn Read>,
+    may_wait: bool,
+    outbox: &'a RefCell<Outbox>,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut outbox = self.outbox.borrow_mut();
+        if self.may_wait {
+            outbox.send().ok_or(io::ErrorKind::BrokenPipe)?;
+        }
+        let count = self.source.read(buffer)?;
+        outbox.progress.add_bytes(count);
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::StreamExt;
+
+    use super::*;
+
+    struct Panicking;
+
+    impl Read for Panicking {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("this panic is the test's")
+        }
+    }
+
+    #[tokio::test]
+    async fn a_reader_that_panics_does_not_pass_for_the_end_of_the_input() {
+        let open = |_: &Path| Ok(Box::new(b"2 1\n2 3\n".chain(Panicking)) as Box<dyn Read>);
+        let files = vec![PathBuf::new()];
+        let streams = NonZeroUsize::MIN;
+        let plan = Plan {
+            files,
+            open,
+            layout: Layout::Strict,
+            keeps_boards: false,
+            streams,
+            max_throws: MaxThrows::default(),
+        };
+        let (reader, batches) = Reader::start(plan, Arc::default()).ok().unwrap();
+        assert_eq!(batches.count().await, 1);
+        assert!(reader.finish().is_err());
+    }
+}

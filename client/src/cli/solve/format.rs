@@ -1,0 +1,156 @@
+//! The output formats.
+
+use std::io::{self, Write};
+
+use crate::judge::Answer;
+use crate::{Options, Outcome, Solution};
+use serde::Serialize;
+
+use super::Finding;
+use crate::cli::exit::Failure;
+use crate::cli::picture::{Gallery, Picture};
+use crate::cli::values::MaxThrows;
+use crate::cli::wording::{Location, count, letters};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    /// The fewest throws, or -1
+    Judge,
+    /// That, and a shortest route in the letters URDL
+    Route,
+    /// One JSON object a line
+    Json,
+    /// A drawing of the board with its route
+    Board,
+    /// One picture of up to 100 boards
+    Svg,
+}
+
+impl Format {
+    pub(super) fn draws(self) -> bool {
+        matches!(self, Self::Board | Self::Svg)
+    }
+}
+
+pub(super) struct Printer {
+    format: Format,
+    options: Options,
+    max_throws: MaxThrows,
+    gallery: Gallery,
+}
+
+impl Printer {
+    pub(super) fn new(format: Format, options: Options, max_throws: MaxThrows) -> Self {
+        let gallery = if format == Format::Svg { Gallery::Sheet(Vec::new()) } else { Gallery::text() };
+        Self { format, options, max_throws, gallery }
+    }
+
+    #[inline]
+    pub(super) fn print(
+        &mut self,
+        out: &mut Vec<u8>,
+        at: Location,
+        finding: &Finding,
+    ) -> Result<(), Failure> {
+        match (self.format, finding) {
+            (Format::Json, _) => {
+                let mut record = SolutionJson::new(at, finding);
+                record.shortest_routes =
+                    (self.options.count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
+                record.difficulty = self.options.rate.then(|| record.difficulty.flatten());
+                serde_json::to_writer(&mut *out, &record).map_err(io::Error::from)?;
+                out.push(b'\n');
+            }
+            (_, Finding::Unreadable(_)) => {}
+            (Format::Judge | Format::Route, Finding::Invalid(_)) => writeln!(out, "{}", Answer::Invalid)?,
+            (Format::Judge | Format::Route, Finding::Searched(solution, _)) => {
+                match Answer::from(*solution) {
+                    Answer::Number(-1) => out.extend(b"-1"),
+                    Answer::Number(digit @ 0..=9) => out.push(b'0' + digit as u8),
+                    longer => write!(out, "{longer}")?,
+                }
+                if let (Format::Route, Some(route)) = (self.format, solution.route()) {
+                    write!(out, " {}", letters(route))?;
+                }
+                out.push(b'\n');
+            }
+            (Format::Board | Format::Svg, Finding::Invalid(problem)) => {
+                self.gallery.add(
+                    out,
+                    Picture::without_board(at.to_string(), format!("invalid: {}", problem.cause)),
+                )?;
+            }
+            (Format::Board | Format::Svg, Finding::Searched(solution, board)) => {
+                if let Some((board, limit)) = *board {
+                    let picture =
+                        Picture::solved(at.to_string(), board, solution, limit, &self.remarks(solution));
+                    self.gallery.add(out, picture)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What a drawing says after the answer.
+    fn remarks(&self, solution: &Solution) -> String {
+        let routes = match solution.shortest_routes {
+            None => String::new(),
+            Some(routes) if routes == self.options.count_routes_up_to => {
+                format!("; at least {}", count(routes, "shortest route"))
+            }
+            Some(1) => "; the only shortest route".to_owned(),
+            Some(routes) => format!("; one of {routes} shortest routes"),
+        };
+        let difficulty = solution.difficulty.map(|bits| format!("; difficulty {bits:.1} bits"));
+        routes + &difficulty.unwrap_or_default() + self.max_throws.advice(solution)
+    }
+
+    pub(super) fn finish(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        self.gallery.finish(out)
+    }
+}
+
+/// One line of the `json` format.
+#[derive(Default, Serialize)]
+struct SolutionJson<'a> {
+    file: &'a str,
+    line: Option<u64>,
+    outcome: &'a str,
+    throws: Option<u32>,
+    route: Option<String>,
+    lower_bound: Option<u32>,
+    proven_unreachable: Option<bool>,
+    nodes: Option<u64>,
+    detail: Option<&'a str>,
+    /// The key is there only with `--count-routes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shortest_routes: Option<Option<u32>>,
+    /// The key is there only with `--rate`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    difficulty: Option<Option<f64>>,
+}
+
+impl<'a> SolutionJson<'a> {
+    fn new(Location { file, line }: Location<'a>, finding: &Finding<'a>) -> Self {
+        let blank = Self { file, line, ..Self::default() };
+        match *finding {
+            Finding::Invalid(problem) => Self { outcome: "invalid", detail: Some(&problem.cause), ..blank },
+            Finding::Unreadable(problem) => Self { outcome: "error", detail: Some(&problem.cause), ..blank },
+            Finding::Searched(solution, _) => {
+                let is_undecided = matches!(solution.outcome, Outcome::Undecided { .. });
+                Self {
+                    outcome: Outcome::NAMES[solution.outcome.index()],
+                    throws: solution.throws(),
+                    route: solution.route().map(letters),
+                    lower_bound: Some(solution.lower_bound()),
+                    proven_unreachable: Some(solution.proven_unreachable()),
+                    nodes: Some(solution.nodes),
+                    detail: is_undecided.then_some("the time limit ran out"),
+                    shortest_routes: Some(solution.shortest_routes),
+                    difficulty: Some(solution.difficulty),
+                    ..blank
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! `curling solve`: a thread reads the files, the library solves, and this thread reports.
+
+mod expect;
+mod feed;
+mod format;
+
+use std::io::{self, IsTerminal};
+use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
+
+use crate::batching::SolvedBatch;
+use crate::judge::{Entry, Layout, Problem};
+use crate::{Board, Outcome, Solution, ThrowLimit};
+use clap::builder::{RangedU64ValueParser, TypedValueParser};
+use curling_proto::cli::positive_duration;
+use futures_util::{Stream, StreamExt};
+
+use self::expect::Expected;
+use self::feed::{Notes, Plan, Reader};
+use self::format::{Format, Printer};
+use crate::cli::connection::Connection;
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::input::{expand, is_stdin, length, open};
+use crate::cli::progress::Progress;
+use crate::cli::values::MaxThrows;
+use crate::cli::wording::{Location, count};
+
+const EXAMPLES: &str = "\
+A file is a run of boards, ended by `0 0`. A board is `width height`, then its rows:
+0 is ice, 1 a block, 2 the start and 3 the goal.
+
+Examples:
+  curling solve boards.txt
+  echo '3 2  2 0 1  0 3 0' | curling solve --format board
+  ./my-solution < boards.txt | curling solve boards.txt --expect -
+  curling solve --server 127.0.0.1:50051 --streams 2 --max-throws 30 boards.txt";
+
+/// Print the fewest throws for each board, using the built-in server unless given --server
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Judge files or JSON packs of levels; `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+    /// What to print for each board
+    #[arg(long, default_value = "judge")]
+    format: Format,
+    #[command(flatten)]
+    max_throws: MaxThrows,
+    /// The processor time for each board, such as 500ms [default: 10s, or the server's]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    time_limit: Option<Duration>,
+    /// Count each board's shortest routes, up to N, for the json format and the drawings
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(curling_proto::MAX_ROUTE_COUNT)))]
+    count_routes: u32,
+    /// Give each board's difficulty in bits, for the json format and the drawings
+    #[arg(long)]
+    rate: bool,
+    /// Compare with the answers in this file, play their routes, and report each difference
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+    /// Ignore line breaks inside boards, as scanf does
+    #[arg(long)]
+    free_layout: bool,
+    /// Spread the boards over this many streams, to use several replicas
+    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=64).try_map(NonZeroUsize::try_from))]
+    streams: NonZeroUsize,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+/// What became of one entry of a file.
+enum Finding<'a> {
+    /// The board and its limit are there if it is to be drawn or played.
+    Searched(&'a Solution, Option<(&'a Board, ThrowLimit)>),
+    Invalid(&'a Problem),
+    Unreadable(&'a Problem),
+}
+
+pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
+    args.files = args.files.iter().flat_map(|argument| expand(argument)).collect();
+    let expected = args.expect.as_deref().map(|path| Expected::open(path, &args.files)).transpose()?;
+    let progress =
+        Arc::new(match args.files.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal() {
+            true => Progress::hidden(),
+            false => Progress::of_bytes(args.files.iter().map(|path| length(path)).sum()),
+        });
+    let plan = Plan {
+        files: args.files.clone(),
+        open,
+        layout: if args.free_layout { Layout::Free } else { Layout::Strict },
+        keeps_boards: args.format.draws() || expected.is_some(),
+        streams: args.streams,
+        max_throws: args.max_throws,
+    };
+    let (reader, batches) = Reader::start(plan, progress.clone())?;
+    let shows_extras = !matches!(args.format, Format::Judge | Format::Route);
+    let options = (args.connection.options())
+        .with_time_limit(args.time_limit)
+        .with_streams(args.streams)
+        .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
+        .with_rate(shows_extras && args.rate);
+    let client = args.connection.open().await?;
+
+    let console = Console::new("boards", progress);
+    let printer = Printer::new(args.format, options, args.max_throws);
+    let mut report = Report {
+        args: &args,
+        console,
+        printer,
+        expected,
+        awaits_counts: options.count_routes_up_to > 0,
+        awaits_ratings: options.rate,
+    };
+    let reported = report.all(client.solve_batches(batches, options), reader).await;
+    report.console.finish(reported)
+}
+
+struct Report<'a> {
+    args: &'a Args,
+    console: Console,
+    printer: Printer,
+    expected: Option<Expected>,
+    /// Routes are being counted, and no count has been missing yet.
+    awaits_counts: bool,
+    /// The same for difficulties.
+    awaits_ratings: bool,
+}
+
+impl Report<'_> {
+    async fn all(
+        &mut self,
+        mut answers: impl Stream<Item = SolvedBatch<Notes>> + Unpin,
+        reader: Reader,
+    ) -> Result<(), Failure> {
+        while let Some(batch) = self.console.wait_for(answers.next()).await? {
+            self.batch(batch)?;
+        }
+        reader.finish()?;
+        self.printer.finish(self.console.output())?;
+        if let Some(expected) = &mut self.expected {
+            expected.finish(&mut self.console)?;
+        }
+        Ok(())
+    }
+
+    fn batch(
+        &mut self,
+        SolvedBatch { notes, mut solutions, error }: SolvedBatch<Notes>,
+    ) -> Result<(), Failure> {
+        let file = &self.args.files[notes.file].to_string_lossy();
+        let mut diagnostics = notes.diagnostics.iter().peekable();
+        for (index, &line) in notes.lines.iter().enumerate() {
+            while let Some((_, diagnostic)) =
+                diagnostics.next_if(|(boards_before, _)| *boards_before == index)
+            {
+                self.diagnostic(file, diagnostic)?;
+            }
+            let at = Location { file, line: Some(line) };
+            match (solutions.next(), &error) {
+                (Some(Ok(solution)), _) => self.one(
+                    at,
+                    &Finding::Searched(&solution, notes.boards.get(index).map(|board| (board, notes.limit))),
+                )?,
+                (Some(Err(fault)), _) => {
+                    return Err(self.lost(at, &format!("the server answered against the schema: {fault}")));
+                }
+                (None, Some(error)) => return Err(self.lost(at, &self.args.connection.explain(error))),
+                (None, None) => return Err(self.lost(at, "the answers ended early")),
+            }
+        }
+        diagnostics.try_for_each(|(_, diagnostic)| self.diagnostic(file, diagnostic))
+    }
+
+    fn diagnostic(&mut self, file: &str, entry: &Entry) -> Result<(), Failure> {
+        match entry {
+            Entry::Invalid(problem) => {
+                self.one(Location { file, line: problem.line }, &Finding::Invalid(problem))
+            }
+            Entry::Error(problem) => {
+                self.one(Location { file, line: problem.line }, &Finding::Unreadable(problem))
+            }
+            Entry::Warning(line, text) => Ok(self
+                .console
+                .say(format_args!("{}: warning: {text}", Location { file, line: Some(*line) }))?),
+            Entry::Board(..) | Entry::Level(..) => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn one(&mut self, at: Location, finding: &Finding) -> Result<(), Failure> {
+        self.printer.print(self.console.output(), at, finding)?;
+        match finding {
+            Finding::Searched(Solution { outcome: Outcome::Undecided { lower_bound }, .. }, _) => {
+                self.console.raise(Exit::Undecided);
+                self.console.say(format_args!(
+                    "{at}: undecided: the time ran out, and no route is shorter than {}; raise --time-limit or lower --max-throws",
+                    count(*lower_bound, "throw"),
+                ))?;
+            }
+            Finding::Searched(Solution { outcome: Outcome::Solved(_), shortest_routes: None, .. }, _)
+                if self.awaits_counts =>
+            {
+                self.awaits_counts = false;
+                self.console.say(format_args!(
+                    "{at}: warning: its routes were not counted: the time ran out, or the server is release 0.1.0"
+                ))?;
+            }
+            Finding::Searched(Solution { outcome: Outcome::Solved(_), difficulty: None, .. }, _)
+                if self.awaits_ratings =>
+            {
+                self.awaits_ratings = false;
+                self.console.say(format_args!(
+                    "{at}: warning: it was not rated: the time ran out, or the server is older than release 0.3.0"
+                ))?;
+            }
+            Finding::Searched(..) => {}
+            Finding::Invalid(problem) | Finding::Unreadable(problem) => {
+                self.console.explain(at.file, problem)?
+            }
+        }
+        if let Some(expected) = &mut self.expected {
+            expected.compare(&mut self.console, at, finding)?;
+        }
+        if !matches!(finding, Finding::Unreadable(_)) {
+            self.console.count_one()?;
+        }
+        Ok(())
+    }
+
+    fn lost(&self, at: Location, cause: &str) -> Failure {
+        let answered = count(self.console.done(), "board");
+        Failure::server(format!("{cause}; answered {answered}, and stopped before the one at {at}"))
+    }
+}

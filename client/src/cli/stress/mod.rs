@@ -1,0 +1,142 @@
+//! `curling stress`: finds a small input on which a contestant's program fails.
+
+mod cases;
+mod excerpt;
+mod program;
+mod report;
+mod shrink;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod trial;
+
+use std::io::{self, Write};
+use std::time::Duration;
+use std::{ffi::OsString, fs, path::PathBuf};
+
+use crate::judge::printable;
+use curling_core::Generator;
+use curling_proto::cli::positive_duration;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use self::program::Program;
+use self::system::{interrupted, peak_memory};
+use self::trial::{Trial, judge_file};
+use crate::cli::exit::{Exit, Failure, say};
+use crate::cli::wording::count;
+
+const EXAMPLES: &str = "\
+The program reads a judge file on standard input and prints one answer a line.
+
+Examples:
+  curling stress -- ./my-solution
+  curling stress --save failing.txt --timeout 30s -- python3 solution.py";
+
+/// The most boards that a judge puts in a file.
+const FILE_BOARDS: usize = 100;
+
+/// Run a program on generated judge files, and shrink the first that it gets wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Another seed gives other boards
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// The number of boards to try, in files of up to 100
+    #[arg(long, value_name = "N", default_value_t = 3000, value_parser = clap::value_parser!(u64).range(1..))]
+    count: u64,
+    /// The time allowed for one file [default: 4s, and 100ms for each board]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    timeout: Option<Duration>,
+    /// Write the failing input to this file
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// The program and its arguments, run without a shell
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
+    let interrupted = interrupted().map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
+    let is_ours = |word: &&str| ["--seed", "--count", "--timeout", "--save"].contains(word);
+    if let Some(option) =
+        args.command[1..].iter().filter_map(|word| word.to_str()?.split('=').next()).find(is_ours)
+    {
+        say(format_args!(
+            "curling: note: {option} goes to the program here; for stress, write it before the program"
+        ));
+    }
+    // Dropping the hunt ends the program that it is running.
+    tokio::select! {
+        exit = hunt(&args) => exit,
+        () = interrupted => Ok(Exit::Interrupted),
+    }
+}
+
+async fn hunt(args: &Args) -> Result<Exit, Failure> {
+    let program = Program::new(args.command.clone(), args.timeout);
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos} boards, {per_sec:0}, {eta} left {msg}");
+    let bar = ProgressBar::new(args.count)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear);
+    let mut generator = Generator::new(args.seed);
+    let mut tried = 0;
+    let mut files = 0u64;
+    let mut slowest = Duration::ZERO;
+    let mut shares_lines = false;
+    let mut leaves_output_open = false;
+    // Files start small, so that a program which fails on everything is quick to show.
+    let mut file_boards = 1;
+    while tried < args.count {
+        let numbers = tried..args.count.min(tried + file_boards as u64);
+        let boards: Vec<_> = numbers.map(|number| cases::board(number, &mut generator)).collect();
+        tried += boards.len() as u64;
+        files += 1;
+        let trial = Trial::run(&program, boards, None).await?;
+        if trial.fault().is_some() {
+            bar.set_message("(shrinking a failure)");
+            let (failed, is_minimal) = shrink::shrink(&program, trial, slowest).await?;
+            bar.finish_and_clear();
+            let found = format!("Found within {} (seed {})", count(tried, "board"), args.seed);
+            return conclude(args, &failed, &found, is_minimal);
+        }
+        slowest = slowest.max(trial.run.time);
+        shares_lines |= trial.shares_a_line();
+        leaves_output_open |= trial.run.left_output_open;
+        file_boards = FILE_BOARDS.min(2 * file_boards);
+        bar.set_position(tried);
+    }
+    bar.finish_and_clear();
+    let boards = count(tried, "board");
+    let files = count(files, "file");
+    let mut out = io::stdout().lock();
+    writeln!(out, "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
+    let memory = peak_memory().map(|bytes| format!(", and its peak memory was {:.1} MB", bytes as f64 / 1e6));
+    writeln!(out, "Its slowest file took {:.3} s{}.", slowest.as_secs_f64(), memory.unwrap_or_default())?;
+    if shares_lines {
+        writeln!(out, "Warning: it prints several answers on one line, and strict judges want one a line.")?;
+    }
+    if leaves_output_open {
+        writeln!(
+            out,
+            "Warning: it ends, but a child process keeps its output open, and a judge may wait for that."
+        )?;
+    }
+    Ok(Exit::Answered)
+}
+
+fn conclude(args: &Args, failed: &Trial, found: &str, is_minimal: bool) -> Result<Exit, Failure> {
+    let mut out = Vec::new();
+    report::write(&mut out, failed, is_minimal)?;
+    let shrunk =
+        if is_minimal { "until no board, row, column or block could go" } else { "as far as time allowed" };
+    writeln!(out, "\n{found}, and shrunk {shrunk}.")?;
+    let mut saved = Ok(());
+    if let Some(path) = &args.save {
+        saved = fs::write(path, judge_file(&failed.boards))
+            .and_then(|()| writeln!(out, "Saved to {}.", printable(&path.to_string_lossy())))
+            .map_err(|error| Failure::bad_input(format!("cannot write {}: {error}", path.display())));
+    }
+    let shown = io::stdout().write_all(&out).map_err(|error| Failure::from(error).after(Exit::Difference));
+    saved.and(shown).map(|()| Exit::Difference)
+}

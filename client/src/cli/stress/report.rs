@@ -1,0 +1,107 @@
+//! Tells a contestant what went wrong, and on what. A cause is named only where the evidence fits.
+
+use std::io::Write;
+
+use crate::judge::excerpt;
+use curling_core::{ThrowLimit, solve};
+
+use super::excerpt::Excerpt;
+use super::program::{Ending, MAX_OUTPUT};
+use super::trial::{Trial, judge_file};
+use crate::cli::exit::Failure;
+use crate::cli::picture::{Gallery, Picture};
+use crate::cli::wording::count;
+
+/// `is_minimal` says that no board can be taken out, so that several must matter together.
+pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Result<(), Failure> {
+    let Trial { boards, run, .. } = trial;
+    let state = (is_minimal && boards.len() > 1).then(|| {
+        format!(
+            "It takes {} together: look for state that one board leaves to the next.",
+            count(boards.len(), "board")
+        )
+    });
+    let is_right = trial.first_difference().is_none();
+    let (finding, cause) = match run.ending {
+        Ending::Exited(status) if status.success() => wrong_output(trial, state),
+        Ending::Exited(status) if is_right => (
+            format!("Bad exit: the answers were right, but the program ended with {status}."),
+            Some("Judges count any exit code but 0 as a runtime error.".to_owned()),
+        ),
+        Ending::Exited(status) => (format!("Crash: the program ended with {status}."), state),
+        Ending::TimedOut(timeout) => (
+            format!("Hang: the program had not ended after {}.", humantime::format_duration(timeout)),
+            Some(match is_right {
+                true => "Its answers were right: see that it stops at `0 0`.".to_owned(),
+                false => format!("If it is only slow, raise --timeout. {}", state.unwrap_or_default())
+                    .trim()
+                    .to_owned(),
+            }),
+        ),
+        Ending::TooMuchOutput => {
+            (format!("Too much output: the program printed over {} MiB.", MAX_OUTPUT >> 20), None)
+        }
+    };
+    writeln!(out, "{finding}")?;
+    cause.map_or(Ok(()), |cause| writeln!(out, "{cause}"))?;
+    for (name, text) in [("output", &Excerpt::of(&run.stdout)), ("standard error", &run.stderr)] {
+        if !text.is_empty() {
+            write!(out, "\nIts {name}:\n{text}")?;
+        }
+    }
+
+    write!(out, "\nThe input:\n{}\n", judge_file(boards))?;
+    let mut gallery = Gallery::text();
+    let limit = ThrowLimit::default();
+    for (number, board) in (1..).zip(boards) {
+        gallery
+            .add(out, Picture::solved(format!("board {number}"), board, &solve(board, limit), limit, ""))?;
+    }
+    Ok(())
+}
+
+fn wrong_output(trial: &Trial, state: Option<String>) -> (String, Option<String>) {
+    let output = trial.output();
+    let index = trial.first_difference().unwrap_or(0);
+    let words =
+        || output.lines().flat_map(|line| line.split_ascii_whitespace().map(move |word| (word, line)));
+    if index < trial.answers.len()
+        && words().map(|(word, _)| word).collect::<String>() == trial.answers.concat()
+    {
+        let finding = "Wrong answer: the answers are right, but run together.";
+        return (finding.to_owned(), Some("A newline is missing after each answer.".to_owned()));
+    }
+
+    let printed = words().nth(index);
+    let number = printed.and_then(|(word, _)| word.parse::<i64>().ok());
+    let is_alone = printed.is_some_and(|(word, line)| line.trim() == word);
+    let is_answer_list = printed
+        .is_some_and(|(_, line)| line.split_ascii_whitespace().all(|word| word.parse::<i64>().is_ok()));
+    let shown = match printed {
+        None => "nothing".to_owned(),
+        Some((word, _)) if is_alone && is_answer_list => excerpt(word, 40),
+        Some((_, line)) => format!("the line \"{}\"", excerpt(line, 100)),
+    };
+    let right = trial.answers.get(index).map(String::as_str);
+    let finding = match right {
+        Some(right) => format!(
+            "Wrong answer: for board {}, the program printed {shown}, but the answer is {right}.",
+            index + 1
+        ),
+        None => format!("Wrong answer: the program printed {shown} after its last answer."),
+    };
+    let cause = match (right, number) {
+        _ if printed.is_none() && index == 0 => {
+            "It may not be reading standard input: look for freopen, or a file name."
+        }
+        _ if printed.is_none() => "It must answer every board, until it reads `0 0`.",
+        _ if !is_answer_list => {
+            "Only answers may go to standard output: drop prompts, and debug to standard error."
+        }
+        (Some("10"), Some(-1)) => "A route of exactly ten throws is allowed.",
+        (Some("-1"), Some(11..)) => "A route of more than ten throws does not count.",
+        _ if words().count() != trial.answers.len() => return (finding, None),
+        _ => return (finding, state),
+    };
+    (finding, Some(cause.to_owned()))
+}

@@ -1,0 +1,69 @@
+//! Judges one run of the program.
+
+use std::{borrow::Cow, time::Duration};
+
+use crate::judge::Answer;
+use curling_core::{Board, ThrowLimit, solve};
+
+use super::program::{Ending, Program, Run};
+use crate::cli::exit::Failure;
+
+/// An input, and what the program made of it.
+#[derive(Clone)]
+pub(super) struct Trial {
+    pub(super) boards: Vec<Board>,
+    pub(super) answers: Vec<String>,
+    pub(super) run: Run,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    Wrong,
+    Crash,
+    Hang,
+    Flood,
+}
+
+pub(super) fn judge_file(boards: &[Board]) -> String {
+    boards.iter().map(Board::to_string).chain(["0 0\n".to_owned()]).collect()
+}
+
+impl Trial {
+    /// Runs the program on `boards`, for at most its own timeout or the shorter `hurry`.
+    pub(super) async fn run(
+        program: &Program,
+        boards: Vec<Board>,
+        hurry: Option<Duration>,
+    ) -> Result<Self, Failure> {
+        let timeout = program.timeout(boards.len()).min(hurry.unwrap_or(Duration::MAX));
+        let run = program.run(&judge_file(&boards), timeout).await?;
+        let answers =
+            boards.iter().map(|board| Answer::from(&solve(board, ThrowLimit::default())).to_string());
+        Ok(Self { answers: answers.collect(), boards, run })
+    }
+
+    pub(super) fn fault(&self) -> Option<Fault> {
+        match self.run.ending {
+            Ending::Exited(status) if status.success() => self.first_difference().map(|_| Fault::Wrong),
+            Ending::Exited(_) => Some(Fault::Crash),
+            Ending::TimedOut(_) => Some(Fault::Hang),
+            Ending::TooMuchOutput => Some(Fault::Flood),
+        }
+    }
+
+    pub(super) fn output(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.run.stdout)
+    }
+
+    /// Compares word by word, as most judges do. Gives the index of the first word that differs,
+    /// which may be missing, or come after the last board's.
+    pub(super) fn first_difference(&self) -> Option<usize> {
+        let output = self.output();
+        let mut words = output.split_ascii_whitespace();
+        (0..=self.answers.len()).find(|&index| words.next() != self.answers.get(index).map(String::as_str))
+    }
+
+    pub(super) fn shares_a_line(&self) -> bool {
+        self.output().lines().any(|line| line.split_ascii_whitespace().count() > 1)
+    }
+}

@@ -1,0 +1,59 @@
+//! The values of options that several commands share.
+
+use std::ops::RangeInclusive;
+
+use curling_core::{Board, Direction, Outcome, Solution, ThrowLimit};
+
+/// A width and a height.
+pub(crate) fn size(text: &str) -> Result<(usize, usize), String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=Board::MAX_SIDE).contains(side));
+    match text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height))) {
+        Some((1, 1)) => Err("a board needs two squares, for the start and the goal".to_owned()),
+        size => {
+            size.ok_or_else(|| format!("write WIDTHxHEIGHT, each 1 to {}, such as 20x10", Board::MAX_SIDE))
+        }
+    }
+}
+
+/// One number of throws, or a range with both its ends.
+pub(crate) fn throws(text: &str) -> Result<RangeInclusive<ThrowLimit>, &'static str> {
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    match (least.parse(), most.trim_start_matches('=').parse()) {
+        (Ok(least), Ok(most)) if least <= most => Ok(least..=most),
+        _ => Err("write one number, or A..B with 1 <= A <= B <= 64"),
+    }
+}
+
+/// A route in the letters `URDL`, in either case, with any spaces or commas between them.
+pub fn parse_route(text: &str) -> Result<Vec<Direction>, String> {
+    let letters = text.chars().filter(|letter| !letter.is_whitespace() && *letter != ',');
+    let throw = |(number, letter): (usize, char)| {
+        letter.to_string().parse().map_err(|error| format!("throw {number} is {letter:?}, but {error}"))
+    };
+    (1..).zip(letters).map(throw).collect()
+}
+
+/// The option `--max-throws`, for commands that read boards.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(crate) struct MaxThrows {
+    /// The most throws that a route may take, 1 to 64 [default: 10, or a level's own `throws` if that is more]
+    #[arg(long, value_name = "N")]
+    max_throws: Option<ThrowLimit>,
+}
+
+impl MaxThrows {
+    /// The limit for a board, which has its own `throws` if it is a level of a pack.
+    pub(crate) fn limit(self, throws: Option<ThrowLimit>) -> ThrowLimit {
+        self.max_throws.or(throws.max(Some(ThrowLimit::default()))).unwrap_or_default()
+    }
+
+    /// What to add to an answer that a higher limit might change, for a user who may not know the option.
+    pub(crate) fn advice(self, solution: &Solution) -> &'static str {
+        match solution.outcome {
+            Outcome::NoRoute { proven_unreachable: false, .. } if self.max_throws.is_none() => {
+                " (see --max-throws)"
+            }
+            _ => "",
+        }
+    }
+}

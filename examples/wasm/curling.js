@@ -1,0 +1,38 @@
+// Loads the WebAssembly module, in a browser or in Node. Its calls block, so a game runs them in a worker.
+
+/**
+ * @typedef {{ width: number, height: number, cells: string }} Board
+ * @typedef {{ outcome: "solved" | "no_route" | "undecided", throws: number | null, route: string | null }} Solution
+ * @typedef {{ memory: WebAssembly.Memory, buffer: (length: number) => number, call: () => number }} Exports
+ */
+
+/** @param {BufferSource} bytes The contents of `curling_wasm.wasm`. */
+export async function load(bytes) {
+  const { instance } = await WebAssembly.instantiate(bytes);
+  const wasm = /** @type {Exports} */ (instance.exports);
+
+  /** @param {number} length */
+  function view(length) {
+    // This may grow the memory, so it must come before `memory.buffer` is read.
+    const start = wasm.buffer(length);
+    return new Uint8Array(wasm.memory.buffer, start, length);
+  }
+
+  /** @param {object} request */
+  function call(request) {
+    const text = new TextEncoder().encode(JSON.stringify(request));
+    view(text.length).set(text);
+    const reply = JSON.parse(new TextDecoder().decode(view(wasm.call())));
+    if (reply.error) throw new Error(reply.error);
+    return reply;
+  }
+
+  return {
+    /** @type {(board: Board, maxThrows?: number) => Solution} */
+    solve: (board, maxThrows = 10) => call({ solve: { board, maxThrows } }),
+    /** @type {(board: Board, played: string, maxThrows?: number) => Solution} */
+    hint: (board, played, maxThrows = 10) => call({ hint: { board, played, maxThrows } }),
+    /** @type {(spec: { width: number, height: number, throws: number, seed: number }) => Board} */
+    level: (spec) => call({ level: spec }),
+  };
+}

@@ -1,0 +1,88 @@
+//! The core as a WebAssembly module. `curling.js` writes a JSON request into its memory, and reads the
+//! reply from the same buffer.
+
+#![allow(unsafe_code, reason = "exporting a function by name counts as unsafe")]
+
+use std::{cell::RefCell, error::Error};
+
+use curling_core::{Board, Direction, LevelSpec, Outcome, Solution, ThrowLimit, Verdict};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// The module has no clock, so a call gives up after this many polls, which take some seconds.
+const MAX_POLLS: u32 = 200_000;
+
+thread_local! {
+    static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Request {
+    Solve { board: Cells, max_throws: u32 },
+    Hint { board: Cells, played: String, max_throws: u32 },
+    Level { width: usize, height: usize, throws: u32, seed: u64 },
+}
+
+#[derive(Deserialize)]
+struct Cells {
+    width: usize,
+    height: usize,
+    cells: String,
+}
+
+/// Gives the buffer this length, and tells where it is.
+#[unsafe(no_mangle)]
+pub extern "C" fn buffer(length: usize) -> *mut u8 {
+    BUFFER.with_borrow_mut(|buffer| {
+        buffer.resize(length, 0);
+        buffer.as_mut_ptr()
+    })
+}
+
+/// Replaces the request in the buffer with its reply, and gives the reply's length.
+#[unsafe(no_mangle)]
+pub extern "C" fn call() -> usize {
+    BUFFER.with_borrow_mut(|buffer| {
+        let reply = answer(buffer).unwrap_or_else(|error| json!({ "error": error.to_string() }));
+        *buffer = reply.to_string().into_bytes();
+        buffer.len()
+    })
+}
+
+fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
+    let mut polls = 0..MAX_POLLS;
+    let stop = &mut || polls.next().is_none();
+    match serde_json::from_slice(request)? {
+        Request::Solve { board, max_throws } => {
+            let board = Board::new(board.width, board.height, board.cells)?;
+            Ok(describe(&curling_core::solve_until(&board, ThrowLimit::new(max_throws)?, stop)))
+        }
+        Request::Hint { board, played, max_throws } => {
+            let board = Board::new(board.width, board.height, board.cells)?;
+            let played: Vec<Direction> =
+                played.chars().map(|letter| letter.to_string().parse()).collect::<Result<_, _>>()?;
+            let replay = curling_core::replay(&board, &played, ThrowLimit::new(max_throws)?);
+            let position = replay.position(&board).filter(|_| replay.verdict == Verdict::EndsShort);
+            let position = position.ok_or("the game is over, or a throw was not legal")?;
+            let left = ThrowLimit::new(max_throws - played.len() as u32).or(Err("no throw is left"))?;
+            Ok(describe(&curling_core::solve_until(&position, left, stop)))
+        }
+        Request::Level { width, height, throws, seed } => {
+            let mut spec = LevelSpec::new(width, height, ThrowLimit::new(throws)?);
+            spec.seed = seed;
+            let level = curling_core::design_level(&spec, stop)?;
+            Ok(json!({ "width": width, "height": height, "cells": str::from_utf8(level.board.cells())? }))
+        }
+    }
+}
+
+fn describe(solution: &Solution) -> Value {
+    let outcome = match solution.outcome {
+        Outcome::Solved(_) => "solved",
+        Outcome::NoRoute { .. } => "no_route",
+        Outcome::Undecided { .. } => "undecided",
+    };
+    let route = solution.route().map(|route| route.iter().map(Direction::to_string).collect::<String>());
+    json!({ "outcome": outcome, "throws": solution.throws(), "route": route })
+}

@@ -1,0 +1,115 @@
+"""Feeds a job from an iterable or an array, with a bounded number of boards under way."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._boards import Board, BoardLike, as_board
+from ._errors import BoardError
+from ._results import Solution
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+_MAX_GROUP_BOARDS = 4096
+
+# A slow source is not waited for any longer than this before its boards are solved.
+_MAX_GROUP_SECONDS = 0.05
+
+# An array is converted in chunks of about this many cells, two of which are under way at a time.
+_CHUNK_CELLS = 1 << 20
+
+
+def solve_each(job: _native.Job, boards: Iterable[BoardLike]) -> Iterator[Solution]:
+    """Gives each board's solution, or raises its error in its place."""
+    # Unlike a generator, a map goes on after an exception.
+    return map(_unwrap, _outcomes(job, iter(boards)))
+
+
+def _unwrap(outcome: Solution | Exception) -> Solution:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _outcomes(job: _native.Job, boards: Iterator[BoardLike]) -> Iterator[Solution | Exception]:
+    with closing(job):
+        solutions = (fields for batch in iter(job.take_solutions, None) for fields in batch)
+        for group in _groups(boards):
+            job.add_boards([entry for entry in group if isinstance(entry, Board)])
+            for entry in group:
+                yield Solution(entry, **next(solutions)) if isinstance(entry, Board) else entry
+        job.finish()
+
+
+def _groups(boards: Iterator[BoardLike]) -> Iterator[list[Board | Exception]]:
+    """Groups double in size, so that no more is read ahead than has been taken."""
+    index = 0
+    while True:
+        group: list[Board | Exception] = []
+        size = min(max(index, 1), _MAX_GROUP_BOARDS)
+        deadline = time.monotonic() + _MAX_GROUP_SECONDS
+        while len(group) < size and time.monotonic() < deadline:
+            try:
+                group.append(as_board(next(boards)))
+            except StopIteration:
+                yield group
+                return
+            except BoardError as error:
+                group.append(BoardError(error.cause, index))
+            except Exception as error:  # noqa: BLE001
+                # The source has failed, but the boards before that are still answered.
+                yield [*group, error]
+                return
+            index += 1
+        yield group
+
+
+def label(job: _native.Job, boards: "ArrayLike") -> "NDArray[np.int64]":
+    """Gives the fewest throws for each board of an array."""
+    # Importing numpy takes longer than most commands do, so it waits until it is needed.
+    import numpy as np
+
+    array = np.asarray(boards)
+    if array.ndim != 3:
+        raise ValueError(f"the boards must have the shape (n, height, width), not {array.shape}")
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"the cells must be integers, not {array.dtype}")
+    count, height, width = array.shape
+    answers = np.empty(count, np.int64)
+    if count == 0:
+        return answers
+    # This refuses a bad size before anything is copied.
+    _check(array, 0)
+    step = _CHUNK_CELLS // (width * height)
+
+    def add(start: int) -> None:
+        chunk = array[start : start + step]
+        if chunk.itemsize > 1:
+            # Seen as unsigned, every bad cell is above 3, and stays so as a byte.
+            chunk = np.minimum(chunk.view(chunk.dtype.str.replace("i", "u")), 4).astype(np.uint8)
+        job.add_cells(width, height, chunk.tobytes())
+
+    with closing(job):
+        add(0)
+        for start in range(0, count, step):
+            add(start + step)
+            part = answers[start : start + step]
+            try:
+                part[:] = np.frombuffer(job.take_throws(len(part)), np.int8)
+            except BoardError as error:
+                # This names the cell's own value, which the bytes have lost.
+                _check(array, error.index or 0)
+                raise
+        job.finish()
+    return answers
+
+
+def _check(array: "NDArray[Any]", index: int) -> None:
+    try:
+        as_board(array[index])
+    except BoardError as error:
+        raise BoardError(error.cause, index) from None

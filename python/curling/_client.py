@@ -1,0 +1,219 @@
+"""The client. Batching, retries and TLS are the Rust client's."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _bulk, _native
+from ._boards import Board, BoardLike, as_board, parse
+from ._results import Hint, Level, Replay, Solution, Step
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class _Remote:
+    address: str
+    token: str | None = field(repr=False)
+    tls_ca: bytes | None
+    tls_identity: tuple[bytes, bytes] | None = field(repr=False)
+    tls_server_name: str | None
+
+
+class _Options(NamedTuple):
+    retry_for: float
+    max_throws: int = 10
+    time_limit: float | None = None
+    count_routes: int = 0
+    rate: bool = False
+
+
+@functools.cache
+def _embedded_server(process: int) -> _native.Connection:
+    """Each process starts its own, since a child does not inherit the threads of its parent's."""
+    return _native.Connection(None)
+
+
+class Client:
+    """Solves on the server at `address`, or without one on a server inside this process.
+
+    Threads may share a client. It also works in a child process, whether inherited or pickled.
+    Every call releases the GIL while it waits, and stops its searches on Ctrl-C.
+
+    Args:
+        address: `host:port`, a URL with http or https, or `unix:PATH`. It is dialled at once.
+        token: The bearer token to send.
+        tls_ca: A PEM file with the authority to trust instead of the system's.
+        tls_cert: A PEM file with the certificate chain for mutual TLS.
+        tls_key: A PEM file with that certificate's private key.
+        tls_server_name: The name to expect on the server's certificate, if not the address's host.
+        retry_for: The seconds for which a call keeps trying after the server is lost.
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        token: str | None = None,
+        tls_ca: str | os.PathLike[str] | None = None,
+        tls_cert: str | os.PathLike[str] | None = None,
+        tls_key: str | os.PathLike[str] | None = None,
+        tls_server_name: str | None = None,
+        retry_for: float = 30.0,
+    ) -> None:
+        self._retry_for = retry_for
+        self._is_closed = False
+        self._remote: _Remote | None = None
+        self._connections: dict[int, _native.Connection] = {}
+        if address is None:
+            if any((token, tls_ca, tls_cert, tls_key, tls_server_name)):
+                raise ValueError("a token or a TLS option needs an address")
+            return
+        if (tls_cert is None) != (tls_key is None):
+            raise ValueError("tls_cert and tls_key must be given together")
+        authority = None if tls_ca is None else Path(tls_ca).read_bytes()
+        identity = None
+        if tls_cert is not None and tls_key is not None:
+            identity = (Path(tls_cert).read_bytes(), Path(tls_key).read_bytes())
+        self._remote = _Remote(address, token, authority, identity, tls_server_name)
+        self._connection()
+
+    def solve(
+        self,
+        board: BoardLike,
+        *,
+        max_throws: int = 10,
+        time_limit: float | None = None,
+        count_routes: int = 0,
+        rate: bool = False,
+    ) -> Solution:
+        """Finds a shortest route. Without one, `throws` and `route` are None, and `outcome` says why.
+
+        Args:
+            board: Rows of 0 for ice, 1 for a block, 2 for the start and 3 for the goal.
+            max_throws: The most throws that a route may take, 1 to 64.
+            time_limit: The seconds of processor time for the board. The default is 10, or the server's.
+            count_routes: Count the shortest routes, up to this many.
+            rate: Give the board's difficulty.
+        """
+        board = as_board(board)
+        options = _Options(self._retry_for, max_throws, time_limit, count_routes, rate)
+        return Solution(board, **self._connection().solve(board, options))
+
+    def solve_many(
+        self,
+        boards: Iterable[BoardLike] | str,
+        *,
+        max_throws: int = 10,
+        time_limit: float | None = None,
+        count_routes: int = 0,
+        rate: bool = False,
+    ) -> Iterator[Solution]:
+        """Like `solve`, for each board of an iterable or of a judge file's text, lazily and in order.
+
+        It reads up to 4,096 boards ahead. A bad board raises `BoardError` in its place, with its
+        index, and `next` goes on after it.
+        """
+        options = _Options(self._retry_for, max_throws, time_limit, count_routes, rate)
+        job = self._connection().start_job(options)
+        return _bulk.solve_each(job, parse(boards) if isinstance(boards, str) else boards)
+
+    def fewest_throws(
+        self, boards: "ArrayLike", *, max_throws: int = 10, time_limit: float | None = None
+    ) -> "NDArray[np.int64]":
+        """Labels integers of the shape (n, height, width) with n answers, -1 where there is no route.
+
+        This is the fastest way in. It raises `BoardError` or `UndecidedError`, with the board's index,
+        rather than give a number that is not an answer.
+        """
+        job = self._connection().start_job(_Options(self._retry_for, max_throws, time_limit))
+        return _bulk.label(job, boards)
+
+    def check_route(self, board: BoardLike, route: str, *, max_throws: int = 10) -> Replay:
+        """Plays a route in the letters URDL, up to its first fault."""
+        options = _Options(self._retry_for, max_throws)
+        return _replay(self._connection().check_route(as_board(board), route, options))
+
+    def hint(
+        self, board: BoardLike, played: str = "", *, max_throws: int = 10, time_limit: float | None = None
+    ) -> Hint:
+        """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
+        options = _Options(self._retry_for, max_throws, time_limit)
+        replay, position, solution = self._connection().hint(as_board(board), played, options)
+        if position is None or solution is None:
+            return Hint(_replay(replay), None, None)
+        board = Board(**position)
+        return Hint(_replay(replay), board, Solution(board, **solution))
+
+    def generate(
+        self,
+        width: int = 12,
+        height: int = 12,
+        throws: int | None = None,
+        *,
+        difficulty: float | None = None,
+        blocks: int | None = None,
+        unique: bool = False,
+        seed: int = 1,
+        time_limit: float | None = None,
+    ) -> Level:
+        """Designs a level, the same one as `curling level` does, or raises `LevelNotFoundError`.
+
+        Args:
+            width: The number of columns, 1 to 64.
+            height: The number of rows, 1 to 64.
+            throws: The length of the shortest route. The default is 8, or what suits `difficulty`.
+            difficulty: The difficulty in bits, within half a bit.
+            blocks: The number of blocks. The default is those that the route breaks, and some decoys.
+            unique: Give the level only one shortest route.
+            seed: Another seed gives another level.
+            time_limit: The seconds of processor time for the design.
+        """
+        spec = {
+            "width": width,
+            "height": height,
+            "throws": throws,
+            "difficulty": difficulty,
+            "blocks": blocks,
+            "unique": unique,
+            "seed": seed,
+        }
+        fields, solution = self._connection().generate(spec, _Options(self._retry_for, time_limit=time_limit))
+        board = Board(**fields)
+        return Level(board, Solution(board, **solution))
+
+    def close(self) -> None:
+        """Takes no more calls, and hangs up once those under way have ended."""
+        self._is_closed = True
+        self._connections.clear()
+
+    def __enter__(self) -> "Client":  # noqa: PYI034
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_connections": {}}
+
+    def __repr__(self) -> str:
+        return "Client()" if self._remote is None else f"Client({self._remote.address!r})"
+
+    def _connection(self) -> _native.Connection:
+        process = os.getpid()
+        if self._is_closed:
+            raise ValueError("the client is closed")
+        if self._remote is None:
+            return _embedded_server(process)
+        return self._connections.get(process) or self._connections.setdefault(
+            process, _native.Connection(self._remote)
+        )
+
+
+def _replay(fields: dict[str, Any]) -> Replay:
+    return Replay(fields["verdict"], tuple(Step(*step) for step in fields["steps"]))

@@ -1,0 +1,164 @@
+//! One stream of boards. Python adds some boards and takes their answers by turns, and so bounds
+//! how many are under way.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use curling_client::batching::{Batch, Batcher, SolvedBatch};
+use curling_client::{Client, Options, Outcome, Solution};
+use curling_proto::{WireError, v1};
+use futures_util::stream::{self, BoxStream, StreamExt};
+use pyo3::{exceptions::PyRuntimeError, prelude::*};
+use tokio::sync::mpsc::{self, UnboundedSender};
+
+use crate::connection::Threads;
+use crate::convert::{BoardArgument, SolutionFields};
+use crate::errors::{BoardError, RefusedError, UndecidedError, failed_call};
+use crate::process_local::ProcessLocal;
+
+/// It is `None` once closed. The mutex is never locked, and only makes the class `Sync`, as PyO3 demands.
+#[pyclass(module = "curling._native")]
+pub(crate) struct Job(Mutex<Option<ProcessLocal<OpenJob>>>);
+
+struct OpenJob {
+    sender: Sender,
+    receiver: Receiver,
+    threads: Arc<Threads>,
+}
+
+struct Sender {
+    batcher: Batcher,
+    batches: Option<UnboundedSender<Batch<()>>>,
+}
+
+struct Receiver {
+    batches: BoxStream<'static, SolvedBatch<()>>,
+    current: SolvedBatch<()>,
+    /// The solutions taken so far.
+    count: usize,
+}
+
+impl Job {
+    pub(crate) fn start(client: &Client, threads: Arc<Threads>, options: Options) -> Self {
+        let (to_solver, mut batches) = mpsc::unbounded_channel();
+        let batches = stream::poll_fn(move |context| batches.poll_recv(context));
+        let sender = Sender { batcher: Batcher::new(options.streams), batches: Some(to_solver) };
+        let receiver = Receiver {
+            batches: client.solve_batches(batches, options).boxed(),
+            current: SolvedBatch { notes: (), solutions: Default::default(), error: None },
+            count: 0,
+        };
+        Self(Mutex::new(Some(ProcessLocal::new(OpenJob { sender, receiver, threads }))))
+    }
+
+    fn open(&mut self) -> PyResult<&mut OpenJob> {
+        let job = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        job.as_mut().ok_or_else(|| PyRuntimeError::new_err("the job is closed"))?.get_mut()
+    }
+}
+
+#[pymethods]
+impl Job {
+    fn add_boards(&mut self, boards: Vec<BoardArgument>) -> PyResult<()> {
+        let sender = &mut self.open()?.sender;
+        for BoardArgument(board) in boards {
+            sender.push(board.width(), board.height(), board.cells());
+        }
+        sender.flush();
+        Ok(())
+    }
+
+    /// Adds boards of one legal size, whose cells are numbers, one to a byte. The server checks them.
+    fn add_cells(&mut self, py: Python<'_>, width: usize, height: usize, cells: &[u8]) -> PyResult<()> {
+        let sender = &mut self.open()?.sender;
+        py.detach(|| {
+            let mut digits = vec![0; width * height];
+            for cells in cells.chunks_exact(digits.len().max(1)) {
+                digits.iter_mut().zip(cells).for_each(|(digit, &cell)| *digit = b'0' + cell.min(9));
+                sender.push(width, height, &digits);
+            }
+            sender.flush();
+        });
+        Ok(())
+    }
+
+    /// Waits for the next solution, and gives it with any more that have arrived.
+    fn take_solutions(&mut self, py: Python<'_>) -> PyResult<Vec<SolutionFields>> {
+        let OpenJob { receiver, threads, .. } = self.open()?;
+        threads.wait(py, async {
+            let mut solutions = vec![receiver.next().await?.into()];
+            while receiver.current.solutions.len() > 0 {
+                solutions.push(receiver.next().await?.into());
+            }
+            Ok(solutions)
+        })?
+    }
+
+    /// Waits for the next `count` answers, and gives each as a signed byte.
+    fn take_throws(&mut self, py: Python<'_>, count: usize) -> PyResult<Vec<u8>> {
+        let OpenJob { receiver, threads, .. } = self.open()?;
+        threads.wait(py, async {
+            let mut answers = Vec::with_capacity(count);
+            while answers.len() < count {
+                answers.push(match receiver.next().await?.outcome {
+                    Outcome::Solved(route) => route.len() as u8,
+                    Outcome::NoRoute { .. } => (-1i8).cast_unsigned(),
+                    Outcome::Undecided { lower_bound } => {
+                        return Err(UndecidedError::new_err((receiver.count - 1, lower_bound)));
+                    }
+                });
+            }
+            Ok(answers)
+        })?
+    }
+
+    /// Ends the stream in good order, so that a server does not log it as cancelled.
+    fn finish(&mut self, py: Python<'_>) -> PyResult<()> {
+        let OpenJob { sender, receiver, threads } = self.open()?;
+        sender.batches = None;
+        threads.wait(py, receiver.batches.by_ref().for_each(async |_| ()))
+    }
+
+    /// Stops any searches at once.
+    fn close(&mut self) {
+        self.0 = Mutex::new(None);
+    }
+}
+
+impl Sender {
+    fn push(&mut self, width: usize, height: usize, cells: &[u8]) {
+        self.batcher.push(width, height, cells);
+        if self.batcher.is_full() {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        if let Some(batches) = &self.batches {
+            // If the job has failed, its error comes with the answers.
+            let _ = batches.send(self.batcher.take((), 0));
+        }
+    }
+}
+
+impl Receiver {
+    async fn next(&mut self) -> PyResult<Solution> {
+        loop {
+            if let Some(solution) = self.current.solutions.next() {
+                self.count += 1;
+                return solution.map_err(|fault| match fault {
+                    WireError::Outcome { outcome, detail } if outcome == v1::Outcome::InvalidBoard as i32 => {
+                        BoardError::new_err((detail, self.count - 1))
+                    }
+                    fault => {
+                        RefusedError::new_err(format!("the server answered against the schema: {fault}"))
+                    }
+                });
+            }
+            if let Some(error) = self.current.error.take() {
+                return Err(failed_call(error));
+            }
+            self.current =
+                self.batches.next().await.ok_or_else(|| RefusedError::new_err("the answers ended early"))?;
+        }
+    }
+}

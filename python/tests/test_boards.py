@@ -1,0 +1,161 @@
+"""Single boards, iterables of them, and the game's calls."""
+
+import doctest
+import itertools
+import json
+import pickle
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import curling
+
+ROWS = [[2, 0, 1], [0, 3, 0]]
+
+
+@pytest.mark.parametrize(
+    "board",
+    [
+        ROWS,
+        ((2, 0, 1), (0, 3, 0)),
+        ["201", "0 3 0"],
+        [list("201"), list("030")],
+        np.array(ROWS, np.int16),
+        list(np.array(ROWS)),
+        "\n    201\n    030\n",
+        "2 0 1\r\n0 3 0",
+        "3 2\n2 0 1\n0 3 0\n0 0\n",
+        "\ufeff3 2\r\n201\r\n030",
+        curling.Board(3, 2, "201030"),
+    ],
+)
+def test_a_board_is_taken_in_every_form(board):
+    solution = curling.solve(board)
+    assert (solution.outcome, solution.throws, solution.route) == ("solved", 2, "RD")
+    assert solution.board.rows == ROWS
+    assert str(solution.board) == "3 2\n2 0 1\n0 3 0\n"
+
+
+@pytest.mark.parametrize(
+    ("board", "cause"),
+    [
+        ([[2, 257, 3]], "row 1, column 2 holds 257"),
+        ([[2, 3], [0, -1]], "row 2, column 2 holds -1"),
+        ([[2, 3], [0]], "row 2 has 1 cells, but row 1 has 2"),
+        ([[2, 0]], "no goal"),
+        ([2, 0, 3], "row 1 is not a list"),
+        ([], "not 0x0"),
+        (None, "not NoneType"),
+        ("201\n000", "no goal"),
+        ("3 2\n2 0 1\n0 x 3", "line 3"),
+        ("2 1\n2 3\n2 1\n3 2", "several boards"),
+    ],
+)
+def test_a_bad_board_names_its_cause(board, cause):
+    with pytest.raises(curling.BoardError, match=cause):
+        curling.solve(board)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"max_throws": 65}, {"max_throws": -1}, {"time_limit": 0}, {"time_limit": np.nan}, {"count_routes": -1}],
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        curling.solve(ROWS, **option)
+
+
+def test_no_route_and_undecided_are_told_apart(hard_board):
+    none = curling.solve(ROWS, max_throws=1)
+    assert (none.outcome, none.throws, none.route, none.lower_bound) == ("no_route", None, None, 2)
+    assert curling.solve(hard_board, max_throws=64, time_limit=0.01).outcome == "undecided"
+
+
+def test_many_boards_are_answered_in_order(judged, tmp_path):
+    text, answers = judged
+    path = tmp_path / "boards.txt"
+    path.write_text(text, encoding="utf-16")
+    for boards in (curling.read(path), text):
+        assert [solution.throws or -1 for solution in curling.solve_many(boards)] == answers
+    assert list(curling.solve_many([])) == []
+
+
+def test_an_endless_source_is_read_a_bounded_way_ahead():
+    counter = itertools.count()
+    solutions = curling.solve_many(ROWS for _ in counter)
+    assert next(counter) == 0
+    assert len(list(itertools.islice(solutions, 20_000))) == 20_000
+    assert next(counter) <= 1 + 20_000 + 4096
+
+
+def test_a_slow_source_is_not_waited_for():
+    taken = []
+
+    def slowly():
+        for number in range(8):
+            time.sleep(0.06)
+            assert len(taken) == number
+            yield ROWS
+
+    for solution in curling.solve_many(slowly()):
+        taken.append(solution)  # noqa: PERF402
+    assert len(taken) == 8
+
+
+def test_a_bad_board_loses_no_other_answer(tmp_path):
+    path = tmp_path / "boards.txt"
+    path.write_text("2 1\n2 3\n" * 5 + "2 1\n2 2\n3 1\n2 1 3\n")
+    solutions = curling.solve_many(curling.read(path))
+    assert [next(solutions).throws for _ in range(5)] == [1] * 5
+    with pytest.raises(curling.BoardError, match="index 5: .*boards.txt, line 11: .*second start") as caught:
+        next(solutions)
+    assert pickle.loads(pickle.dumps(caught.value)).index == 5
+    assert [solution.outcome for solution in solutions] == ["no_route"]
+    with pytest.raises(FileNotFoundError, match="nothing"):
+        curling.read(tmp_path / "nothing")
+
+
+def test_a_source_that_fails_has_its_earlier_boards_answered():
+    solutions = curling.solve_many(ROWS if 1 / number else None for number in range(-6, 6))
+    assert len(list(itertools.islice(solutions, 6))) == 6
+    with pytest.raises(ZeroDivisionError):
+        next(solutions)
+
+
+def test_routes_are_checked_and_hinted():
+    assert curling.check_route(ROWS, "RD") == curling.Replay("wins", (((0, 1), (0, 2)), ((1, 1), None)))
+    assert curling.check_route(ROWS, "L").verdict == "off_board"
+    hint = curling.hint(ROWS, "R")
+    assert (hint.position.cells, hint.solution.route) == ("020030", "D")
+    assert curling.hint(ROWS, "RD").solution is None
+    with pytest.raises(ValueError, match="throw 2 is 'X'"):
+        curling.check_route(ROWS, "RX")
+
+
+def test_a_level_is_the_one_that_the_command_gives(command):
+    expected = json.loads(command("level --size 7x9 --difficulty 6 --unique --seed 5 --format json"))
+    level = curling.generate(7, 9, difficulty=6, unique=True, seed=5)
+    assert (level.board.cells, level.solution.route) == (expected["cells"], expected["route"])
+    again = curling.solve(level.board, count_routes=5, rate=True)
+    assert (again.shortest_routes, again.difficulty) == (1, expected["difficulty"])
+    with pytest.raises(ValueError, match="squares"):
+        curling.generate(2, 2, 9)
+    with pytest.raises(curling.LevelNotFoundError):
+        curling.generate(9, 8, 64, time_limit=0.01)
+
+
+def test_results_draw_themselves_and_a_level_keeps_its_secret():
+    level = curling.generate()
+    for result, throws in [(level.solution, 8), (level, 0), (level.board, 0)]:
+        assert len(ElementTree.fromstring(result._repr_svg_()).findall(".//{*}line")) == throws
+    assert pickle.loads(pickle.dumps(level)) == level
+
+
+def test_the_examples_in_the_manual_are_right(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    for result in (doctest.testmod(curling), doctest.testfile("docs/python.md", module_relative=False)):
+        assert result.attempted > 0
+        assert result.failed == 0
