@@ -3,7 +3,7 @@
 //! They share no code with the real search, and their time grows exponentially with the limit.
 //! Each gives the fewest throws, or `None` with no route within the limit.
 
-use crate::{Board, ThrowLimit};
+use crate::{Board, Direction, Square, ThrowLimit};
 
 /// Tries every route, giving one up only when it can no longer beat the best so far.
 pub fn backtracking(board: &Board, limit: ThrowLimit) -> Option<u32> {
@@ -48,6 +48,37 @@ pub fn deepening(board: &Board, limit: ThrowLimit) -> Option<u32> {
     }
     let (mut rink, start) = Rink::new(board);
     (1..=limit.get()).find(|&allowed| wins(&mut rink, start, allowed))
+}
+
+/// The stone coming to rest before a block.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    /// The throws so far, this one included.
+    pub throws: u32,
+    pub direction: Direction,
+    pub stop: Square,
+}
+
+/// Shows `visit` every position that a plain search to this depth comes to.
+#[doc(hidden)]
+pub fn for_each_arrival(board: &Board, depth: u32, visit: &mut dyn FnMut(Arrival)) {
+    fn walk(rink: &mut Rink, stone: Point, throws: u32, depth: u32, visit: &mut dyn FnMut(Arrival)) {
+        for (heading, direction) in HEADINGS.into_iter().zip(Direction::ALL).filter(|_| throws <= depth) {
+            if let Throw::Hits { stop, block } = rink.throw(stone, heading) {
+                visit(Arrival {
+                    throws,
+                    direction,
+                    stop: Square { row: stop.0 as usize, column: stop.1 as usize },
+                });
+                rink.cells[block] = b'0';
+                walk(rink, stop, throws + 1, depth, visit);
+                rink.cells[block] = b'1';
+            }
+        }
+    }
+    let (mut rink, start) = Rink::new(board);
+    walk(&mut rink, start, 1, depth, visit);
 }
 
 /// A row and a column.

@@ -15,10 +15,20 @@ fn compare(answers: &str) -> (i32, String) {
 
 #[test]
 fn equal_answers_pass_however_they_are_saved() {
-    for answers in ["1\n2\n-1\n", "\u{feff}Sample Output\r\n\r\n 1\r\n2 RD\r\n-1", "1,2,-1\x1a"] {
+    for answers in ["1\n2\n-1\n", "\u{feff}\r\n\r\n 1\r\n2 RD\r\n-1", "1,2,-1\x1a"] {
         assert_eq!(compare(answers), (0, String::new()));
     }
     assert_eq!(Folder::with(&[("in", THREE)]).curling("solve in --expect -", "1 2 -1").code, 0);
+}
+
+#[test]
+fn skipped_lines_keep_the_exit_code_and_get_a_warning() {
+    let expected = "ans:1: warning: skipped a line that a judge would not accept: debug: \\u{1b}hello\n\
+                    ans:5: warning: skipped a line that a judge would not accept: segfault soon\n";
+    assert_eq!(compare("debug: \x1bhello\n1\n2\n-1\nsegfault soon\n"), (0, expected.to_owned()));
+    let (code, said) = compare(&("title\n".repeat(1000) + "1 2 -1"));
+    assert_eq!((code, said.lines().count()), (0, 6));
+    assert_says(&said, "ans: warning: skipped 995 more lines");
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod shutdown;
 mod solving;
 mod staying_up;
 mod stressing;
+mod test_sets;
 mod turns;
 mod ways_in;
 

@@ -121,6 +121,23 @@ fn slips_on_the_command_line_get_a_hint() {
 }
 
 #[test]
+fn a_script_that_cannot_start_gets_its_cause() {
+    for (text, mode, cause) in [
+        ("#!/bin/sh\n", 0o644, "it has no execute bit; run `chmod +x ./script`"),
+        ("print(1)\n", 0o755, "nor a script with a `#!` line"),
+        ("#!/bin/sh\r\n", 0o755, "names a missing program, or has a Windows line ending"),
+    ] {
+        let folder = Folder::with(&[("text", text)]);
+        // Another process writes the script, since one that this process had open could still be busy.
+        let install = format!("-m {mode:o} text script");
+        assert_eq!(run(Command::new("install").args(install.split(' ')).current_dir(&folder.0), "").code, 0);
+        let ran = run(&mut folder.command("curling", "stress -- ./script"), "");
+        assert_eq!(ran.code, 2);
+        assert_says(&ran.stderr, cause);
+    }
+}
+
+#[test]
 fn each_misread_rule_is_caught_and_shrunk_until_every_block_matters() {
     for (bug, boards) in [
         ("touching-block", 1),
@@ -131,6 +148,7 @@ fn each_misread_rule_is_caught_and_shrunk_until_every_block_matters() {
         ("stops-on-block", 1),
         ("slides-over-goal", 1),
         ("swapped-size", 1),
+        ("short-slides", 1),
         ("stale-blocks", 2),
     ] {
         let (report, saved) = catch("", bug);
@@ -170,7 +188,7 @@ fn a_hang_and_a_flood_are_cut_off_and_shrunk() {
     assert_eq!(curling("solve", &saved).stdout, "3\n");
     let (report, saved) = catch("", "floods");
     assert_says(&report, "Too much output");
-    assert!(saved.starts_with("2 1\n"), "{saved}");
+    assert!(saved.starts_with("2 1\n") || saved.starts_with("2 2\n"), "{saved}");
 }
 
 #[test]

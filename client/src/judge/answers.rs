@@ -4,7 +4,8 @@ use std::{fmt, io::Read};
 
 use curling_core::{Direction, Outcome, Solution, ThrowLimit};
 
-use super::{problem::Problem, words::Words};
+use super::problem::{Problem, excerpt};
+use super::words::Words;
 
 /// One line of the `judge` format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,18 +52,36 @@ pub struct Claim {
 /// Text that goes on this long without an answer may well be endless.
 const MAX_GAP: u64 = 16 << 20;
 
-/// The answers in a file. Titles and comments are passed over.
+/// The lines that were passed over, such as titles, comments or debug output.
+#[derive(Debug, Default)]
+pub struct Skipped {
+    /// How many there were.
+    pub count: u64,
+    /// The first few, each with its number, and safe to print.
+    pub first: Vec<(u64, String)>,
+}
+
+const MAX_SKIPPED_LINES: usize = 5;
+const MAX_SKIPPED_LENGTH: usize = 80;
+
+/// The answers in a file. A line that starts with a word is passed over.
 pub struct AnswerReader<R> {
     words: Words<R>,
     last_line: u64,
     /// The present word followed the last answer, and has not been used.
     has_word: bool,
+    skipped: Skipped,
 }
 
 impl<R: Read> AnswerReader<R> {
     /// Reads `source` as the answers are asked for.
     pub fn new(source: R) -> Self {
-        Self { words: Words::new(source), last_line: 0, has_word: false }
+        Self { words: Words::new(source), last_line: 0, has_word: false, skipped: Skipped::default() }
+    }
+
+    /// The lines passed over so far.
+    pub fn skipped(&self) -> &Skipped {
+        &self.skipped
     }
 
     /// The next answer.
@@ -76,7 +95,11 @@ impl<R: Read> AnswerReader<R> {
                 (None, b"invalid") => Answer::Invalid,
                 (None, b"undecided") => Answer::Undecided,
                 (None, _) if starts_line && !self.words.word_starts_with_number() => {
-                    self.words.skip_line()?;
+                    let text = self.words.take_line(4 * MAX_SKIPPED_LENGTH + 1)?;
+                    self.skipped.count += 1;
+                    if self.skipped.first.len() < MAX_SKIPPED_LINES {
+                        self.skipped.first.push((line, excerpt(&text, MAX_SKIPPED_LENGTH)));
+                    }
                     continue;
                 }
                 (None, _) => {

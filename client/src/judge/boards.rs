@@ -9,6 +9,9 @@ use super::{pack, plain, problem::Problem, words::Words};
 type Result<T> = std::result::Result<T, Box<Problem>>;
 
 const HEADER_HELP: &str = "a board starts with `width height` on a line; start a title or comment with `#`";
+const TABLE_HELP: &str =
+    "in a table with one board a row, the first two columns must be the width and the height";
+const MARKS_HELP: &str = "give this board exactly one 2 and one 3";
 const CELL_HELP: &str = "write 0 for ice, 1 for a block, 2 for the start and 3 for the goal";
 
 /// What line breaks mean inside a board.
@@ -62,6 +65,8 @@ pub struct BoardReader<R> {
     row_like_the_end: Option<u64>,
     saw_text: bool,
     saw_level: bool,
+    /// A valid board has been read, so the file does give its sizes.
+    saw_board: bool,
     finished: bool,
 }
 
@@ -73,6 +78,7 @@ impl<R: Read> Iterator for BoardReader<R> {
             return None;
         }
         let entry = self.entry().unwrap_or_else(|problem| Some(Entry::Error(problem)));
+        self.saw_board |= matches!(entry, Some(Entry::Board(..)));
         self.finished = !matches!(entry, Some(Entry::Board(..) | Entry::Level(..) | Entry::Invalid(_)));
         entry
     }
@@ -90,6 +96,7 @@ impl<R: Read> BoardReader<R> {
             row_like_the_end: None,
             saw_text: false,
             saw_level: false,
+            saw_board: false,
             finished: false,
         }
     }
@@ -102,6 +109,7 @@ impl<R: Read> BoardReader<R> {
         let board = |text: &[u8]| plain::board(text, cells).map(|(size, length)| (size, 1 + size.1, length));
         let (width, height) = self.words.take_lines(board)?;
         self.remember(Header { line, width, height }, Shape::Rows, cells);
+        self.saw_board = true;
         Some((line, width, height))
     }
 
@@ -131,7 +139,7 @@ impl<R: Read> BoardReader<R> {
                     return Ok(Some(pack::entry(self.words.line(), &text)));
                 }
             }
-            self.words.skip_line()?;
+            self.words.take_line(0)?;
         };
         let header = self.header()?;
         if (header.width, header.height) == (0, 0) {
@@ -167,7 +175,10 @@ impl<R: Read> BoardReader<R> {
                 line: Some(header.line),
                 cause: error.to_string(),
                 quote: Some(format!("{} {}", header.width, header.height)),
-                help: Some("give this board exactly one 2 and one 3".to_owned()),
+                help: Some(match shape == Shape::OneLine && !self.saw_board {
+                    true => format!("{MARKS_HELP}; {TABLE_HELP}"),
+                    false => MARKS_HELP.to_owned(),
+                }),
             })),
         })
     }
@@ -175,6 +186,9 @@ impl<R: Read> BoardReader<R> {
     fn header(&mut self) -> Result<Header> {
         let line = self.words.line();
         let width = self.side("width")?;
+        let word = self.words.word();
+        let may_be_cells =
+            word.contains(&b'2') && word.contains(&b'3') && word.iter().all(|&digit| digit <= b'3');
         let has_height = match self.layout {
             Layout::Strict => self.words.next_on_line()?,
             Layout::Free => self.words.next_anywhere()?,
@@ -184,10 +198,10 @@ impl<R: Read> BoardReader<R> {
         }
         let cause = "expected `width height`, but found one number".to_owned();
         Err(match self.previous {
-            Some(_) => self.bad_header(cause),
-            None => self
+            None if !may_be_cells => self
                 .words
                 .problem(cause, "if it counts the boards, delete it; a judge file ends with `0 0` instead"),
+            _ => self.bad_header(cause),
         })
     }
 
@@ -210,6 +224,7 @@ impl<R: Read> BoardReader<R> {
             Some((Header { line, height, .. }, Shape::Rows)) => {
                 format!("{HEADER_HELP}; if this is a row, the height of {height} on line {line} is too small")
             }
+            _ if !self.saw_board => format!("{HEADER_HELP}; {TABLE_HELP}"),
             _ => HEADER_HELP.to_owned(),
         };
         self.words.problem(cause, help)
@@ -313,7 +328,11 @@ impl<R: Read> BoardReader<R> {
 
     fn terminator(&mut self, starts_line: bool) -> Result<Option<Entry>> {
         if starts_line && self.layout == Layout::Strict && self.words.next_on_line()? {
-            return Err(self.bad_header("`0 0` ends a file only alone on its line".to_owned()));
+            let cause = match self.saw_board {
+                true => "`0 0` ends a file only alone on its line",
+                false => "this line does not start with a width and a height",
+            };
+            return Err(self.bad_header(cause.to_owned()));
         }
         if self.may_wait {
             self.words.stop_reading();

@@ -23,7 +23,7 @@ pub use problem::Problem;
 // These belong to the `curling` binary, and are no API.
 #[doc(hidden)]
 pub use {
-    answers::{Answer, AnswerReader, Claim},
+    answers::{Answer, AnswerReader, Claim, Skipped},
     boards::{BoardReader, Entry, Layout},
     problem::{excerpt, printable},
 };

@@ -256,3 +256,14 @@ proptest! {
         prop_assert_eq!(chunked, read(&bytes, layout));
     }
 }
+
+#[test]
+fn a_table_without_sizes_is_told_so_whatever_its_first_cells() {
+    for row in ["0,0,1,2,0,3", "a,b\n0,1,2,3", "2,1,0,0,0,3", "1,2,0,3,0,0", "2 0 0 3", "001203"] {
+        let (Entry::Invalid(problem) | Entry::Error(problem)) = read(row, Layout::Strict).remove(0) else {
+            panic!("{row} was read as a board");
+        };
+        let said = format!("{problem} {}", problem.help.as_ref().unwrap());
+        assert!(said.contains("one board a row") && !said.contains("`0 0`"), "{said}");
+    }
+}

@@ -119,24 +119,17 @@ impl<R: Read> Words<R> {
         Ok(true)
     }
 
-    /// Passes over the rest of a title or comment, unless the file turns out not to be text.
-    pub(super) fn skip_line(&mut self) -> Result<(), Box<Problem>> {
-        let mut is_text = !self.word.contains(&0);
+    /// Takes the rest of the line, from the present word on, and keeps about its first `max_bytes`.
+    /// It fails if the file turns out not to be text.
+    pub(super) fn take_line(&mut self, max_bytes: usize) -> Result<String, Box<Problem>> {
+        let mut line = self.word.clone();
+        let mut is_text = !line.contains(&0);
         while is_text && let Some(byte) = self.peek(0)?.filter(|byte| !matches!(byte, b'\n' | b'\r')) {
             is_text = byte != 0;
-            self.at += 1;
-        }
-        if is_text { Ok(()) } else { Err(self.not_text()) }
-    }
-
-    /// Takes the rest of the line, from the present word on, and keeps its first `max_bytes`.
-    pub(super) fn take_line(&mut self, max_bytes: usize) -> io::Result<String> {
-        let mut line = self.word.clone();
-        while let Some(byte) = self.peek(0)?.filter(|byte| !matches!(byte, b'\n' | b'\r')) {
             line.extend((line.len() < max_bytes).then_some(byte));
             self.at += 1;
         }
-        Ok(String::from_utf8_lossy(&line).into_owned())
+        if is_text { Ok(String::from_utf8_lossy(&line).into_owned()) } else { Err(self.not_text()) }
     }
 
     /// From now on, the input ends with what has been read already.

@@ -1,16 +1,21 @@
 //! A contestant's judge program, with the bug that its argument names, for `curling stress` to find.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::{env, process::Command, thread, time::Duration};
 
 const SIDE: usize = 22;
 
+#[derive(Default)]
 struct Rink {
     bug: String,
     /// Kept from board to board, like a contestant's global array. It has a border of one square.
     cells: [[u8; SIDE]; SIDE],
     width: usize,
     height: usize,
+    /// The squares that the stone has been thrown from on the way here, each with its heading.
+    path: Vec<((usize, usize), (isize, isize))>,
+    seen: HashSet<String>,
 }
 
 impl Rink {
@@ -26,8 +31,34 @@ impl Rink {
         (1..=self.height).contains(&row) && (1..=self.width).contains(&column)
     }
 
+    /// Whether a bug keeps a stone that is thrown `from` one square from getting `to` another.
+    fn misses(&self, from: (usize, usize), to: (usize, usize)) -> bool {
+        match self.bug.as_str() {
+            "short-slides" => from.0.abs_diff(to.0) + from.1.abs_diff(to.1) > 18,
+            "short-slides-up" => from.0 > to.0 + 18,
+            "no-last-corner" => to == (20, 20),
+            "start-is-a-hole" => self.cells[to.0][to.1] == 2,
+            _ => false,
+        }
+    }
+
     fn fewest(&mut self, from: (usize, usize), allowed: u32) -> Option<u32> {
-        let throws = [(-1, 0), (0, 1), (1, 0), (0, -1)].into_iter().filter(|_| allowed > 0);
+        let last = self.path.last().map(|&(_, heading)| heading);
+        let visits = self.path.iter().filter(|&&(square, _)| square == from).count();
+        let is_pruned = match self.bug.as_str() {
+            "visits-once" => visits >= 1,
+            "visits-twice" => visits >= 2,
+            "remembers-squares" => !self.seen.insert(format!("{from:?} {allowed}")),
+            "remembers-headings" => !self.seen.insert(format!("{from:?} {allowed} {last:?}")),
+            "short-tunnels" => {
+                self.path.len() == 9 && self.path.iter().all(|&(_, heading)| Some(heading) == last)
+            }
+            "few-reversals" => {
+                self.path.array_windows().filter(|[(_, a), (_, b)]| *a == (-b.0, -b.1)).count() > 2
+            }
+            _ => false,
+        };
+        let throws = [(-1, 0), (0, 1), (1, 0), (0, -1)].into_iter().filter(|_| allowed > 0 && !is_pruned);
         throws.filter_map(|heading| self.throw(from, heading, allowed)).min()
     }
 
@@ -41,7 +72,7 @@ impl Rink {
                 && (self.is_inside(next) || self.has("stale-blocks"))
             {
                 break next;
-            } else if !self.is_inside(next) {
+            } else if !self.is_inside(next) || self.misses(from, next) {
                 return None;
             } else if is_goal(self, next) && !self.has("slides-over-goal") {
                 return Some(1);
@@ -54,7 +85,9 @@ impl Rink {
             return Some(1);
         }
         let was = std::mem::take(&mut self.cells[block.0][block.1]);
+        self.path.push((from, (down, right)));
         let rest = self.fewest(if self.has("stops-on-block") { block } else { stop }, allowed - 1);
+        self.path.pop();
         if !self.has("not-restored") {
             self.cells[block.0][block.1] = was;
         }
@@ -63,8 +96,7 @@ impl Rink {
 }
 
 fn main() -> io::Result<()> {
-    let mut rink =
-        Rink { bug: env::args().nth(1).unwrap_or_default(), cells: [[0; SIDE]; SIDE], width: 0, height: 0 };
+    let mut rink = Rink { bug: env::args().nth(1).unwrap_or_default(), ..Rink::default() };
     match rink.bug.as_str() {
         "floods" => loop {
             writeln!(io::stdout(), "{}", "1 ".repeat(1000))?;
@@ -93,6 +125,7 @@ fn main() -> io::Result<()> {
             start = if cell == 2 { at } else { start };
         }
         let limit = 10 + u32::from(rink.has("limit-11")) - u32::from(rink.has("limit-9"));
+        rink.seen.clear();
         let answer = rink.fewest(start, limit);
         while answer == Some(3) && rink.has("endless-loop") {
             thread::sleep(Duration::from_secs(1));

@@ -74,6 +74,7 @@ impl Expected {
     pub(super) fn finish(&mut self, console: &mut Console) -> io::Result<()> {
         // The answers may be endless, so the first surplus one is the last that is read.
         let surplus = if self.first_unanswered.is_none() { self.next(console)? } else { None };
+        self.warn_of_skipped_lines(console)?;
         let file = printable(&self.file);
         let boards = count(self.boards, "board");
         let mismatch = match (surplus, &self.first_unanswered) {
@@ -95,6 +96,23 @@ impl Expected {
             console.say(format_args!("{file}: no difference in {boards}"))?;
         }
         Ok(())
+    }
+
+    fn warn_of_skipped_lines(&self, console: &mut Console) -> io::Result<()> {
+        let Some(skipped) = self.reader.as_ref().map(AnswerReader::skipped) else { return Ok(()) };
+        for (line, text) in &skipped.first {
+            let at = Location { file: &self.file, line: Some(*line) };
+            console
+                .say(format_args!("{at}: warning: skipped a line that a judge would not accept: {text}"))?;
+        }
+        match skipped.count - skipped.first.len() as u64 {
+            0 => Ok(()),
+            more => console.say(format_args!(
+                "{}: warning: skipped {}",
+                printable(&self.file),
+                count(more, "more line")
+            )),
+        }
     }
 
     fn next(&mut self, console: &mut Console) -> io::Result<Option<Claim>> {

@@ -9,13 +9,13 @@ mod shrink;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod trial;
+mod write;
 
 use std::io::{self, Write};
 use std::time::Duration;
 use std::{ffi::OsString, fs, path::PathBuf};
 
 use crate::judge::printable;
-use curling_core::Generator;
 use curling_proto::cli::positive_duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -30,12 +30,13 @@ The program reads a judge file on standard input and prints one answer a line.
 
 Examples:
   curling stress -- ./my-solution
-  curling stress --save failing.txt --timeout 30s -- python3 solution.py";
+  curling stress --save failing.txt --timeout 30s -- python3 solution.py
+  curling stress --write tests";
 
 /// The most boards that a judge puts in a file.
 const FILE_BOARDS: usize = 100;
 
-/// Run a program on generated judge files, and shrink the first that it gets wrong
+/// Run a program on generated judge files, and shrink the first that it gets wrong; or write a test set
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -51,14 +52,20 @@ pub(crate) struct Args {
     /// Write the failing input to this file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// Run no program, and write a judge's test set to this folder, as NAME.in and NAME.ans
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["count", "timeout", "save", "command"])]
+    write: Option<PathBuf>,
     /// The program and its arguments, run without a shell
-    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    #[arg(value_name = "PROGRAM", required_unless_present = "write", trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
+    if let Some(folder) = &args.write {
+        return write::test_set(folder, args.seed);
+    }
     let interrupted = interrupted().map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
-    let is_ours = |word: &&str| ["--seed", "--count", "--timeout", "--save"].contains(word);
+    let is_ours = |word: &&str| ["--seed", "--count", "--timeout", "--save", "--write"].contains(word);
     if let Some(option) =
         args.command[1..].iter().filter_map(|word| word.to_str()?.split('=').next()).find(is_ours)
     {
@@ -79,7 +86,7 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
     let bar = ProgressBar::new(args.count)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear);
-    let mut generator = Generator::new(args.seed);
+    let mut cases = cases::mixed(args.seed).take(args.count.try_into().unwrap_or(usize::MAX));
     let mut tried = 0;
     let mut files = 0u64;
     let mut slowest = Duration::ZERO;
@@ -88,8 +95,7 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
     // Files start small, so that a program which fails on everything is quick to show.
     let mut file_boards = 1;
     while tried < args.count {
-        let numbers = tried..args.count.min(tried + file_boards as u64);
-        let boards: Vec<_> = numbers.map(|number| cases::board(number, &mut generator)).collect();
+        let boards: Vec<_> = cases.by_ref().take(file_boards).collect();
         tried += boards.len() as u64;
         files += 1;
         let trial = Trial::run(&program, boards, None).await?;

@@ -16,6 +16,9 @@ use crate::cli::exit::Failure;
 
 pub(super) const MAX_OUTPUT: usize = 1 << 20;
 
+/// This is ENOEXEC on every Unix, and ERROR_BAD_EXE_FORMAT on Windows.
+const NOT_A_PROGRAM: i32 = if cfg!(windows) { 193 } else { 8 };
+
 /// How long the output may stay open after the program has ended.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
 
@@ -55,15 +58,7 @@ impl Program {
     pub(super) async fn run(&self, input: &str, timeout: Duration) -> Result<Run, Failure> {
         self.try_run(input, timeout).await.map_err(|error| {
             let name = self.command[0].to_string_lossy();
-            let help = match error.kind() {
-                io::ErrorKind::NotFound if Path::new(&*name).is_file() && !name.contains('/') => {
-                    format!("; for a file in this folder, write ./{name}")
-                }
-                io::ErrorKind::NotFound if name.trim().contains(' ') => {
-                    format!("; no shell splits it into words, so leave out the quotes: -- {name}")
-                }
-                _ => String::new(),
-            };
+            let help = advice(&name, &error).map(|help| format!("; {help}")).unwrap_or_default();
             Failure::bad_input(format!("cannot run {name}: {error}{help}"))
         })
     }
@@ -115,6 +110,33 @@ impl Program {
         let ending = if stdout.len() > MAX_OUTPUT { Ending::TooMuchOutput } else { ending };
         Ok(Run { ending, stdout, stderr, time, left_output_open })
     }
+}
+
+/// What to do about a program that cannot be started.
+fn advice(name: &str, error: &io::Error) -> Option<String> {
+    let path = Path::new(name);
+    let interpreter = format!("name its interpreter, as in `-- python3 {name}`");
+    Some(match error.kind() {
+        _ if path.is_dir() => "it is a folder".to_owned(),
+        _ if error.raw_os_error() == Some(NOT_A_PROGRAM) => {
+            format!("it is neither a program nor a script with a `#!` line; compile it, or {interpreter}")
+        }
+        io::ErrorKind::PermissionDenied if cfg!(unix) && path.is_file() => {
+            format!("it has no execute bit; run `chmod +x {name}`, or {interpreter}")
+        }
+        io::ErrorKind::NotFound if path.is_file() && !name.contains('/') => {
+            format!("for a file in this folder, write ./{name}")
+        }
+        io::ErrorKind::NotFound if path.is_file() => {
+            format!(
+                "its `#!` line names a missing program, or has a Windows line ending; mend it, or {interpreter}"
+            )
+        }
+        io::ErrorKind::NotFound if name.trim().contains(' ') => {
+            format!("no shell splits it into words, so leave out the quotes: -- {name}")
+        }
+        _ => return None,
+    })
 }
 
 /// Reads a pipe to its end, unless `keep` has had enough.

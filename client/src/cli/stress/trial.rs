@@ -28,6 +28,10 @@ pub(super) fn judge_file(boards: &[Board]) -> String {
     boards.iter().map(Board::to_string).chain(["0 0\n".to_owned()]).collect()
 }
 
+pub(super) fn answers(boards: &[Board]) -> Vec<String> {
+    boards.iter().map(|board| Answer::from(&solve(board, ThrowLimit::default())).to_string()).collect()
+}
+
 impl Trial {
     /// Runs the program on `boards`, for at most its own timeout or the shorter `hurry`.
     pub(super) async fn run(
@@ -37,9 +41,7 @@ impl Trial {
     ) -> Result<Self, Failure> {
         let timeout = program.timeout(boards.len()).min(hurry.unwrap_or(Duration::MAX));
         let run = program.run(&judge_file(&boards), timeout).await?;
-        let answers =
-            boards.iter().map(|board| Answer::from(&solve(board, ThrowLimit::default())).to_string());
-        Ok(Self { answers: answers.collect(), boards, run })
+        Ok(Self { answers: answers(&boards), boards, run })
     }
 
     pub(super) fn fault(&self) -> Option<Fault> {

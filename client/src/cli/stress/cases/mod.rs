@@ -1,0 +1,67 @@
+//! Boards within the judges' limits, chosen where programs go wrong. They come in kinds, which `stress`
+//! takes by turns and `--write` puts in files of their own.
+
+mod evolved;
+mod grid;
+mod random;
+mod slides;
+pub(super) mod slow;
+
+use std::iter;
+
+use curling_core::{Board, Generator};
+
+use self::grid::Grid;
+
+pub(super) const MIN_WIDTH: usize = 2;
+const MAX_SIDE: usize = 20;
+
+/// Makes the next few boards of a kind. It may make none, and is then called again.
+type Maker = fn(&mut Generator) -> Vec<Board>;
+
+/// Each kind's name and maker. The plainest come first, so that a program's first files are easy to read.
+const KINDS: [(&str, Maker); 19] = [
+    ("tiny", |dice| vec![random::sized(dice, 1..=4, 1..=4)]),
+    ("small", |dice| vec![random::sized(dice, 3..=9, 3..=9)]),
+    ("narrow", random::narrow),
+    ("changing-sizes", random::changing_sizes),
+    ("full-size", |dice| vec![random::sized(dice, MAX_SIDE..=MAX_SIDE, MAX_SIDE..=MAX_SIDE)]),
+    ("ten-or-eleven-throws", random::near_the_limit),
+    ("open-ice", random::open_ice),
+    ("crowded", random::crowded),
+    ("walled-goal", random::walled_goal),
+    ("far-corners", random::far_corners),
+    ("long-slides", slides::long),
+    ("edges", slides::along_the_edges),
+    ("revisits", |dice| evolved::boards(dice, evolved::revisits, 3)),
+    ("across-the-start", |dice| evolved::boards(dice, evolved::start_crossings, 3)),
+    ("tunnels", slides::tunnel),
+    ("back-and-forth", |dice| evolved::boards(dice, evolved::reversals, 4)),
+    ("zigzags", |dice| evolved::boards(dice, evolved::turns, 9)),
+    ("detours", |dice| evolved::boards(dice, evolved::detours, 8)),
+    ("look-alike-positions", |dice| evolved::boards(dice, evolved::look_alikes, 6)),
+];
+
+pub(super) type Boards = Box<dyn Iterator<Item = Board> + Send>;
+
+/// Each kind's name, and its endless boards.
+pub(super) fn kinds(seed: u64) -> impl Iterator<Item = (&'static str, Boards)> {
+    let mut seeds = Generator::new(seed);
+    KINDS.into_iter().map(move |(name, make)| {
+        let mut dice = Generator::new(seeds.number(0..=u32::MAX as usize) as u64);
+        (name, Box::new(iter::repeat_with(move || make(&mut dice)).flatten()) as Boards)
+    })
+}
+
+/// The boards of every kind by turns. That mixes large and small ones, which shows stale state.
+pub(super) fn mixed(seed: u64) -> impl Iterator<Item = Board> {
+    let mut kinds: Vec<_> = kinds(seed).map(|(_, boards)| boards).collect();
+    (0..KINDS.len()).cycle().map_while(move |index| kinds[index].next())
+}
+
+/// A board turned each of four ways, since a fault often lies in the code for one direction.
+fn every_way(dice: &mut Generator, grid: Grid) -> Vec<Board> {
+    let first = if dice.number(0..=1) == 0 { grid } else { grid.mirrored() };
+    let turns = iter::successors(Some(first), |grid| Some(grid.turned())).take(4);
+    turns.filter_map(|grid| grid.widened(MIN_WIDTH, 1).board()).collect()
+}

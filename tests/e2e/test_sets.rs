@@ -1,0 +1,91 @@
+//! `curling stress --write`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use std::{fs, process::Command};
+
+use curling_client::judge::read_boards;
+use curling_core::{Board, reference::for_each_arrival};
+use curling_tests::process::{curling, run};
+use curling_tests::{judge_file, judge_output, reference_answer};
+
+use crate::{Folder, assert_says};
+
+type Files = BTreeMap<String, String>;
+
+static SET: LazyLock<Files> = LazyLock::new(|| write(&Folder::with(&[]), 1));
+
+fn write(folder: &Folder, seed: u64) -> Files {
+    let ran = run(&mut folder.command("curling", &format!("stress --write new/tests --seed {seed}")), "");
+    assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));
+    let files = fs::read_dir(folder.0.path().join("new/tests")).unwrap().map(Result::unwrap);
+    files
+        .map(|file| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap()))
+        .collect()
+}
+
+/// Each test's name, input and answers.
+fn tests() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    SET.iter().filter_map(|(file, input)| {
+        let name = file.strip_suffix(".in")?;
+        Some((name, input.as_str(), SET[&format!("{name}.ans")].as_str()))
+    })
+}
+
+fn boards(input: &str) -> Vec<Board> {
+    read_boards(input.as_bytes()).map(Result::unwrap).collect()
+}
+
+#[test]
+fn every_file_keeps_to_the_judges_limits_and_has_the_right_answers() {
+    assert_eq!((tests().count(), SET.len()), (40, 80));
+    for (name, input, answers) in tests() {
+        let boards = boards(input);
+        assert_eq!(judge_file(&boards), input, "{name}");
+        assert!((1..=100).contains(&boards.len()), "{name}");
+        assert!(
+            boards.iter().all(|board| (2..=20).contains(&board.width()) && board.height() <= 20),
+            "{name}"
+        );
+        assert_eq!(judge_output(boards.iter().map(reference_answer)), answers, "{name}");
+    }
+}
+
+#[test]
+fn no_wrong_program_passes() {
+    let passes = |bug: &str| {
+        tests().filter(|(name, ..)| !name.ends_with("time-limit")).all(|(_, input, answers)| {
+            run(Command::new(env!("CARGO_BIN_EXE_contestant")).arg(bug), input).stdout == answers
+        })
+    };
+    assert!(passes("none"));
+    let bugs = "touching-block limit-9 limit-11 start-blocks not-restored stops-on-block slides-over-goal \
+        swapped-size stale-blocks small-array short-slides short-slides-up no-last-corner start-is-a-hole \
+        visits-once visits-twice remembers-squares remembers-headings short-tunnels few-reversals";
+    let passing: Vec<_> = bugs.split(' ').filter(|bug| passes(bug)).collect();
+    assert_eq!(passing, [""; 0]);
+}
+
+#[test]
+fn only_the_time_limit_file_is_slow_for_a_plain_search() {
+    for (name, input, _) in tests() {
+        let mut positions = 0;
+        boards(input).iter().for_each(|board| for_each_arrival(board, 10, &mut |_| positions += 1));
+        let expected = if name.ends_with("time-limit") { 70_000_000..u64::MAX } else { 0..3_000_000 };
+        assert!(expected.contains(&positions), "{name}: {positions}");
+    }
+}
+
+#[test]
+fn a_seed_gives_one_set_and_nothing_is_overwritten() {
+    let folder = Folder::with(&[]);
+    assert!(write(&folder, 1) == *SET);
+
+    let folder = Folder::with(&[("40-time-limit.ans", "mine")]);
+    let ran = run(&mut folder.command("curling", "stress --write ."), "");
+    assert_eq!(ran.code, 2);
+    assert_says(&ran.stderr, "40-time-limit.ans exists, so nothing was written");
+    assert_eq!(folder.read("40-time-limit.ans"), "mine");
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+    assert_says(&curling("stress --write tests -- true", "").stderr, "cannot be used with");
+}
