@@ -112,8 +112,6 @@ impl Client {
     pub async fn embedded() -> Result<Self, Error> {
         let mut config = curling_server::Config::default();
         let default_time_limit = std::mem::replace(&mut config.time_limit, Duration::MAX);
-        // Both ends live and die together, and may be suspended together for any time.
-        config.peer_timeout = Duration::MAX;
         let server = curling_server::Server::new(config).map_err(|error| {
             Error::new(ErrorKind::Unavailable, format!("cannot start the embedded server: {error}"))
                 .caused_by(error)

@@ -42,6 +42,9 @@ use crate::{metrics::Metrics, scheduler::Scheduler, shutdown::Shutdown};
 /// How long a drain waits for calls that were sent before the GOAWAY arrived.
 const LATE_CALLS_TIMEOUT: Duration = Duration::from_millis(100);
 
+#[doc(hidden)]
+pub type DirectService = middleware::Next;
+
 /// A server with its worker threads running. They end once it and its connections are gone.
 pub struct Server {
     connections: Arc<Connections>,
@@ -108,6 +111,13 @@ impl Server {
     /// Opens a connection that exists only in this process's memory. Call it inside a tokio runtime.
     pub fn connect(&self) -> impl AsyncRead + AsyncWrite + Send + Unpin + use<> {
         self.connections.in_memory()
+    }
+
+    /// Like [`connect`](Self::connect), but takes gRPC requests as they are, which spares HTTP/2's framing
+    /// and copies. The worker threads live as long as it does.
+    #[doc(hidden)]
+    pub fn direct(&self) -> DirectService {
+        self.connections.direct()
     }
 
     async fn run_on(&self, listener: Listener, shutdown: impl Future<Output = ()>) {

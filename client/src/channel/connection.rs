@@ -1,4 +1,4 @@
-//! One HTTP/2 connection, as a service for the generated clients. Unlike tonic's channel, it never
+//! One connection, as a service for the generated clients. Unlike tonic's channel, it never
 //! reconnects by itself, so every connect is one that [`Dialer`](super::Dialer) bounds and explains.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Request, Response, Uri};
 use http_body_util::{BodyExt, Limited};
-use hyper::{body::Incoming, client::conn::http2::SendRequest};
+use hyper::client::conn::http2::SendRequest;
 use tokio::time::timeout;
 use tonic::{Status, body::Body};
 use tonic_health::pb::health_client::HealthClient;
@@ -23,9 +23,15 @@ const MAX_ERROR_BYTES: usize = 1024;
 /// Clones share it. It closes when they, and its calls, are gone.
 #[derive(Clone)]
 pub(crate) struct Connection {
-    pub(super) sender: Arc<SendRequest<Body>>,
+    pub(super) sender: Arc<Sender>,
     pub(super) origin: Uri,
     pub(super) authorization: Option<HeaderValue>,
+}
+
+pub(super) enum Sender {
+    Http2(SendRequest<Body>),
+    #[cfg(feature = "embedded")]
+    Embedded(curling_server::DirectService),
 }
 
 impl Connection {
@@ -42,7 +48,7 @@ impl Connection {
     }
 
     pub(super) fn is_closed(&self) -> bool {
-        self.sender.is_closed()
+        matches!(&*self.sender, Sender::Http2(sender) if sender.is_closed())
     }
 }
 
@@ -59,13 +65,23 @@ impl tonic::codegen::Service<Request<Body>> for Connection {
         let agent = HeaderValue::from_static(concat!("curling/", env!("CARGO_PKG_VERSION")));
         request.headers_mut().insert(USER_AGENT, agent);
         request.headers_mut().extend(self.authorization.clone().map(|token| (AUTHORIZATION, token)));
-        let response = SendRequest::clone(&self.sender).send_request(request);
-        Box::pin(async { Ok(checked(response.await?).await?) })
+        match &*self.sender {
+            Sender::Http2(sender) => {
+                let response = sender.clone().send_request(request);
+                Box::pin(async { Ok(checked(response.await?.map(Body::new)).await?) })
+            }
+            #[cfg(feature = "embedded")]
+            Sender::Embedded(server) => {
+                // The server is always ready.
+                let response = server.clone().call(request);
+                Box::pin(async { Ok(checked(response.await?).await?) })
+            }
+        }
     }
 }
 
 /// Refuses a response that is not gRPC before tonic tries to decode it, and marks its status.
-async fn checked(mut response: Response<Incoming>) -> Result<Response<Body>, Error> {
+async fn checked(mut response: Response<Body>) -> Result<Response<Body>, Error> {
     let mark = |headers: &mut HeaderMap| {
         if headers.contains_key(Status::GRPC_STATUS) {
             headers.insert(SENT_BY_PEER, HeaderValue::from_static(""));
@@ -88,7 +104,7 @@ async fn checked(mut response: Response<Incoming>) -> Result<Response<Body>, Err
 }
 
 /// The server explains in JSON why it does not take a request for gRPC.
-async fn explanation(response: Response<Incoming>) -> Option<String> {
+async fn explanation(response: Response<Body>) -> Option<String> {
     let body = timeout(QUICK_TIMEOUT, Limited::new(response, MAX_ERROR_BYTES).collect()).await.ok()?.ok()?;
     let error: serde_json::Value = serde_json::from_slice(&body.to_bytes()).ok()?;
     Some(error["message"].as_str()?.to_owned())

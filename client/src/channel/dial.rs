@@ -9,7 +9,7 @@ use hyper::client::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tokio::{net::TcpStream, time::timeout};
 
-use super::Connection;
+use super::connection::{Connection, Sender};
 use super::greeting::{Greeting, GreetingReader};
 use super::tls::{self, Tls};
 use crate::{Error, ErrorKind, Remote};
@@ -95,8 +95,6 @@ impl Dialer {
     }
 
     async fn connect(&self) -> io::Result<(Connection, Greeting)> {
-        let mut http = http2::Builder::new(TokioExecutor::new());
-        http.timer(TokioTimer::new()).keep_alive_interval(PING_TIMEOUT).keep_alive_timeout(PING_TIMEOUT);
         let mut socket: Box<dyn Socket> = match &self.target {
             Target::Tcp(host, port) => {
                 let socket = TcpStream::connect((host.as_str(), *port)).await?;
@@ -109,19 +107,24 @@ impl Dialer {
             Target::Unix(_path) => return Err(io::Error::other(curling_proto::socket::NO_UNIX_SOCKETS)),
             #[cfg(feature = "embedded")]
             Target::Embedded(server) => {
-                http.keep_alive_interval(None);
-                Box::new(server.connect())
+                return Ok((self.connection(Sender::Embedded(server.direct())), Greeting::Http2));
             }
         };
         if let Some(tls) = &self.tls {
             socket = Box::new(tls.connect(socket).await?);
         }
         let (socket, greeting) = GreetingReader::new(socket);
+        let mut http = http2::Builder::new(TokioExecutor::new());
+        http.timer(TokioTimer::new()).keep_alive_interval(PING_TIMEOUT).keep_alive_timeout(PING_TIMEOUT);
         let (sender, driver) = http.handshake(TokioIo::new(socket)).await.map_err(io::Error::other)?;
         tokio::spawn(driver);
         let greeting = greeting.await.map_err(|_| io::ErrorKind::UnexpectedEof)??;
+        Ok((self.connection(Sender::Http2(sender)), greeting))
+    }
+
+    fn connection(&self, sender: Sender) -> Connection {
         let authorization = self.authorization.clone();
-        Ok((Connection { sender: Arc::new(sender), origin: self.origin.clone(), authorization }, greeting))
+        Connection { sender: Arc::new(sender), origin: self.origin.clone(), authorization }
     }
 }
 

@@ -106,6 +106,10 @@ impl<R: Read> BoardReader<R> {
     #[inline]
     pub fn next_plain(&mut self, cells: &mut Vec<u8>) -> Option<(u64, usize, usize)> {
         let line = (!self.finished).then_some(self.words.line() + 1)?;
+        if !self.may_wait {
+            // A failure comes again when the board is read word by word, and is reported then.
+            self.words.read_ahead(plain::MAX_LENGTH).ok()?;
+        }
         let board = |text: &[u8]| plain::board(text, cells).map(|(size, length)| (size, 1 + size.1, length));
         let (width, height) = self.words.take_lines(board)?;
         self.remember(Header { line, width, height }, Shape::Rows, cells);

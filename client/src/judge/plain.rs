@@ -4,6 +4,9 @@
 
 use curling_core::Board;
 
+/// No board that is plainly written takes more bytes than this.
+pub(super) const MAX_LENGTH: usize = (2 * Board::MAX_SIDE + 2) * (Board::MAX_SIDE + 1);
+
 /// Takes a valid board at the start of `text` into `cells`. Gives its width and height, and its
 /// length up to the last row's ending.
 #[inline]
@@ -29,7 +32,7 @@ pub(super) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>
     let stride = digits + ending.len();
     let rows = text.get(..stride * height)?;
 
-    let mut tally = Tally::default();
+    let mut tally = Tally { least: i16::MAX, most: 0, spaces: 0, marks: 0 };
     cells.clear();
     let all_end = if ending.len() == 1 {
         unzip(rows, cells, &mut tally);
@@ -41,17 +44,19 @@ pub(super) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>
         })
     };
     let spaces = ((width - 1 + trailing_spaces) * height) as u16;
-    (all_end && tally == Tally { strays: 0, spaces, marks: 2, goals: 1 }).then_some(rows.len() - ending.len())
+    let has_only_cells = tally.least >= i16::from(b'0') && tally.most == i16::from(b'3');
+    (all_end && has_only_cells && tally.spaces == spaces && tally.marks == 3)
+        .then_some(rows.len() - ending.len())
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy)]
 struct Tally {
-    /// Not 0 if a cell is none of `0123`.
-    strays: u16,
+    /// The lowest and the highest cell. They are signed because every processor can compare such vectors.
+    least: i16,
+    most: i16,
     spaces: u16,
-    /// The cells that are a start or a goal.
+    /// A start adds 1 and a goal 2. So with a goal among the cells, 3 means one of each.
     marks: u16,
-    goals: u16,
 }
 
 /// A legal width or height, and the text after it. A caller checks that no third digit follows.
@@ -68,11 +73,12 @@ fn unzip(text: &[u8], cells: &mut Vec<u8>, total: &mut Tally) {
     let mut tally = *total;
     cells.extend(text.as_chunks().0.iter().map(|&pair| {
         let pair = u16::from_le_bytes(pair);
-        tally.strays |= (pair & 0xFC) ^ u16::from(b'0');
+        let cell = pair & 0xFF;
+        tally.least = tally.least.min(cell as i16);
+        tally.most = tally.most.max(cell as i16);
         tally.spaces += u16::from(pair >> 8 == u16::from(b' '));
-        tally.marks += pair >> 1 & 1;
-        tally.goals += pair >> 1 & pair & 1;
-        pair as u8
+        tally.marks = tally.marks.wrapping_add(cell.saturating_sub(b'1'.into()));
+        cell as u8
     }));
     *total = tally;
 }

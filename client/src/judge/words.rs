@@ -142,6 +142,12 @@ impl<R: Read> Words<R> {
         self.allowance = (bytes, cause);
     }
 
+    /// Reads on until this many bytes are at hand, or the input ends.
+    #[inline]
+    pub(super) fn read_ahead(&mut self, bytes: usize) -> io::Result<()> {
+        self.peek(bytes).map(drop)
+    }
+
     /// At the end of a line, offers `take` the bytes already read after it. If it uses whole lines, it
     /// gives their number, and their length up to the last one's ending.
     #[inline]

@@ -17,7 +17,8 @@ impl Blocks {
     /// Sets up a board's blocks. It works in place, to spare every board a copy of 1 KiB.
     #[inline(always)]
     pub(super) fn place<V: Vector>(&mut self, board: &Board) {
-        let (width, height) = (board.width(), board.height());
+        let width = board.width();
+        let height = board.height();
         let mut padded = [0; TILE];
         let cells = match board.cells() {
             few if few.len() < TILE => {
@@ -26,27 +27,28 @@ impl Blocks {
             }
             cells => cells,
         };
+        let last_start = cells.len() - TILE;
         for top in (0..height).step_by(TILE) {
             for left in (0..width).step_by(TILE) {
-                // The tile again, a byte for each eight columns of each row.
-                let mut strips = [[0; TILE]; TILE / 8];
                 let columns = TILE.min(width - left);
-                for row in top..height.min(top + TILE) {
-                    // The low bit of a digit marks a block or the goal.
-                    let (first, overhang) =
-                        (row * width + left, (row * width + left + TILE).saturating_sub(cells.len()));
-                    let Some(digits) = cells[first - overhang..].first_chunk() else { continue };
-                    let marks = V::bit_of_each(digits, 0) >> overhang & u32::MAX >> (TILE - columns);
-                    self.rows[row % 64] |= u64::from(marks) << left;
-                    for (strip, byte) in strips.iter_mut().zip(marks.to_le_bytes()) {
-                        strip[row % TILE] = byte;
-                    }
+                let mut tile = [0; TILE];
+                for (row, marks) in (top..height).zip(&mut tile) {
+                    // Near the end, the digits are read from further back. Their low bit marks a block or the goal.
+                    let first = row * width + left;
+                    let start = first.min(last_start);
+                    let Some(digits) = cells[start..].first_chunk() else { continue };
+                    *marks = V::bit_of_each(digits, 0) >> (first - start) & u32::MAX >> (TILE - columns);
+                    self.rows[row % 64] |= u64::from(*marks) << left;
                 }
-                for (strip, eight) in
-                    strips.iter().zip(self.columns[left..].as_chunks_mut::<8>().0).take(columns.div_ceil(8))
-                {
+                let eights = self.columns[left..].as_chunks_mut::<8>().0;
+                for (index, eight) in eights.iter_mut().enumerate().take(columns.div_ceil(8)) {
+                    // These are eight columns of the tile, with a byte for each row.
+                    let mut strip = [0; TILE];
+                    for (byte, marks) in strip.iter_mut().zip(tile) {
+                        *byte = (marks >> (8 * index)) as u8;
+                    }
                     for (bit, column) in eight.iter_mut().enumerate() {
-                        *column |= u64::from(V::bit_of_each(strip, bit)) << top;
+                        *column |= u64::from(V::bit_of_each(&strip, bit)) << top;
                     }
                 }
             }

@@ -70,6 +70,9 @@ impl SharedBoards {
 
     /// Takes off the first `count` boards, or all if there are fewer.
     pub fn split_to(&mut self, count: usize) -> Self {
+        if count >= self.count {
+            return std::mem::take(self);
+        }
         let mut rest = &self.bytes[..];
         let count = (0..count).take_while(|_| take(&mut rest).is_ok()).count();
         let size = self.bytes.len() - rest.len();

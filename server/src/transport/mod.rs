@@ -147,6 +147,16 @@ impl Connections {
         theirs
     }
 
+    /// The service as one peer sees it that needs no socket, since it hands over its requests itself.
+    pub(crate) fn direct(&self) -> Next {
+        let socket = SharedSocket::new(tokio::io::empty());
+        let peer = Peer::new(socket, None, self.shared.shutdown.closing.child_token());
+        Next::new(self.service.clone().map_request(move |mut request: Request<Body>| {
+            request.extensions_mut().insert(peer.clone());
+            request
+        }))
+    }
+
     /// Runs a connection to its end.
     async fn serve(&self, socket: Box<dyn Socket>, peer: &Arc<Peer>) {
         let service = service_fn(|mut request: Request<Incoming>| {

@@ -22,6 +22,8 @@ pub(super) trait RawSocket: Socket {
 
 impl RawSocket for tokio::io::DuplexStream {}
 
+impl RawSocket for tokio::io::Empty {}
+
 impl RawSocket for tokio::net::TcpStream {
     fn readiness(&self) -> Option<io::Result<Ready>> {
         self.ready(Interest::READABLE).now_or_never()
