@@ -23,6 +23,10 @@ const MIN_BYTES_PER_SECOND: f64 = 65_536.0;
 const MAX_INLINE_JSON: usize = 8 << 10;
 const MAX_INLINE_RESPONSE: usize = 2 << 10;
 
+/// The same holds for these, on the short cut for batches.
+const MAX_INLINE_BOARDS: usize = 144 << 10;
+const MAX_INLINE_SOLUTIONS: usize = 16 << 10;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Encoding {
     Json,
@@ -48,15 +52,15 @@ pub(super) async fn serve(
         message = gzip::decompress(message, allowance, context).await?;
     }
     if let Some(schema) = schema.clone() {
-        let is_small = message.len() <= MAX_INLINE_JSON;
-        message = context.run(is_small, Duration::MAX, move |_| schema.request_from_json(&message)).await?;
+        message = from_json(schema, message, context).await?;
     }
     let frames = [grpc::prefix(false, message.len()), message].map(|data| Ok::<_, Status>(Frame::data(data)));
     let request = Request::from_parts(head, Body::new(StreamBody::new(stream::iter(frames))));
     let mut message = only_message(next.oneshot(request).await?).await?;
 
     if let Some(schema) = schema {
-        let is_small = message.len() <= MAX_INLINE_RESPONSE;
+        let is_small =
+            message.len() <= if schema.is_batch() { MAX_INLINE_SOLUTIONS } else { MAX_INLINE_RESPONSE };
         message = context.run(is_small, Duration::MAX, move |_| schema.response_to_json(&message)).await?;
     }
     if compresses {
@@ -67,6 +71,20 @@ pub(super) async fn serve(
         response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
     }
     Ok(response)
+}
+
+async fn from_json(schema: Schema, json: Bytes, context: &Context) -> Result<Bytes, Status> {
+    let short_cut = schema.clone();
+    let text = json.clone();
+    let usual = move |_: &mut dyn FnMut() -> bool| Ok(short_cut.usual_batch_from_json(&text));
+    match context.run(json.len() <= MAX_INLINE_BOARDS || !schema.is_batch(), Duration::MAX, usual).await? {
+        Some(message) => Ok(message),
+        None => {
+            context
+                .run(json.len() <= MAX_INLINE_JSON, Duration::MAX, move |_| schema.request_from_json(&json))
+                .await
+        }
+    }
 }
 
 async fn read(mut body: Body, allowance: &Allowance, peer_timeout: Duration) -> Result<Bytes, Status> {

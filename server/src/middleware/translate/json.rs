@@ -5,7 +5,10 @@ use std::{fmt::Display, sync::LazyLock};
 use bytes::Bytes;
 use curling_proto::MAX_BATCH_BOARDS;
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, prost::Message};
+use serde_json::json;
 use tonic::Status;
+
+use super::json_batch;
 
 /// The most values in a request: twice those of a full batch, whose boards have three fields each.
 const MAX_VALUES: usize = 8 * MAX_BATCH_BOARDS;
@@ -29,6 +32,21 @@ impl Schema {
             SCHEMAS.as_ref()?.get_service_by_name(service)?.methods().find(|known| known.name() == method)
         });
         method.map(Self).ok_or_else(|| Status::unimplemented("this method has no JSON form"))
+    }
+
+    /// Reads a `SolveBatch` request that is written in the usual way, ten times as fast.
+    pub(super) fn usual_batch_from_json(&self, json: &[u8]) -> Option<Bytes> {
+        if !self.is_batch() || has_too_many_values(json) {
+            return None;
+        }
+        let (mut message, options) = json_batch::read_request(str::from_utf8(json).ok()?)?;
+        let rest = DynamicMessage::deserialize(self.0.input(), json!({ "options": options })).ok()?;
+        rest.encode(&mut message).ok()?;
+        Some(message.into())
+    }
+
+    pub(super) fn is_batch(&self) -> bool {
+        self.0.name() == "SolveBatch"
     }
 
     /// A byte-order mark is obeyed. Unknown fields are refused, since a misspelt option would silently
@@ -60,6 +78,13 @@ impl Schema {
     }
 
     pub(super) fn response_to_json(&self, message: &[u8]) -> Result<Bytes, Status> {
+        match self.is_batch().then(|| json_batch::write_response(message)).flatten() {
+            Some(json) => Ok(json.into()),
+            None => self.reflect_response(message),
+        }
+    }
+
+    fn reflect_response(&self, message: &[u8]) -> Result<Bytes, Status> {
         let bug =
             |error: &dyn Display| Status::internal(format!("cannot write the response as JSON: {error}"));
         let message = DynamicMessage::decode(self.0.output(), message).map_err(|error| bug(&error))?;
@@ -97,7 +122,63 @@ fn after_string(mut text: &[u8]) -> &[u8] {
 
 #[cfg(test)]
 mod tests {
+    use curling_core::Generator;
+    use curling_proto::v1;
+
     use super::*;
+
+    fn batch_schema() -> Schema {
+        Schema::of("/curling.v1.SolverService/SolveBatch").unwrap()
+    }
+
+    #[test]
+    fn the_short_cut_reads_a_batch_as_reflection_does_or_not_at_all() {
+        let schema = batch_schema();
+        let board = r#"{"width": 3, "cells": "2é3", "height": 0}"#;
+        for (json, is_usual) in [
+            (r#"{"boards": []}"#, true),
+            (r#"{"boards": [BOARD, BOARD], "options": null}"#, true),
+            (r#"{"options": {"max_throws": "12", "timeLimit": "1.5s"}, "boards": [BOARD]}"#, true),
+            (r#"{"boards": [BOARD], "options": {}}"#, true),
+            (r#"{"boards": [BOARD], "options": {"maxThrow": 12}}"#, false),
+            (r#"{"boards": [BOARD], "option": {}}"#, false),
+            (r#"{"boards": [BOARD]} x"#, false),
+            (r#"{"boards": [[2, 1, "23"]]}"#, false),
+            (r#"[[BOARD], null]"#, false),
+            (r#"{"boards": [{"width": "2", "height": 1, "cells": "\u00323"}]}"#, false),
+        ] {
+            let json = json.replace("BOARD", board);
+            let short_cut = schema.usual_batch_from_json(json.as_bytes());
+            assert_eq!(
+                short_cut,
+                is_usual.then(|| schema.request_from_json(json.as_bytes()).unwrap()),
+                "{json}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_short_cut_writes_a_batch_as_reflection_does() {
+        let mut dice = Generator::new(1);
+        let mut response = v1::SolveBatchResponse::default();
+        for _ in 0..100 {
+            let message = response.encode_to_vec();
+            let expected = batch_schema().reflect_response(&message).unwrap();
+            assert_eq!(Bytes::from(json_batch::write_response(&message).unwrap()), expected);
+            let mut small = || dice.number(0..=3) as u32;
+            response.solutions.push(v1::Solution {
+                outcome: 1 + small() as i32,
+                throws: small().checked_sub(1),
+                route: (0..small()).map(|_| 1 + small() as i32).collect(),
+                lower_bound: small(),
+                proven_unreachable: small() == 0,
+                nodes: u64::from(small()) << 62,
+                detail: "\"\n\\é".repeat(small() as usize),
+                shortest_routes: small().checked_sub(1),
+                difficulty: small().checked_sub(1).map(|bits| f64::from(bits) / 3.0 * 1.5),
+            });
+        }
+    }
 
     #[test]
     fn values_are_counted_outside_strings_only() {

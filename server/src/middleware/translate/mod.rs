@@ -4,6 +4,7 @@ pub(super) mod connect;
 pub(super) mod grpc;
 mod gzip;
 mod json;
+mod json_batch;
 
 use std::{sync::Arc, time::Duration};
 
