@@ -106,11 +106,20 @@ fn measure(workload: &Workload, args: &Args) -> Vec<(&'static str, String)> {
         times.map(|times| (!times.is_empty()).then(|| percentile(&times, 0.5).as_secs_f64() * 1e6 / count));
     let mut rows = vec![("boards, limit", format!("{count}, {limit}"))];
     rows.extend(measurements.iter().zip(micros).map(|((label, _), micros)| (*label, figure(micros))));
-    let [judge, embedded, other, ..] = micros;
+    let [judge, embedded, other, tenfold, one_core, ..] = micros;
     rows.extend([
         (
             "judge program / embedded, 2 cores",
             figure(judge.zip(embedded).map(|(judge, embedded)| judge / embedded)),
+        ),
+        (
+            "judge program / embedded, 1 core",
+            figure(judge.zip(one_core).map(|(judge, one_core)| judge / one_core)),
+        ),
+        (
+            // A run costs a fixed time and a time for each board, which two sizes of input tell apart.
+            "fixed ms of a run",
+            figure(embedded.zip(tenfold).map(|(once, tenfold)| (once - tenfold) * count / 900.0)),
         ),
         (
             "other build / embedded, 2 cores",

@@ -40,7 +40,8 @@ async fn start(args: &str) -> (ServerProcess, Client) {
 pub(super) async fn report() {
     let options = Options::default().with_max_throws(ThrowLimit::MAX);
     let (long, long_alone) = board_taking(250..400);
-    println!("| | ms | ms for comparison | compared with | peak MB |\n| --- | ---: | ---: | --- | ---: |");
+    println!("| work | ms until it is solved |\n| --- | ---: |");
+    println!("| one hard board, by the search alone | {} |", millis(long_alone));
 
     let (server, client) = start("--threads 2").await;
     let mut times = Vec::new();
@@ -49,11 +50,7 @@ pub(super) async fn report() {
         client.solve_one(&long, options).await.unwrap();
         times.push(began.elapsed());
     }
-    println!(
-        "| a lone hard board | {} | {} | its search alone | |",
-        millis(percentile(&times, 0.5)),
-        millis(long_alone)
-    );
+    println!("| the same, through the server | {} |", millis(percentile(&times, 0.5)));
 
     let is_decided =
         |solution: Result<Solution, Error>| !matches!(solution.unwrap().outcome, Outcome::Undecided { .. });
@@ -66,22 +63,19 @@ pub(super) async fn report() {
     });
     assert!(is_decided(solution));
     println!(
-        "| the same, solved across a stop of 11 s | {} | 2000 | its time limit | |",
+        "| the same with a time limit of 2 s, while the server is stopped for 11 s | {} |",
         millis(began.elapsed())
     );
 
-    let ((server, client), began) = (start("--threads 32").await, Instant::now());
+    let (_server, client) = start("--threads 32").await;
+    let began = Instant::now();
     assert!(join_all((0..32).map(|_| client.solve_one(&long, limited))).await.into_iter().all(is_decided));
-    let megabytes = server.process.peak_megabytes();
-    println!(
-        "| 32 copies at `--threads 32`, all solved | {} | 2000 | their time limit | {megabytes:.0} |",
-        millis(began.elapsed())
-    );
+    println!("| 32 copies with that limit, at `--threads 32` | {} |", millis(began.elapsed()));
 
     let easy = vec![Generator::new(1).board(64, 64, 0.02).unwrap(); 300];
     let apart = [vec![long.clone()], easy.clone()].concat();
     let files = [[&apart[..]; 4].concat(), [vec![long; 4], [&easy[..]; 4].concat()].concat()];
-    let (mut times, mut megabytes) = ([Vec::new(), Vec::new()], 0.0f64);
+    let mut times = [Vec::new(), Vec::new()];
     for _ in 0..5 {
         for (boards, times) in files.iter().zip(&mut times) {
             let file = tempfile::NamedTempFile::new().unwrap();
@@ -92,11 +86,9 @@ pub(super) async fn report() {
             );
             client.await_lines(boards.len());
             times.push(began.elapsed());
-            megabytes = megabytes.max(client.peak_megabytes());
         }
     }
     let [apart, together] = times.map(|times| millis(percentile(&times, 0.5)));
-    println!(
-        "| four hard boards, 300 easy ones apart, embedded | {apart} | {together} | the four side by side | {megabytes:.0} |"
-    );
+    println!("| four copies and then 1,200 easy boards, by `curling solve` | {together} |");
+    println!("| the same boards, with 300 easy ones after each copy | {apart} |");
 }
