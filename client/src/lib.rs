@@ -26,6 +26,7 @@ pub mod batching;
 mod channel;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+#[allow(rustdoc::all, reason = "its comments are the help text")]
 pub mod cli;
 mod error;
 mod job;

@@ -11,6 +11,7 @@
 mod caller;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+#[allow(rustdoc::all, reason = "its comments are the help text")]
 pub mod cli;
 mod config;
 mod context;
