@@ -69,9 +69,10 @@ def as_board(board: BoardLike) -> Board:
         return board
     if isinstance(board, str):
         return _from_text(board)
-    if not isinstance(board, Iterable):
-        raise BoardError(f"a board is a list of rows, an array or a string, not {type(board).__name__}")
-    return _from_rows(board.tolist() if hasattr(board, "tolist") else board)
+    rows = board.tolist() if hasattr(board, "tolist") else board
+    if not isinstance(rows, Iterable):
+        raise BoardError(f"a board is a list of rows, an array or a string, not {type(rows).__name__}")
+    return _from_rows(rows)
 
 
 def _from_text(text: str) -> Board:
@@ -115,6 +116,7 @@ def _digits(row: Any, number: int) -> str:
 
 
 def _digit(cell: object, row: int, column: int) -> str:
-    if str(cell) not in ("0", "1", "2", "3"):
+    digit = str(cell).removesuffix(".0")
+    if digit not in ("0", "1", "2", "3"):
         raise BoardError(f"row {row}, column {column} holds {cell!r}, but a cell is one of 0, 1, 2 and 3")
-    return str(cell)
+    return digit
