@@ -121,7 +121,9 @@ async fn work_that_grows_with_a_request_waits_for_its_turn_and_ends_with_the_cal
     let unknown_fields = b"\x78\x00".repeat(1 << 20);
     for (headers, body, status) in [
         (JSON, json(1).into_bytes(), 200),
-        (JSON, json(100).into_bytes(), 504),
+        (JSON, json(1000).into_bytes(), 504),
+        // With a byte-order mark, a batch takes the slower reader, for which far less is too much.
+        (JSON, format!("\u{feff}{}", json(100)).into_bytes(), 504),
         (GZIP_JSON, empty_deflate_blocks(10_000), 504),
         ("Content-Type: application/proto\r\n", unknown_fields, 504),
     ] {
