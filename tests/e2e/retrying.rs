@@ -63,7 +63,8 @@ async fn each_status_is_retried_or_not_as_the_schema_says() {
         [&retried[..], &refused, &[(Internal, "a search failed", false)]].concat()
     {
         let proxy =
-            FakeProxy::start(move || async move { tonic::Status::new(code, message).into_http() }).await;
+            FakeProxy::start(move || async move { tonic::Status::new(code, message).into_http::<String>() })
+                .await;
         for error in failures(&proxy, Duration::from_millis(100)).await {
             assert_retried(&error, is_retried);
         }

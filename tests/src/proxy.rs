@@ -1,11 +1,13 @@
 //! An HTTP/2 server that stands in for a proxy, and answers every request as it is told.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, future::ready};
 
-use hyper::Response;
+use http_body_util::{BodyExt, Full};
 use hyper::server::conn::http2;
+use hyper::{Response, body::Bytes};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::{net::TcpListener, sync::watch, task::JoinSet};
+use tonic::{Status, body::Body};
 
 pub struct FakeProxy {
     pub address: String,
@@ -14,9 +16,10 @@ pub struct FakeProxy {
 }
 
 impl FakeProxy {
-    pub async fn start<F>(answer: impl Fn() -> F + Clone + Send + 'static) -> Self
+    pub async fn start<F, B>(answer: impl Fn() -> F + Clone + Send + 'static) -> Self
     where
-        F: Future<Output = Response<String>> + Send + 'static,
+        F: Future<Output = Response<B>> + Send + 'static,
+        B: hyper::body::Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
     {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
@@ -38,9 +41,23 @@ impl FakeProxy {
         Self { address, requests, _tasks: tasks }
     }
 
+    /// Answers every call with this one message.
+    pub async fn answering(message: impl prost::Message) -> Self {
+        let message = message.encode_to_vec();
+        let framed = Bytes::from([&[0], &(message.len() as u32).to_be_bytes()[..], &message].concat());
+        Self::start(move || ready(grpc_response(framed.clone(), Status::ok("")))).await
+    }
+
     pub fn requests(&self) -> usize {
         *self.requests.borrow()
     }
+}
+
+/// A response that has begun well, and ends with `status` after its `data`.
+pub fn grpc_response(data: Bytes, status: Status) -> Response<Body> {
+    let trailers = status.into_http::<()>().into_parts().0.headers;
+    let body = Body::new(Full::new(data).with_trailers(ready(Some(Ok(trailers)))));
+    Response::builder().header("content-type", "application/grpc").body(body).unwrap()
 }
 
 pub fn web_page(status: u16) -> Response<String> {

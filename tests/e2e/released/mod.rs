@@ -1,5 +1,7 @@
-//! What releases 0.1.0 and 0.2.0 offered. Add to this file, but change nothing in it: a program
-//! written against either release must still compile, and do the same.
+//! What releases 0.1.0 to 0.3.0 offered. Add to these tests, but change nothing in them: a program
+//! written against any of those releases must still compile, and do the same.
+
+mod since_0_3_0;
 
 use std::collections::HashSet;
 use std::fmt::{Debug, Display};
