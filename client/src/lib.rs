@@ -36,6 +36,8 @@ mod remote;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+#[doc(inline)]
+pub use curling_core::game::Hint;
 pub use curling_core::{
     Board, BoardError, Direction, DirectionError, Level, LevelError, LevelSpec, LimitError, Outcome, Replay,
     Solution, Square, Step, ThrowLimit, Verdict,
@@ -48,18 +50,6 @@ use crate::batching::{Batch, SolvedBatch};
 use crate::channel::{Channel, Connection, Dialer, Listener, Outage};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::{options::Options, remote::Remote};
-
-/// Where a game stands, and how best to finish it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Hint {
-    /// The throws so far, played out. The game is still on if they end in [`Verdict::EndsShort`].
-    pub replay: Replay,
-    /// While the game is on: the board as it stands, with the stone as its start.
-    pub position: Option<Board>,
-    /// While the game is on: the answer for `position`, within the throws that are left.
-    pub solution: Option<Solution>,
-}
 
 /// A server's version and limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -237,11 +227,8 @@ impl Client {
             .channel
             .call(self.outage(options), request, async |mut solver, request| solver.hint(request).await)
             .await?;
-        Ok(Hint {
-            replay: wire::replay(verdict, steps).map_err(Error::from_wire)?,
-            position: position.map(convert).transpose()?,
-            solution: solution.map(convert).transpose()?,
-        })
+        let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
+        Ok(Hint::new(replay, position.map(convert).transpose()?, solution.map(convert).transpose()?))
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].

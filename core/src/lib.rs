@@ -10,6 +10,8 @@
 //! ```
 
 mod board;
+#[doc(hidden)]
+pub mod game;
 mod generator;
 mod level;
 pub mod reference;

@@ -2,7 +2,8 @@
 
 /**
  * @typedef {{ width: number, height: number, cells: string }} Board
- * @typedef {{ outcome: "solved" | "no_route" | "undecided", throws: number | null, route: string | null }} Solution
+ * @typedef {{ outcome: "solved" | "no_route" | "undecided", throws: number | null, route: string | null,
+ *   provenUnreachable: boolean }} Solution
  * @typedef {{ memory: WebAssembly.Memory, buffer: (length: number) => number, call: () => number }} Exports
  */
 
@@ -32,7 +33,7 @@ export async function load(bytes) {
     solve: (board, maxThrows = 10) => call({ solve: { board, maxThrows } }),
     /** @type {(board: Board, played: string, maxThrows?: number) => Solution} */
     hint: (board, played, maxThrows = 10) => call({ hint: { board, played, maxThrows } }),
-    /** @type {(spec: { width: number, height: number, throws: number, seed: number }) => Board} */
+    /** @type {(spec: { width: number, height: number, throws: number, seed: number }) => Board & { difficulty: number }} */
     level: (spec) => call({ level: spec }),
   };
 }

@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use curling_core::game::Hint;
 use curling_core::{
     Board, BoardError, Direction, LevelSpec, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict,
 };
@@ -212,6 +213,18 @@ impl From<Replay> for v1::CheckRouteResponse {
         let steps =
             steps.map(|step| v1::Step { stop: Some(step.stop.into()), broken: step.broken.map(Into::into) });
         Self { verdict: verdict.into(), steps: steps.collect() }
+    }
+}
+
+impl From<Hint> for v1::HintResponse {
+    fn from(hint: Hint) -> Self {
+        let v1::CheckRouteResponse { verdict, steps } = hint.replay.into();
+        Self {
+            verdict,
+            steps,
+            position: hint.position.map(Into::into),
+            solution: hint.solution.map(Into::into),
+        }
     }
 }
 

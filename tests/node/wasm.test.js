@@ -16,7 +16,7 @@ function records(args, input) {
   return curling(`${args} --format json`, input).trim().split("\n").map((line) => JSON.parse(line));
 }
 
-const answer = ({ outcome, throws, route }) => ({ outcome, throws, route });
+const answer = ({ outcome, throws, route, proven_unreachable }) => ({ outcome, throws, route, provenUnreachable: proven_unreachable });
 
 test("answers and routes equal the native ones, at every size of kernel", () => {
   for (const size of ["5x4", "12x12", "20x20", "32x32", "64x64"]) {
@@ -30,13 +30,23 @@ test("answers and routes equal the native ones, at every size of kernel", () => 
 
 test("levels and hints equal the native ones", () => {
   for (const level of records("level --count 12 --size 9x7 --throws 3..14")) {
-    const { width, height, cells, throws, seed, route } = level;
+    const { width, height, cells, throws, seed, route, difficulty } = level;
     const board = wasm.level({ width, height, throws, seed });
-    assert.deepEqual(board, { width, height, cells });
+    assert.deepEqual(board, { width, height, cells, difficulty });
     const played = route.slice(0, 2);
     const [{ hint }] = records(`play --hint --max-throws 20 --route ${played}`, JSON.stringify(level));
     assert.deepEqual(wasm.hint(board, played, 20), answer(hint));
   }
+});
+
+test("a hint proves the dead ends that the native one does, even with no throw left", () => {
+  const file = curling("gen --count 400 --size 6x6 --density 0.4");
+  const games = records("play --hint --max-throws 1", file);
+  const proofs = (games) => games.filter((game) => game.proven_unreachable).length;
+  assert.ok(proofs(games.map((game) => game.hint)) > proofs(records("solve --max-throws 1", file)));
+  for (const { board, hint } of games) assert.deepEqual(wasm.hint(board, "", 1), answer(hint));
+  const lost = wasm.hint({ width: 3, height: 3, cells: "201000003" }, "R", 1);
+  assert.deepEqual([lost.outcome, lost.provenUnreachable], ["no_route", true]);
 });
 
 test("bad input is an error, and the module goes on", () => {

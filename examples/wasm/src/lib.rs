@@ -5,7 +5,8 @@
 
 use std::{cell::RefCell, error::Error};
 
-use curling_core::{Board, Direction, LevelSpec, Outcome, Solution, ThrowLimit, Verdict};
+use curling_core::game::{self, Question};
+use curling_core::{Board, Direction, LevelSpec, Outcome, Solution, ThrowLimit, solve_until};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -53,36 +54,38 @@ pub extern "C" fn call() -> usize {
 fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
     let mut polls = 0..MAX_POLLS;
     let stop = &mut || polls.next().is_none();
+    let question =
+        |max_throws| ThrowLimit::new(max_throws).map(|limit| Question { limit, ..Question::default() });
     match serde_json::from_slice(request)? {
         Request::Solve { board, max_throws } => {
             let board = Board::new(board.width, board.height, board.cells)?;
-            Ok(describe(&curling_core::solve_until(&board, ThrowLimit::new(max_throws)?, stop)))
+            Ok(describe(&game::answer(&board, question(max_throws)?, &solve_until, stop)))
         }
         Request::Hint { board, played, max_throws } => {
             let board = Board::new(board.width, board.height, board.cells)?;
             let played: Vec<Direction> =
                 played.chars().map(|letter| letter.to_string().parse()).collect::<Result<_, _>>()?;
-            let replay = curling_core::replay(&board, &played, ThrowLimit::new(max_throws)?);
-            let position = replay.position(&board).filter(|_| replay.verdict == Verdict::EndsShort);
-            let position = position.ok_or("the game is over, or a throw was not legal")?;
-            let left = ThrowLimit::new(max_throws - played.len() as u32).or(Err("no throw is left"))?;
-            Ok(describe(&curling_core::solve_until(&position, left, stop)))
+            let hint = game::hint(&board, &played, question(max_throws)?, &solve_until, stop);
+            Ok(describe(&hint.solution.ok_or("the game is over, or a throw was not legal")?))
         }
         Request::Level { width, height, throws, seed } => {
             let mut spec = LevelSpec::new(width, height, ThrowLimit::new(throws)?);
             spec.seed = seed;
-            let level = curling_core::design_level(&spec, stop)?;
-            Ok(json!({ "width": width, "height": height, "cells": str::from_utf8(level.board.cells())? }))
+            let level = game::rated_level(&spec, stop)?;
+            let cells = str::from_utf8(level.board.cells())?;
+            Ok(
+                json!({ "width": width, "height": height, "cells": cells, "difficulty": level.solution.difficulty }),
+            )
         }
     }
 }
 
 fn describe(solution: &Solution) -> Value {
-    let outcome = match solution.outcome {
-        Outcome::Solved(_) => "solved",
-        Outcome::NoRoute { .. } => "no_route",
-        Outcome::Undecided { .. } => "undecided",
-    };
     let route = solution.route().map(|route| route.iter().map(Direction::to_string).collect::<String>());
-    json!({ "outcome": outcome, "throws": solution.throws(), "route": route })
+    json!({
+        "outcome": Outcome::NAMES[solution.outcome.index()],
+        "throws": solution.throws(),
+        "route": route,
+        "provenUnreachable": solution.proven_unreachable(),
+    })
 }

@@ -40,6 +40,10 @@ pub(crate) struct Turn {
 }
 
 impl Turn {
+    pub(crate) fn new() -> Self {
+        Self { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS }
+    }
+
     /// Runs `search` within this lane's budget. Its result is an `Err` if it was stopped.
     #[inline]
     pub(crate) fn try_briefly<T>(
@@ -119,7 +123,7 @@ impl FastLane {
     fn serve(&self) {
         while let Some((call, mut chunk)) = self.wait_for_chunk() {
             let clock = WorkClock::now();
-            let turn = &mut Turn { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS };
+            let turn = &mut Turn::new();
             chunk.boards = catch_unwind(AssertUnwindSafe(|| (chunk.work)(turn))).unwrap_or(0);
             call.cpu_seconds.inc_by(clock.elapsed().as_secs_f64());
             if chunk.boards > 0 {

@@ -76,7 +76,7 @@ pub(super) fn solve(
     let settings = job.settings.clone();
     // All the room is claimed now, so that a batch is never solved and then refused.
     let bytes = BATCH_BYTES + boards.size() + count * SOLUTION_BYTES;
-    let json_bytes = count * (JSON_SOLUTION_BYTES + JSON_THROW_BYTES * job.limit.get() as usize);
+    let json_bytes = count * (JSON_SOLUTION_BYTES + JSON_THROW_BYTES * job.question.limit.get() as usize);
     job.context.memory.allow_message(if job.context.is_json { bytes.max(json_bytes) } else { bytes })?;
     let mut memory = job.context.memory.reserve(bytes);
     let own_memory = memory.split_off(BATCH_BYTES);

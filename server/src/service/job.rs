@@ -2,15 +2,18 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use curling_core::{Board, Outcome, Solution, ThrowLimit, count_routes, rate};
+use curling_core::game::{self, Hint, Question};
+use curling_core::{Board, Direction, Outcome, Solution};
 use curling_proto::{self as wire, MAX_ROUTE_COUNT, WireError, v1};
 use tokio::sync::oneshot;
+use tonic::Status;
 
 use crate::Solver;
-use crate::metrics::Metrics;
-use crate::{context::Context, limits::Busy, scheduler::Turn};
+use crate::context::{Context, search_failed};
+use crate::metrics::{Metrics, Tally};
+use crate::{limits::Busy, scheduler::Turn};
 
 /// The memory of a board in the slow lane's queue, beyond its cells.
 const HARD_BOARD_BYTES: usize = 512;
@@ -25,10 +28,8 @@ pub(super) struct Settings {
 
 /// Only the lanes hold on to a job, so its call counts as busy exactly while there is work.
 pub(super) struct Job {
-    pub(super) limit: ThrowLimit,
-    pub(super) time_limit: Duration,
-    count_routes_up_to: u32,
-    rate: bool,
+    pub(super) question: Question,
+    time_limit: Duration,
     pub(super) settings: Arc<Settings>,
     pub(super) context: Context,
     _busy: Busy,
@@ -55,10 +56,8 @@ impl Job {
             return Err(WireError::RouteCount(count_routes_up_to));
         }
         Ok(Self {
-            limit: wire::throw_limit(max_throws)?,
+            question: Question { limit: wire::throw_limit(max_throws)?, count_routes_up_to, rate },
             time_limit: wire::time_limit(time_limit, settings.time_limit)?,
-            count_routes_up_to,
-            rate,
             settings: settings.clone(),
             context: context.clone(),
             _busy: context.activity.busy(),
@@ -73,6 +72,25 @@ impl Job {
             Ok(solution) => solution.map(FirstTry::Decided),
             Err(first_try) => first_try.map(|first_try| FirstTry::Hard(self.finish_later(board, first_try))),
         }
+    }
+
+    /// Gives a hint within the fast lane's budget, or else in the slow lane.
+    pub(super) async fn hint(self, board: Board, played: Vec<Direction>) -> Result<Hint, Status> {
+        let Self { question, time_limit, settings, context, _busy } = self;
+        let began = Instant::now();
+        let solver = settings.solver.clone();
+        let work = move |stop: &mut dyn FnMut() -> bool| {
+            let hint = || game::hint(&board, &played, question, &*solver, stop);
+            catch_unwind(AssertUnwindSafe(hint)).map_err(|_| search_failed())
+        };
+        let hint = match Turn::new().try_briefly(&work) {
+            Ok(hint) => hint?,
+            Err(_) => context.run(false, time_limit, work).await?,
+        };
+        let mut tally = Tally::default();
+        hint.solution.iter().for_each(|solution| tally.searched[solution.outcome.index()] += 1);
+        settings.metrics.count_batch([&tally].into_iter(), began.elapsed());
+        Ok(hint)
     }
 
     #[cold]
@@ -95,23 +113,10 @@ impl Job {
 
     #[inline]
     fn search(&self, board: &Board, stop: &mut dyn FnMut() -> bool) -> Option<Solution> {
-        let search = || {
-            let mut solution = (self.settings.solver)(board, self.limit, stop);
-            if self.count_routes_up_to > 0
-                && let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new)
-            {
-                solution.shortest_routes = count_routes(board, throws, self.count_routes_up_to, stop);
-            }
-            if self.rate
-                && let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new)
-            {
-                solution.difficulty = rate(board, throws, stop);
-            }
-            solution
-        };
+        let search = || game::answer(board, self.question, &*self.settings.solver, stop);
         let solution = catch_unwind(AssertUnwindSafe(search)).ok();
         if solution.is_none() {
-            tracing::error!(?board, max_throws = self.limit.get(), "a search panicked");
+            tracing::error!(?board, max_throws = self.question.limit.get(), "a search panicked");
         }
         solution
     }

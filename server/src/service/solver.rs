@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use curling_core::{
-    Board, LevelError, LevelSpec, Outcome, Solution, ThrowLimit, Verdict, design_level, is_dead_end, rate,
-    replay,
-};
+use curling_core::{Board, LevelError, LevelSpec, ThrowLimit, game, replay};
 use curling_proto::flat::{Flat, RequestIn, ResponseOut, UNARY_ITEMS, UnaryRequestIn, UnaryResponseOut};
 use curling_proto::{self as wire, Decode, Encoded, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, SolverService, v1};
 use futures_util::stream::BoxStream;
@@ -44,25 +41,6 @@ async fn open<Message: Decode + 'static, T: Send + 'static>(
     let context: Context = extension(request.extensions())?;
     let converted = context.decode(request.into_inner(), convert).await?;
     Ok((context, converted))
-}
-
-/// The answer for a game's position after `thrown` throws. Unlike a plain answer, it also settles
-/// whether a player with no route in the throws that are left could ever win.
-async fn best_finish(mut job: Job, position: Board, thrown: u32) -> Result<v1::Solution, Status> {
-    let context = job.context.clone();
-    let time_limit = job.time_limit;
-    let mut solution = match ThrowLimit::new(job.limit.get() - thrown) {
-        Ok(throws_left) => {
-            job.limit = throws_left;
-            batch::solve_one(job, position.clone()).await?
-        }
-        Err(_) => Solution::new(Outcome::NoRoute { lower_bound: 1, proven_unreachable: false }, 0).into(),
-    };
-    if solution.outcome() == v1::Outcome::NoRoute && !solution.proven_unreachable {
-        let prove = move |stop: &mut dyn FnMut() -> bool| Ok(is_dead_end(&position, stop));
-        solution.proven_unreachable = context.run(false, time_limit, prove).await?;
-    }
-    Ok(solution)
 }
 
 #[tonic::async_trait]
@@ -116,15 +94,8 @@ impl SolverService for Solver {
             Ok((wire::board(board)?, wire::directions("played", &played)?, options))
         };
         let (context, (board, played, options)) = open(request, convert).await?;
-        let job = Job::new(&self.settings, options, &context)?;
-        let replay = replay(&board, &played, job.limit);
-        let position = replay.position(&board).filter(|_| replay.verdict == Verdict::EndsShort);
-        let solution = match position.clone() {
-            Some(position) => Some(best_finish(job, position, replay.steps.len() as u32).await?),
-            None => None,
-        };
-        let v1::CheckRouteResponse { verdict, steps } = replay.into();
-        Ok(v1::HintResponse { verdict, steps, position: position.map(Into::into), solution }.into())
+        let hint = Job::new(&self.settings, options, &context)?.hint(board, played).await?;
+        Ok(Response::new(hint.into()))
     }
 
     async fn generate(&self, request: Request<Encoded<v1::GenerateRequest>>) -> Reply<v1::GenerateResponse> {
@@ -138,12 +109,7 @@ impl SolverService for Solver {
             _ => Status::invalid_argument(error.to_string()),
         };
         spec.check().map_err(refusal)?;
-        let design = move |stop: &mut dyn FnMut() -> bool| {
-            let mut level = design_level(&spec, stop).map_err(refusal)?;
-            level.solution.difficulty =
-                level.solution.difficulty.or_else(|| rate(&level.board, spec.throws, stop));
-            Ok(level)
-        };
+        let design = move |stop: &mut dyn FnMut() -> bool| game::rated_level(&spec, stop).map_err(refusal);
         let level = context.run(false, time_limit, design).await?;
         Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) }
             .into())

@@ -1,0 +1,87 @@
+//! Whole answers, as the server, Python and the WebAssembly example all give them.
+
+use crate::{
+    Board, Direction, Level, LevelError, LevelSpec, Outcome, Replay, Solution, ThrowLimit, Verdict,
+    count_routes, design_level, is_dead_end, rate, replay,
+};
+
+/// A search with the contract of [`solve_until`](crate::solve_until).
+pub type Search<'a> = &'a dyn Fn(&Board, ThrowLimit, &mut dyn FnMut() -> bool) -> Solution;
+
+/// What is asked about a board.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Question {
+    /// The most throws that a route may take.
+    pub limit: ThrowLimit,
+    /// Count the shortest routes, and stop at this many. With 0, they are not counted.
+    pub count_routes_up_to: u32,
+    /// Give the board's difficulty.
+    pub rate: bool,
+}
+
+/// Where a game stands, and how best to finish it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hint {
+    /// The throws so far, played out. The game is still on if they end in [`Verdict::EndsShort`].
+    pub replay: Replay,
+    /// While the game is on: the board as it stands, with the stone as its start.
+    pub position: Option<Board>,
+    /// While the game is on: the answer for `position`, within the throws that are left.
+    pub solution: Option<Solution>,
+}
+
+impl Hint {
+    #[doc(hidden)]
+    pub fn new(replay: Replay, position: Option<Board>, solution: Option<Solution>) -> Self {
+        Self { replay, position, solution }
+    }
+}
+
+/// Solves a board, and then counts its routes and rates it, for as long as `stop` allows.
+#[inline]
+pub fn answer(board: &Board, question: Question, search: Search, stop: &mut dyn FnMut() -> bool) -> Solution {
+    let mut solution = search(board, question.limit, stop);
+    if let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new) {
+        if question.count_routes_up_to > 0 {
+            solution.shortest_routes = count_routes(board, throws, question.count_routes_up_to, stop);
+        }
+        if question.rate {
+            solution.difficulty = rate(board, throws, stop);
+        }
+    }
+    solution
+}
+
+/// Plays the throws made so far, and finds the best finish. The question's limit is for the whole game.
+///
+/// If no route fits into the throws that are left, this also settles whether the player could ever win.
+pub fn hint(
+    board: &Board,
+    played: &[Direction],
+    question: Question,
+    search: Search,
+    stop: &mut dyn FnMut() -> bool,
+) -> Hint {
+    let replay = replay(board, played, question.limit);
+    let position = replay.position(board).filter(|_| replay.verdict == Verdict::EndsShort);
+    let best_finish = |position: &Board| {
+        let mut solution = match ThrowLimit::new(question.limit.get() - replay.steps.len() as u32) {
+            Ok(limit) => answer(position, Question { limit, ..question }, search, stop),
+            Err(_) => Solution::new(Outcome::NoRoute { lower_bound: 1, proven_unreachable: false }, 0),
+        };
+        if let Outcome::NoRoute { proven_unreachable: is_proven @ false, .. } = &mut solution.outcome {
+            *is_proven = is_dead_end(position, stop);
+        }
+        solution
+    };
+    let solution = position.as_ref().map(best_finish);
+    Hint { replay, position, solution }
+}
+
+/// Designs a level, and rates it for as long as `stop` allows.
+pub fn rated_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, LevelError> {
+    let mut level = design_level(spec, stop)?;
+    level.solution.difficulty = level.solution.difficulty.or_else(|| rate(&level.board, spec.throws, stop));
+    Ok(level)
+}
