@@ -16,7 +16,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! [`Client`] has a method for each RPC, and [`judge`] reads boards from a judge file.
+//! [`Client`] makes the calls, and [`judge`] reads boards from a judge file.
 //!
 //! Everything runs on tokio. With `default-features = false`, the command line and the embedded
 //! server are left out; the feature `embedded` brings back the server alone.

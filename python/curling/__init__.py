@@ -11,7 +11,7 @@ The functions here solve inside this process. A `Client` has the same ones, and 
 
 import pkgutil
 
-from ._boards import Board, BoardLike, read
+from ._boards import Board, read
 from ._client import Client
 from ._errors import (
     AuthenticationError,
@@ -22,6 +22,7 @@ from ._errors import (
     UnavailableError,
     UndecidedError,
 )
+from ._forms import BoardLike
 from ._native import VERSION
 from ._results import Hint, Level, Replay, Solution, Step
 

@@ -1,23 +1,32 @@
-"""Boards, and the forms in which a caller may give one."""
+"""Boards, and the files that hold them."""
 
+import inspect
 import os
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._errors import BoardError
 
-# This turns a byte into its digit if it is a cell, and into no ASCII if it is not.
-_DIGITS = b"0123".ljust(256, b"\xff")
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import DTypeLike, NDArray
+
+DEFAULT_MAX_THROWS = 10
+
+
+class _Length:
+    """A level's length is no field of its board, so that boards with the same cells are equal."""
+
+    __slots__ = ("_throws",)
 
 
 @dataclass(frozen=True, slots=True)
-class Board:
+class Board(_Length):
     """A valid board. Its `cells` are the digits of its rows, one row after another.
 
-    `str` gives it as it stands in a judge file.
+    `str` gives it as it stands in a judge file, and `numpy.array` as a grid of numbers.
     """
 
     width: int
@@ -33,22 +42,46 @@ class Board:
         starts = range(0, len(self.cells), self.width)
         return [[int(digit) for digit in self.cells[start : start + self.width]] for start in starts]
 
+    @property
+    def throws(self) -> int | None:
+        """The length of the level, if the board is one. It raises the default of `max_throws`."""
+        return getattr(self, "_throws", None)
+
     def __str__(self) -> str:
         rows = "".join(" ".join(map(str, row)) + "\n" for row in self.rows)
         return f"{self.width} {self.height}\n{rows}"
+
+    def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> "NDArray[np.generic]":
+        import numpy as np
+
+        if copy is False:
+            raise ValueError("a board becomes an array only as a copy")
+        return np.array(self.rows, dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return level_board, (self.width, self.height, self.cells, self.throws)
 
     def _repr_svg_(self) -> str:
         return _native.draw(self, "", "")
 
 
-BoardLike: TypeAlias = Board | str | Iterable[str | Iterable[int]]
-"""A `Board`, rows as lists or strings, an array of two dimensions, or text with or without its size."""
+def level_board(width: int, height: int, cells: str, throws: int | None) -> Board:
+    """Makes a board that carries its length. Pickles refer to this function by its name."""
+    board = Board(width, height, cells)
+    object.__setattr__(board, "_throws", throws)
+    return board
+
+
+def limit_for(board: Board, max_throws: int | None) -> int:
+    """The limit that was asked for, or else the contest's, which a longer level raises."""
+    return max(DEFAULT_MAX_THROWS, board.throws or 0) if max_throws is None else max_throws
 
 
 def read(path: str | os.PathLike[str]) -> Iterator[Board]:
     """Reads a judge file or a pack of levels, one board at a time, as `curling solve` does.
 
-    A bad board raises `BoardError` with its line. If the rest can be read, `next` goes on after it.
+    A name that ends in `.gz` is expanded. A bad board raises `BoardError` with its line. If the rest can
+    be read, `next` goes on after it. What the command warns of is a `UserWarning`.
     """
     return _boards_of(_native.Reader.of_file(path))
 
@@ -59,64 +92,23 @@ def parse(text: str) -> Iterator[Board]:
 
 
 def _boards_of(reader: _native.Reader) -> Iterator[Board]:
-    # Unlike a generator, a map goes on after an exception.
-    return map(lambda fields: Board(**fields), reader)  # noqa: C417
+    # Unlike a generator, a map and a filter go on after an exception.
+    return filter(None, map(_board_or_warning, reader))
 
 
-def as_board(board: BoardLike) -> Board:
-    """Checks a board in any form."""
-    if isinstance(board, Board):
-        return board
-    if isinstance(board, str):
-        return _from_text(board)
-    rows = board.tolist() if hasattr(board, "tolist") else board
-    if not isinstance(rows, Iterable):
-        raise BoardError(f"a board is a list of rows, an array or a string, not {type(rows).__name__}")
-    return _from_rows(rows)
+def _board_or_warning(entry: tuple[dict[str, Any], int | None] | str) -> Board | None:
+    if isinstance(entry, str):
+        warn(entry)
+        return None
+    fields, throws = entry
+    return level_board(**fields, throws=throws)
 
 
-def _from_text(text: str) -> Board:
-    """No text is valid both as bare rows and as a judge's board, so the order of the tries is free."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    try:
-        return _from_rows(lines)
-    except BoardError:
-        if not lines or _is_a_row(lines[0]):
-            raise
-    boards = list(islice(parse(text), 2))
-    if len(boards) != 1:
-        raise BoardError("this text holds several boards; use solve_many" if boards else "this text is empty")
-    return boards[0]
-
-
-def _is_a_row(line: str) -> bool:
-    words = line.split()
-    return len(words) != 2 and "".join(words).isdigit()
-
-
-def _from_rows(rows: Iterable[Any]) -> Board:
-    digits = [_digits(row, number) for number, row in enumerate(rows, 1)]
-    width = len(digits[0]) if digits else 0
-    for number, row in enumerate(digits, 1):
-        if len(row) != width:
-            raise BoardError(f"row {number} has {len(row)} cells, but row 1 has {width}")
-    return Board(width, len(digits), "".join(digits))
-
-
-def _digits(row: Any, number: int) -> str:
-    if isinstance(row, str):
-        return "".join(row.split())
-    if not isinstance(row, Iterable):
-        raise BoardError(f"row {number} is not a list of numbers or a string")
-    cells = list(row)
-    try:
-        return bytes(cells).translate(_DIGITS).decode("ascii")
-    except (TypeError, ValueError):
-        return "".join(_digit(cell, number, column) for column, cell in enumerate(cells, 1))
-
-
-def _digit(cell: object, row: int, column: int) -> str:
-    digit = str(cell).removesuffix(".0")
-    if digit not in ("0", "1", "2", "3"):
-        raise BoardError(f"row {row}, column {column} holds {cell!r}, but a cell is one of 0, 1, 2 and 3")
-    return digit
+def warn(message: str) -> None:
+    """Warns at the line that called into this package."""
+    frame = inspect.currentframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, stacklevel=level)

@@ -6,8 +6,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._boards import Board, BoardLike, as_board
+from ._boards import DEFAULT_MAX_THROWS, Board, limit_for
 from ._errors import BoardError
+from ._forms import BoardLike, as_array, as_board
 from ._results import Solution
 
 if TYPE_CHECKING:
@@ -23,10 +24,10 @@ _MAX_GROUP_SECONDS = 0.05
 _CHUNK_CELLS = 1 << 20
 
 
-def solve_each(job: _native.Job, boards: Iterable[BoardLike]) -> Iterator[Solution]:
+def solve_each(job: _native.Job, boards: Iterable[BoardLike], max_throws: int | None) -> Iterator[Solution]:
     """Gives each board's solution, or raises its error in its place."""
     # Unlike a generator, a map goes on after an exception.
-    return map(_unwrap, _outcomes(job, iter(boards)))
+    return map(_unwrap, _outcomes(job, iter(boards), max_throws))
 
 
 def _unwrap(outcome: Solution | Exception) -> Solution:
@@ -35,11 +36,15 @@ def _unwrap(outcome: Solution | Exception) -> Solution:
     return outcome
 
 
-def _outcomes(job: _native.Job, boards: Iterator[BoardLike]) -> Iterator[Solution | Exception]:
+def _outcomes(
+    job: _native.Job, boards: Iterator[BoardLike], max_throws: int | None
+) -> Iterator[Solution | Exception]:
     with closing(job):
         solutions = (fields for batch in iter(job.take_solutions, None) for fields in batch)
         for group in _groups(boards):
-            job.add_boards([entry for entry in group if isinstance(entry, Board)])
+            job.add_boards(
+                [(entry, limit_for(entry, max_throws)) for entry in group if isinstance(entry, Board)]
+            )
             for entry in group:
                 yield Solution(entry, **next(solutions)) if isinstance(entry, Board) else entry
         job.finish()
@@ -68,12 +73,20 @@ def _groups(boards: Iterator[BoardLike]) -> Iterator[list[Board | Exception]]:
         yield group
 
 
+def limits_of(boards: object, max_throws: int | None) -> list[int]:
+    """One limit for all the boards of an array, or one for each board of a list, which may be of levels."""
+    if max_throws is not None:
+        return [max_throws]
+    listed = boards if isinstance(boards, list | tuple) and boards else [boards]
+    return [limit_for(board, None) if isinstance(board, Board) else DEFAULT_MAX_THROWS for board in listed]
+
+
 def label(job: _native.Job, boards: "ArrayLike") -> "NDArray[np.int64]":
     """Gives the fewest throws for each board of an array."""
     # Importing numpy takes longer than most commands do, so it waits until it is needed.
     import numpy as np
 
-    array = np.asarray(boards)
+    array = as_array(boards)
     if array.ndim != 3:
         raise ValueError(f"the boards must have the shape (n, height, width), not {array.shape}")
     if array.dtype.kind not in "iu":
@@ -84,10 +97,12 @@ def label(job: _native.Job, boards: "ArrayLike") -> "NDArray[np.int64]":
         return answers
     # This refuses a bad size before anything is copied.
     _check(array, 0)
+    if np.ma.is_masked(array):
+        _check(array, int(np.ma.getmaskarray(array).any(axis=(1, 2)).argmax()))
     step = _CHUNK_CELLS // (width * height)
 
     def add(start: int) -> None:
-        chunk = array[start : start + step]
+        chunk = np.asarray(array[start : start + step])
         if chunk.itemsize > 1:
             # Seen as unsigned, every bad cell is above 3, and stays so as a byte.
             chunk = np.minimum(chunk.view(chunk.dtype.str.replace("i", "u")), 4).astype(np.uint8)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _bulk, _native
-from ._boards import Board, BoardLike, as_board, parse
+from ._boards import DEFAULT_MAX_THROWS, Board, level_board, limit_for
+from ._forms import BoardLike, as_board, as_boards
 from ._results import Hint, Level, Replay, Solution, Step
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class _Remote:
 
 class _Options(NamedTuple):
     retry_for: float
-    max_throws: int = 10
+    max_throws: int = DEFAULT_MAX_THROWS
     time_limit: float | None = None
     count_routes: int = 0
     rate: bool = False
@@ -87,7 +88,7 @@ class Client:
         self,
         board: BoardLike,
         *,
-        max_throws: int = 10,
+        max_throws: int | None = None,
         time_limit: float | None = None,
         count_routes: int = 0,
         rate: bool = False,
@@ -96,20 +97,21 @@ class Client:
 
         Args:
             board: Rows of 0 for ice, 1 for a block, 2 for the start and 3 for the goal.
-            max_throws: The most throws that a route may take, 1 to 64.
+            max_throws: The most throws that a route may take, 1 to 64. The default is 10, or a level's
+                own length if that is more.
             time_limit: The seconds of processor time for the board. The default is 10, or the server's.
             count_routes: Count the shortest routes, up to this many.
             rate: Give the board's difficulty.
         """
         board = as_board(board)
-        options = _Options(self._retry_for, max_throws, time_limit, count_routes, rate)
+        options = _Options(self._retry_for, limit_for(board, max_throws), time_limit, count_routes, rate)
         return Solution(board, **self._connection().solve(board, options))
 
     def solve_many(
         self,
         boards: Iterable[BoardLike] | str,
         *,
-        max_throws: int = 10,
+        max_throws: int | None = None,
         time_limit: float | None = None,
         count_routes: int = 0,
         rate: bool = False,
@@ -119,32 +121,43 @@ class Client:
         It reads up to 4,096 boards ahead. A bad board raises `BoardError` in its place, with its
         index, and `next` goes on after it.
         """
-        options = _Options(self._retry_for, max_throws, time_limit, count_routes, rate)
-        job = self._connection().start_job(options)
-        return _bulk.solve_each(job, parse(boards) if isinstance(boards, str) else boards)
+        limit = DEFAULT_MAX_THROWS if max_throws is None else max_throws
+        job = self._connection().start_job(_Options(self._retry_for, limit, time_limit, count_routes, rate))
+        return _bulk.solve_each(job, as_boards(boards), max_throws)
 
     def fewest_throws(
-        self, boards: "ArrayLike", *, max_throws: int = 10, time_limit: float | None = None
+        self, boards: "ArrayLike", *, max_throws: int | None = None, time_limit: float | None = None
     ) -> "NDArray[np.int64]":
         """Labels integers of the shape (n, height, width) with n answers, -1 where there is no route.
 
         This is the fastest way in. It raises `BoardError` or `UndecidedError`, with the board's index,
         rather than give a number that is not an answer.
         """
-        job = self._connection().start_job(_Options(self._retry_for, max_throws, time_limit))
-        return _bulk.label(job, boards)
+        limits = _bulk.limits_of(boards, max_throws)
+        job = self._connection().start_job(_Options(self._retry_for, max(limits), time_limit))
+        answers = _bulk.label(job, boards)
+        if len(limits) > 1:
+            answers[answers > limits] = -1
+        return answers
 
-    def check_route(self, board: BoardLike, route: str, *, max_throws: int = 10) -> Replay:
+    def check_route(self, board: BoardLike, route: str, *, max_throws: int | None = None) -> Replay:
         """Plays a route in the letters URDL, up to its first fault."""
-        options = _Options(self._retry_for, max_throws)
-        return _replay(self._connection().check_route(as_board(board), route, options))
+        board = as_board(board)
+        options = _Options(self._retry_for, limit_for(board, max_throws))
+        return _replay(self._connection().check_route(board, route, options))
 
     def hint(
-        self, board: BoardLike, played: str = "", *, max_throws: int = 10, time_limit: float | None = None
+        self,
+        board: BoardLike,
+        played: str = "",
+        *,
+        max_throws: int | None = None,
+        time_limit: float | None = None,
     ) -> Hint:
         """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
-        options = _Options(self._retry_for, max_throws, time_limit)
-        replay, position, solution = self._connection().hint(as_board(board), played, options)
+        board = as_board(board)
+        options = _Options(self._retry_for, limit_for(board, max_throws), time_limit)
+        replay, position, solution = self._connection().hint(board, played, options)
         if position is None or solution is None:
             return Hint(_replay(replay), None, None)
         board = Board(**position)
@@ -184,7 +197,7 @@ class Client:
             "seed": seed,
         }
         fields, solution = self._connection().generate(spec, _Options(self._retry_for, time_limit=time_limit))
-        board = Board(**fields)
+        board = level_board(**fields, throws=solution["throws"])
         return Level(board, Solution(board, **solution))
 
     def close(self) -> None:

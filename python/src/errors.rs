@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use curling_client::{Error, ErrorKind, judge::printable};
+use curling_client::{Error, ErrorKind};
+use curling_reader::printable;
 use pyo3::{PyErr, exceptions::PyValueError, import_exception};
 
 import_exception!(curling._errors, AuthenticationError);

@@ -4,14 +4,14 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use curling_client::batching::{Batch, Batcher, SolvedBatch};
-use curling_client::{Client, Options, Outcome, Solution};
+use curling_client::{Client, Options, Outcome, Solution, ThrowLimit};
 use curling_proto::{WireError, v1};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use crate::connection::Threads;
-use crate::convert::{BoardArgument, SolutionFields};
+use crate::convert::{BoardArgument, SolutionFields, throw_limit};
 use crate::errors::{BoardError, RefusedError, UndecidedError, failed_call};
 use crate::process_local::ProcessLocal;
 
@@ -27,6 +27,8 @@ struct OpenJob {
 
 struct Sender {
     batcher: Batcher,
+    /// The limit for the boards in the batcher, if it is not the job's.
+    max_throws: Option<ThrowLimit>,
     batches: Option<UnboundedSender<Batch<()>>>,
 }
 
@@ -41,7 +43,8 @@ impl Job {
     pub(crate) fn start(client: &Client, threads: Arc<Threads>, options: Options) -> Self {
         let (to_solver, mut batches) = mpsc::unbounded_channel();
         let batches = stream::poll_fn(move |context| batches.poll_recv(context));
-        let sender = Sender { batcher: Batcher::new(options.streams), batches: Some(to_solver) };
+        let sender =
+            Sender { batcher: Batcher::new(options.streams), max_throws: None, batches: Some(to_solver) };
         let receiver = Receiver {
             batches: client.solve_batches(batches, options).boxed(),
             current: SolvedBatch { notes: (), solutions: Default::default(), error: None },
@@ -58,9 +61,15 @@ impl Job {
 
 #[pymethods]
 impl Job {
-    fn add_boards(&mut self, boards: Vec<BoardArgument>) -> PyResult<()> {
+    /// Each board comes with its limit. A batch has one limit, so another starts a new batch.
+    fn add_boards(&mut self, boards: Vec<(BoardArgument, i64)>) -> PyResult<()> {
         let sender = &mut self.open()?.sender;
-        for BoardArgument(board) in boards {
+        for (BoardArgument(board), max_throws) in boards {
+            let max_throws = Some(throw_limit("max_throws", max_throws)?);
+            if sender.max_throws != max_throws {
+                sender.flush();
+                sender.max_throws = max_throws;
+            }
             sender.push(board.width(), board.height(), board.cells());
         }
         sender.flush();
@@ -134,8 +143,10 @@ impl Sender {
 
     fn flush(&mut self) {
         if let Some(batches) = &self.batches {
+            let mut batch = self.batcher.take((), 0);
+            batch.max_throws = self.max_throws;
             // If the job has failed, its error comes with the answers.
-            let _ = batches.send(self.batcher.take((), 0));
+            let _ = batches.send(batch);
         }
     }
 }

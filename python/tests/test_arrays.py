@@ -47,6 +47,14 @@ def test_a_bad_cell_is_never_a_block_or_ice(boards, dtype, cell):
     assert caught.value.index == 29_000
 
 
+def test_a_masked_cell_is_an_error(boards):
+    masked = np.ma.masked_array(boards)
+    assert curling.fewest_throws(masked[:3]).shape == (3,)
+    masked[29_000, 4, 5] = np.ma.masked
+    with pytest.raises(curling.BoardError, match="index 29000: row 5, column 6 is masked"):
+        curling.fewest_throws(masked)
+
+
 def test_what_is_no_array_of_boards_is_refused(boards):
     with pytest.raises(TypeError, match="float"):
         curling.fewest_throws(boards / 1)

@@ -1,6 +1,7 @@
 """Single boards, iterables of them, and the game's calls."""
 
 import doctest
+import io
 import itertools
 import json
 import pickle
@@ -9,6 +10,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 import curling
@@ -28,9 +31,17 @@ ROWS = [[2, 0, 1], [0, 3, 0]]
         list(np.array(ROWS)),
         "\n    201\n    030\n",
         "2 0 1\r\n0 3 0",
+        "3 2 201 030",
         "3 2\n2 0 1\n0 3 0\n0 0\n",
         "\ufeff3 2\r\n201\r\n030",
         curling.Board(3, 2, "201030"),
+        np.array(curling.Board(3, 2, "201030")),
+        np.ma.masked_array(ROWS, mask=False),
+        pl.DataFrame(ROWS, orient="row"),
+        pd.DataFrame(ROWS),
+        pd.Series(["201", "030"]),
+        {"width": 3, "height": 2, "cells": "201030"},
+        {"width": 3.0, "height": np.int64(2), "cells": "201030", "throws": None, "seed": 1},
     ],
 )
 def test_a_board_is_taken_in_every_form(board):
@@ -51,6 +62,16 @@ def test_a_board_is_taken_in_every_form(board):
         ([2, 0, 3], "row 1 is not a list"),
         ([], "not 0x0"),
         (None, "not NoneType"),
+        (np.ma.masked_equal([[2, 0, 1, 3]], 1), "row 1, column 3 is masked"),
+        (list(np.ma.masked_equal([[2, 0, 1, 3]], 1)), "row 1, column 3 is masked"),
+        (pd.read_csv(io.StringIO("0,1,2,3\n2,1,0,0")), "no goal"),
+        ({"201", "030"}, "not set"),
+        ([{0: 1, 2: 1, 3: 1}], "row 1 is not a list"),
+        ({"201": 1, "030": 1}, "string of digits as `cells`"),
+        ({"width": 3, "height": 2, "cells": 201030}, "`cells`, not int"),
+        ({"width": 3, "height": 2.5, "cells": "201030"}, "`height`, not 2.5"),
+        ({"width": 3, "height": 2, "cells": "201030", "throws": 65}, "`throws` is wrong"),
+        ("2" + "0" * 79 + "3", "not 81x1; if these are a board's `cells`"),
         ("201\n000", "no goal"),
         ("3 2\n2 0 1\n0 x 3", "line 3"),
         ("2 1\n2 3\n2 1\n3 2", "several boards"),
@@ -59,6 +80,23 @@ def test_a_board_is_taken_in_every_form(board):
 def test_a_bad_board_names_its_cause(board, cause):
     with pytest.raises(curling.BoardError, match=cause):
         curling.solve(board)
+
+
+def test_bare_cells_are_one_row_with_a_warning_at_the_caller():
+    for solve in (curling.solve, lambda cells: next(curling.solve_many(pd.Series([cells])))):
+        with pytest.warns(UserWarning, match='"cells": "201030".*in a list') as caught:
+            assert solve("201030").board.height == 1
+        assert caught[0].filename == __file__
+    assert curling.solve(["201030"]).board.height == 1
+
+
+def test_many_boards_are_never_a_tables_labels():
+    frame = pd.DataFrame([{"width": 3, "height": 2, "cells": "201030"}])
+    for boards in (frame.to_dict("records"), pd.DataFrame([["201", "030"]]), np.array([ROWS])):
+        assert [solution.route for solution in curling.solve_many(boards)] == ["RD"]
+    with pytest.raises(TypeError, match="records"):
+        curling.solve_many(frame)
+    assert next(curling.solve_many(pd.Series([curling.Board(3, 2, "201030")] * 2))).route == "RD"
 
 
 @pytest.mark.parametrize(
@@ -154,6 +192,7 @@ def test_results_draw_themselves_and_a_level_keeps_its_secret():
     for result, throws in [(level.solution, 8), (level, 0), (level.board, 0)]:
         assert len(ElementTree.fromstring(result._repr_svg_()).findall(".//{*}line")) == throws
     assert pickle.loads(pickle.dumps(level)) == level
+    assert pickle.loads(pickle.dumps(level)).board.throws == 8
 
 
 def test_the_examples_in_the_manual_are_right(monkeypatch):

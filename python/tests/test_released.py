@@ -45,7 +45,7 @@ def test_a_board_that_the_release_pickled():
 @pytest.mark.filterwarnings("ignore")
 def test_the_forms_of_a_board():
     rows = (iter(row) for row in ROWS)
-    for board in (BOARD, ROWS, rows, np.array(ROWS), ["201", "030"], "201\n030", "3 2 201 030"):
+    for board in (BOARD, ROWS, rows, np.array(ROWS), ["201", "030"], "201\n030", "3 2\n201\n030"):
         assert curling.solve(board).board == BOARD
     assert curling.solve("203").board == curling.Board(3, 1, "203")
     assert [board.width for board in curling.read(path=PACK)] == [6, 6]

@@ -1,5 +1,6 @@
 //! What a call lends to the code that works for it.
 
+use std::io::{self, Read};
 use std::{sync::Arc, time::Duration};
 
 use curling_proto::{Decode, Encoded, SEARCH_FAILED};
@@ -55,4 +56,19 @@ impl Context {
 
 pub(crate) fn search_failed() -> Status {
     Status::internal(format!("{SEARCH_FAILED}; this is a bug in the server"))
+}
+
+/// Gives its bytes a few at a time, and fails once `stop` says so.
+pub(crate) struct Stoppable<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) stop: &'a mut dyn FnMut() -> bool,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if (self.stop)() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        (&mut self.bytes).take(4 << 10).read(buffer)
+    }
 }

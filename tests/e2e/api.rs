@@ -195,6 +195,8 @@ async fn the_client_library_has_a_method_for_each_rpc() {
             Rpc::Generate => {
                 client.generate(&LevelSpec::new(9, 9, options.max_throws), options).await.map(drop)
             }
+            // The library reads text by itself, with the same reader.
+            Rpc::ReadBoards => continue,
             Rpc::GetLimits => client.limits().await.map(drop),
         }
         .unwrap();

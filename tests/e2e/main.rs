@@ -14,6 +14,7 @@ mod packs;
 mod pictures;
 mod platforms;
 mod proxies;
+mod reading;
 mod recipes;
 mod released;
 mod reloading;

@@ -120,7 +120,8 @@ fn a_bad_line_of_a_pack_loses_no_other_answer() {
         (first.replace("width", "wide"), "this level needs a whole number as `width`"),
         (first.replace(r#""throws":3"#, r#""throws":65"#), "`throws` is wrong"),
         (r#"{"width": 2, "height": 1, "cells": "2\u001b"}"#.to_owned(), "row 1, column 2"),
-        (format!("{{\"cells\": {}", "[".repeat(100_000)), "this line is not JSON"),
+        (format!("{{\"cells\": {}", "[".repeat(10_000)), "this line is not JSON"),
+        (format!("{{\"cells\": \"{}\"}}", "0".repeat(100_000)), "a level takes at most 32 KiB"),
     ] {
         let ran = curling("solve", &format!("{first}\n{line}\n{second}"));
         assert_eq!((ran.code, ran.stdout.as_str()), (2, "3\ninvalid\n12\n"));

@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
-import { readBoards } from "../../server/src/page/judge.js";
 import { PHONE, assertAccessible, openPage, shows, startServer } from "./browser.js";
 
 const read = (path) => readFile(new URL(path, import.meta.url), "utf8");
@@ -66,7 +65,7 @@ test("a board is drawn by touch and by keyboard, at any size, and copied out", a
 test("bad text is named by its place and stays text, and an undecided board says so", async (t) => {
   const page = await start(t, {}, ["--listen", "127.0.0.1:0", "--time-limit", "50ms"]);
   await page.fill("#text", "2 1\n2 3\n2 1\n2 <img/src=x>");
-  await shows(page, "Line 4: “<img/src=x>” is not a square");
+  await shows(page, "Line 4: `<img/src=x>` is not a cell");
   await shows(page, "Route: right.");
   await page.fill("#text", "2 1 22");
   await shows(page, /second start.*row 1, column 2/);
@@ -89,32 +88,4 @@ test("a server with a token asks for it", async (t) => {
   await shows(page, "Route:");
   await page.reload();
   await shows(page, "Route:");
-});
-
-test("judge text reads as people save it", () => {
-  const clean = "3 2\n2 0 1\n0 3 0\n2 1\n3 2\n0 0\n";
-  const boards = [{ width: 3, height: 2, cells: "201030" }, { width: 2, height: 1, cells: "32" }];
-  for (const text of [
-    clean,
-    `\ufeffSample Input\r\n\r\n${clean.replaceAll("\n", "\r\n")}Sample Output\n2\n1`,
-    clean.replaceAll("\n", "\r").replace("0 0\r", "\x1a"),
-    clean.replaceAll(" ", ";").replaceAll("\n", ";;\n"),
-    clean.replaceAll(" ", "\u00a0").replaceAll("3", "３"),
-    clean.replace(/\d/g, "$&.0"),
-    clean.replaceAll("\n", " "),
-    "3 2\n201\n030\n# next\n2 1 32",
-    "3 2\n2 0 1 0 3 0\n2 1\n32",
-  ]) {
-    assert.deepEqual(readBoards(text), { boards, problem: "" }, text);
-  }
-  for (const [text, problem] of [
-    ["2 3\n2 0 1\n0 3 0", /^Line 2: this row has 3 squares, but line 1 gives a width of 2/],
-    ["3 2\n2 0 1", /^Line 1: the text ends after 1 of/],
-    ["\n65 1", /^Line 2: expected a width and a height/],
-    ["3 2 201", /^Line 1: .* needs 6 squares/],
-    ["hello", /^Line 1: a board starts with/],
-    ["2 1 23\n".repeat(1001), /^Line 1001: /],
-  ]) {
-    assert.match(readBoards(text).problem, problem);
-  }
 });

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Client, Error, ErrorKind, Options, Remote, judge::printable};
+use crate::{Client, Error, ErrorKind, Options, Remote};
 use clap::{ArgMatches, parser::ValueSource};
 use curling_proto::credentials::token_lines;
+use curling_reader::printable;
 
 use crate::cli::exit::{Failure, say};
 

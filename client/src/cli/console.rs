@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use crate::judge::Problem;
+use curling_reader::Problem;
 use futures_util::FutureExt;
 use tokio::time::timeout;
 
@@ -100,7 +100,16 @@ impl Console {
     /// Reports bad input.
     pub(crate) fn explain(&mut self, file: &str, problem: &Problem) -> io::Result<()> {
         self.raise(Exit::BadInput);
-        let mut text = format!("{}: {}", Location { file, line: problem.line }, problem.cause);
+        self.show(file, "", problem)
+    }
+
+    /// Reports input that may have been meant otherwise.
+    pub(crate) fn warn(&mut self, file: &str, problem: &Problem) -> io::Result<()> {
+        self.show(file, "warning: ", problem)
+    }
+
+    fn show(&mut self, file: &str, label: &str, problem: &Problem) -> io::Result<()> {
+        let mut text = format!("{}: {label}{}", Location { file, line: problem.line }, problem.cause);
         if let (Some(line), Some(quote)) = (problem.line, &problem.quote) {
             text += &format!("\n{line:>6} | {quote}");
         }

@@ -1,21 +1,22 @@
 //! Files and standard input.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use curling_reader::Input;
 
 pub(crate) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if is_stdin(path) { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
+pub(crate) fn open(path: &Path) -> io::Result<Input> {
+    if is_stdin(path) { Input::stdin() } else { Input::open(path) }
 }
 
-/// The length of a regular file, which a pipe or a terminal is not.
+/// The length of a file's text, which is not known for a pipe, a terminal or gzip.
 pub(crate) fn length(path: &Path) -> Option<u64> {
     let metadata = fs::metadata(if is_stdin(path) { Path::new("/dev/stdin") } else { path }).ok()?;
-    metadata.is_file().then_some(metadata.len())
+    (metadata.is_file() && !Input::is_gzip(path)).then_some(metadata.len())
 }
 
 /// The files that an argument stands for. Unix shells have expanded wildcards already.

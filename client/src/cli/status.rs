@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::{ErrorKind, judge::printable};
+use crate::ErrorKind;
+use curling_reader::printable;
 
 use crate::cli::connection::Connection;
 use crate::cli::exit::{Exit, Failure, say};

@@ -2,10 +2,10 @@
 
 use std::{ffi::OsString, path::Path};
 
-use crate::judge::printable;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgMatches, Command, ValueHint};
 use curling_proto::cli::ignore_empty_variable;
+use curling_reader::printable;
 
 /// Parses the arguments, or exits. An empty variable counts as unset.
 pub(crate) fn parse(command: Command, arguments: Vec<OsString>) -> ArgMatches {

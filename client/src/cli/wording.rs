@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::judge::printable;
 use curling_core::{Direction, Replay, Verdict};
+use curling_reader::printable;
 
 /// A file's name and a line in it.
 #[derive(Clone, Copy)]

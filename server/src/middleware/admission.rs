@@ -64,7 +64,7 @@ impl Middleware for Admit {
         let quota = match call.method {
             Method::Solver(Rpc::SolveBatches) => &self.streams,
             Method::Solver(Rpc::SolveBatch | Rpc::Solve | Rpc::Hint | Rpc::Generate) => &self.searching_calls,
-            Method::Solver(Rpc::CheckRoute | Rpc::GetLimits) => &self.quick_calls,
+            Method::Solver(Rpc::CheckRoute | Rpc::ReadBoards | Rpc::GetLimits) => &self.quick_calls,
             Method::HealthCheck => &self.health_checks,
             Method::HealthWatch if peer.watcher.used() == 0 => &peer.watcher,
             Method::HealthWatch => &self.extra_watchers,

@@ -12,6 +12,8 @@ import { keepToken, keptToken } from "./storage.js";
  * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
  *   provenUnreachable?: boolean, difficulty?: number, detail?: string }} Solution
  * @typedef {{ verdict: string, steps?: Step[], solution?: Solution }} Hint
+ * @typedef {{ line: number, kind: string, board?: Board, throws?: number,
+ *   problem?: { cause: string, quote?: string, help: string } }} TextEntry
  */
 
 export const MAX_THROWS = 64;
@@ -31,6 +33,15 @@ const notices = new Map();
 
 /** @type {Promise<void> | undefined} */
 let tokenPrompt;
+
+/**
+ * @param {string} text
+ * @param {AbortSignal} signal
+ * @returns {Promise<{ entries?: TextEntry[], hasMore?: boolean, nextLine?: number }>}
+ */
+export function readBoards(text, signal) {
+  return call("ReadBoards", { text }, "", signal);
+}
 
 /**
  * @param {Board[]} boards
@@ -74,7 +85,7 @@ export async function generate(wish) {
  * Makes a call until it is answered, refused or aborted.
  * @param {string} method
  * @param {object} request
- * @param {string} field Every true answer has this field, which a proxy's own page has not.
+ * @param {string} field Every true answer has this field, which a proxy's own page has not. Empty if there is none.
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
@@ -86,7 +97,7 @@ async function call(method, request, field, signal) {
       const token = keptToken();
       const { status, body } = await post(method, request, token, signal);
       signal?.throwIfAborted();
-      if (status === 200 && body?.[field]) return body;
+      if (status === 200 && (field ? body?.[field] : body)) return body;
       if (status === 401) {
         clearTimeout(sign);
         notify(id, undefined);

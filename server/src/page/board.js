@@ -111,3 +111,16 @@ export function fromCode(code) {
   const fits = Math.max(board.width, board.height) <= MAX_SIDE && cells.length === board.width * board.height;
   return fits && ["23", "32"].includes(cells.replace(/[01]/g, "")) ? board : undefined;
 }
+
+/**
+ * Boards as a judge file.
+ * @param {Board[]} boards
+ * @returns {string}
+ */
+export function writeBoards(boards) {
+  const texts = boards.map(({ width, height, cells }) => {
+    const squares = [...cells].map((cell, index) => cell + ((index + 1) % width ? " " : "\n"));
+    return `${width} ${height}\n${squares.join("")}`;
+  });
+  return `${texts.join("")}0 0\n`;
+}

@@ -24,7 +24,6 @@ const FILES: &[(&str, &str)] = files![
     "drawing.js",
     "editor.js",
     "gestures.js",
-    "judge.js",
     "link.js",
     "main.js",
     "play.js",

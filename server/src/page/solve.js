@@ -1,10 +1,9 @@
 // The solver: keeps the judge text and the drawn board in step, and answers them after every change.
 
-import { MAX_THROWS, Refusal, checkRoute, solveBatch } from "./api.js";
-import { toCode } from "./board.js";
+import { MAX_THROWS, Refusal, checkRoute, readBoards, solveBatch } from "./api.js";
+import { toCode, writeBoards } from "./board.js";
 import { find, part, say } from "./dom.js";
 import { onEdit } from "./editor.js";
-import { readBoards, writeBoards } from "./judge.js";
 import { showLink, writeLink } from "./link.js";
 import { showRoute } from "./stepper.js";
 import { describeAnswer } from "./words.js";
@@ -37,13 +36,33 @@ export function openSolver(link) {
   // A pasted file stays while its user looks at the game.
   if (entries.length && toCode(entries[picker.selectedIndex].board) === toCode(board)) return void update();
   limit.valueAsNumber = Math.min(link.limit ?? 10, MAX_THROWS);
-  text.value = writeBoards([board]);
-  readText();
+  write([board]);
 }
 
-function readText() {
-  const { boards, problem } = readBoards(text.value);
-  say("text-problem", problem);
+/** @param {Board[]} boards */
+function write(boards) {
+  text.value = writeBoards(boards);
+  say("text-problem", "");
+  show(boards);
+}
+
+async function readText() {
+  work.abort();
+  work = new AbortController();
+  const { signal } = work;
+  try {
+    const { entries = [], nextLine } = await readBoards(text.value, signal);
+    const problems = entries.flatMap(({ line, problem }) => (problem ? `Line ${line}: ${problem.cause}; ${problem.help}.` : []));
+    if (nextLine) problems.push(`The text from line ${nextLine} on was not read.`);
+    say("text-problem", problems.join(" "));
+    show(entries.flatMap((entry) => entry.board ?? []));
+  } catch (error) {
+    if (!signal.aborted) say("text-problem", error instanceof Refusal ? error.message : "The text could not be read.");
+  }
+}
+
+/** @param {Board[]} boards */
+function show(boards) {
   const chosen = boards.length === entries.length ? picker.selectedIndex : 0;
   entries = boards.map((board) => ({ board }));
   picker.replaceChildren(...entries.map(() => new Option()));
@@ -111,8 +130,7 @@ function listAnswers(maxThrows) {
 
 onEdit((board) => {
   const boards = entries.map((entry) => entry.board);
-  text.value = writeBoards(boards.length ? boards.with(picker.selectedIndex, board) : [board]);
-  readText();
+  write(boards.length ? boards.with(picker.selectedIndex, board) : [board]);
 });
 text.oninput = () => {
   clearTimeout(typing);

@@ -5,6 +5,7 @@ mod health;
 mod job;
 mod solver;
 mod stream;
+mod text;
 
 use std::sync::Arc;
 

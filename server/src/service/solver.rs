@@ -1,6 +1,6 @@
 //! The RPCs. Each converts its request, schedules the work, and converts the result back.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use curling_core::{Board, LevelError, LevelSpec, ThrowLimit, game, replay};
 use curling_proto::flat::{Flat, RequestIn, ResponseOut, UNARY_ITEMS, UnaryRequestIn, UnaryResponseOut};
@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::job::{Job, Settings};
-use super::{batch, stream};
-use crate::context::Context;
+use super::{batch, stream, text};
+use crate::context::{Context, Stoppable};
 use crate::{Config, metrics::Metrics, middleware::extension};
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -113,6 +113,18 @@ impl SolverService for Solver {
         let level = context.run(false, time_limit, design).await?;
         Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) }
             .into())
+    }
+
+    async fn read_boards(
+        &self,
+        request: Request<Encoded<v1::ReadBoardsRequest>>,
+    ) -> Reply<v1::ReadBoardsResponse> {
+        let (context, v1::ReadBoardsRequest { text }) = open(request, Ok).await?;
+        context.memory.allow_message(MAX_MESSAGE_BYTES.min(text::MAX_GROWTH * text.len()))?;
+        let is_small = text.len() <= text::MAX_INLINE_BYTES;
+        let read =
+            move |stop: &mut dyn FnMut() -> bool| Ok(text::read(Stoppable { bytes: text.as_bytes(), stop }));
+        Ok(Response::new(context.run(is_small, Duration::MAX, read).await?))
     }
 
     async fn get_limits(

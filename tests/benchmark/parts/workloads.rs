@@ -2,8 +2,8 @@
 
 use std::{fs::File, ops::RangeInclusive, path::Path};
 
-use curling_client::judge::{BoardReader, Entry, Layout};
 use curling_core::{Board, Generator, Square, ThrowLimit};
+use curling_reader::{BoardReader, Entry, Layout, Pace};
 
 pub(super) struct Workload {
     pub(super) name: String,
@@ -30,8 +30,8 @@ pub(super) fn from_file(argument: &str) -> Workload {
     let with_limit = argument.rsplit_once(':').and_then(|(path, limit)| Some((path, limit.parse().ok()?)));
     let (path, limit) = with_limit.unwrap_or((argument, ThrowLimit::default()));
     let file = File::open(path).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));
-    let boards = BoardReader::new(file, Layout::Strict, false).map(|entry| match entry {
-        Entry::Board(_, board) | Entry::Level(_, board, _) => board,
+    let boards = BoardReader::new(file, Layout::Strict, Pace::Ready).map(|entry| match entry {
+        Entry::Board(_, board, _) => board,
         trouble => panic!("{path}: {trouble:?}"),
     });
     Workload {

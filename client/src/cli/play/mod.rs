@@ -4,13 +4,13 @@ mod json;
 
 use std::{path::PathBuf, sync::Arc};
 
-use crate::judge::{BoardReader, Entry, Layout, printable};
 use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
+use curling_reader::{BoardReader, Entry, Layout};
 
 use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
-use crate::cli::input::{length, open};
+use crate::cli::input::open;
 use crate::cli::picture::{Gallery, Picture, describe};
 use crate::cli::progress::Progress;
 use crate::cli::values::{MaxThrows, parse_route};
@@ -76,17 +76,21 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let file = &*args.file.to_string_lossy();
     let source =
         open(&args.file).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
-    let mut entries = BoardReader::new(source, Layout::Strict, length(&args.file).is_none());
+    let pace = source.pace.clone();
+    let mut entries = BoardReader::new(source, Layout::Strict, pace);
     let mut first = Vec::new();
     if args.route.is_some() {
-        first.extend(entries.by_ref().take(2));
-        let boards = first
-            .iter()
-            .filter(|entry| matches!(entry, Entry::Board(..) | Entry::Level(..) | Entry::Invalid(_)))
-            .count();
-        if boards == 2 || first.is_empty() {
-            let found = if boards == 2 { "several" } else { "none" };
-            return Err(Failure::bad_input(format!("--route needs a single board, but {file} has {found}")));
+        for entry in entries.by_ref() {
+            match entry {
+                Entry::Warning(problem) => console.warn(file, &problem)?,
+                Entry::Board(..) | Entry::Invalid(_) if !first.is_empty() => {
+                    return Err(not_single(file, "several"));
+                }
+                entry => first.push(entry),
+            }
+        }
+        if first.is_empty() {
+            return Err(not_single(file, "none"));
         }
     }
 
@@ -97,9 +101,8 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
         Format::Json => None,
     };
     for entry in first.into_iter().chain(entries) {
-        let throws = if let Entry::Level(.., throws) = entry { Some(throws) } else { None };
         match entry {
-            Entry::Board(line, board) | Entry::Level(line, board, _) => {
+            Entry::Board(line, board, throws) => {
                 let at = Location { file, line: Some(line) };
                 let game = play(args, &client, board, args.max_throws.limit(throws)).await?;
                 console.raise(game.exit());
@@ -110,12 +113,14 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
                 console.flush()?;
             }
             Entry::Invalid(problem) | Entry::Error(problem) => console.explain(file, &problem)?,
-            Entry::Warning(line, text) => {
-                console.say(format_args!("{}:{line}: warning: {text}", printable(file)))?
-            }
+            Entry::Warning(problem) => console.warn(file, &problem)?,
         }
     }
     Ok(gallery.map_or(Ok(()), |gallery| gallery.finish(console.output()))?)
+}
+
+fn not_single(file: &str, found: &str) -> Failure {
+    Failure::bad_input(format!("--route needs a single board, but {file} has {found}"))
 }
 
 async fn play<'a>(

@@ -1,10 +1,10 @@
 //! `--expect`: compares each answer with the next one in a file, and plays its route if it has one.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::judge::{Answer, AnswerReader, Claim, printable};
 use curling_core::{Board, Solution, ThrowLimit, Verdict, replay};
+use curling_reader::{Answer, AnswerReader, Claim, Input, printable};
 
 use super::Finding;
 use crate::cli::console::Console;
@@ -15,7 +15,7 @@ use crate::cli::wording::{Location, count, ending, letters};
 pub(super) struct Expected {
     file: String,
     /// `None` once either side has unreadable text, after which the two no longer line up.
-    reader: Option<AnswerReader<Box<dyn Read>>>,
+    reader: Option<AnswerReader<Input>>,
     answers: u64,
     boards: u64,
     differences: u64,

@@ -2,18 +2,18 @@
 
 use std::cell::RefCell;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{mem, num::NonZeroUsize, thread};
 
 use crate::batching::{Batch, Batcher};
-use crate::judge::{BoardReader, Entry, Layout};
 use crate::{Board, ThrowLimit};
+use curling_reader::{BoardReader, Entry, Input, Layout, Pace};
 use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
 use crate::cli::exit::Failure;
-use crate::cli::input::length;
+use crate::cli::input::open;
 use crate::cli::progress::Progress;
 use crate::cli::values::MaxThrows;
 
@@ -37,7 +37,6 @@ pub(super) struct Notes {
 
 pub(super) struct Plan {
     pub(super) files: Vec<PathBuf>,
-    pub(super) open: fn(&Path) -> io::Result<Box<dyn Read>>,
     pub(super) layout: Layout,
     pub(super) keeps_boards: bool,
     pub(super) streams: NonZeroUsize,
@@ -75,11 +74,10 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
     let mut cells = Vec::new();
     for (file, path) in plan.files.iter().enumerate() {
         outbox.borrow_mut().notes.file = file;
-        match (plan.open)(path) {
+        match open(path) {
             Ok(source) => {
-                let may_wait = length(path).is_none();
-                let mut reader =
-                    BoardReader::new(Watched { source, may_wait, outbox }, plan.layout, may_wait);
+                let pace = source.pace.clone();
+                let mut reader = BoardReader::new(Watched { source, outbox }, plan.layout, pace);
                 loop {
                     while !plan.keeps_boards
                         && let Some((line, width, height)) = reader.next_plain(&mut cells)
@@ -111,8 +109,7 @@ struct Outbox {
 impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
         let (line, board, throws) = match entry {
-            Entry::Board(line, board) => (line, board, None),
-            Entry::Level(line, board, throws) => (line, board, Some(throws)),
+            Entry::Board(line, board, throws) => (line, board, throws),
             diagnostic => {
                 self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
                 return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
@@ -159,15 +156,14 @@ impl Outbox {
 
 /// A source that counts its bytes, and empties the outbox before a read that may wait for long.
 struct Watched<'a> {
-    source: Box<dyn Read>,
-    may_wait: bool,
+    source: Input,
     outbox: &'a RefCell<Outbox>,
 }
 
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut outbox = self.outbox.borrow_mut();
-        if self.may_wait {
+        if !matches!(self.source.pace, Pace::Ready) {
             outbox.send().ok_or(io::ErrorKind::BrokenPipe)?;
         }
         let count = self.source.read(buffer)?;
@@ -178,33 +174,10 @@ impl Read for Watched<'_> {
 
 #[cfg(test)]
 mod tests {
-    use futures_util::StreamExt;
-
     use super::*;
 
-    struct Panicking;
-
-    impl Read for Panicking {
-        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-            panic!("this panic is the test's")
-        }
-    }
-
-    #[tokio::test]
-    async fn a_reader_that_panics_does_not_pass_for_the_end_of_the_input() {
-        let open = |_: &Path| Ok(Box::new(b"2 1\n2 3\n".chain(Panicking)) as Box<dyn Read>);
-        let files = vec![PathBuf::new()];
-        let streams = NonZeroUsize::MIN;
-        let plan = Plan {
-            files,
-            open,
-            layout: Layout::Strict,
-            keeps_boards: false,
-            streams,
-            max_throws: MaxThrows::default(),
-        };
-        let (reader, batches) = Reader::start(plan, Arc::default()).ok().unwrap();
-        assert_eq!(batches.count().await, 1);
-        assert!(reader.finish().is_err());
+    #[test]
+    fn a_reader_that_panics_does_not_pass_for_the_end_of_the_input() {
+        assert!(Reader(thread::spawn(|| panic!("this panic is the test's"))).finish().is_err());
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::judge::Answer;
 use crate::{Options, Outcome, Solution};
+use curling_reader::Answer;
 use serde::Serialize;
 
 use super::Finding;

@@ -8,10 +8,10 @@ use std::io::{self, IsTerminal};
 use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use crate::batching::SolvedBatch;
-use crate::judge::{Entry, Layout, Problem};
 use crate::{Board, Outcome, Solution, ThrowLimit};
 use clap::builder::{RangedU64ValueParser, TypedValueParser};
 use curling_proto::cli::positive_duration;
+use curling_reader::{Entry, Layout, Problem};
 use futures_util::{Stream, StreamExt};
 
 use self::expect::Expected;
@@ -20,7 +20,7 @@ use self::format::{Format, Printer};
 use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
-use crate::cli::input::{expand, is_stdin, length, open};
+use crate::cli::input::{expand, is_stdin, length};
 use crate::cli::progress::Progress;
 use crate::cli::values::MaxThrows;
 use crate::cli::wording::{Location, count};
@@ -39,7 +39,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Judge files or JSON packs of levels; `-` is standard input
+    /// Judge files or JSON packs of levels, which may end in .gz; `-` is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// What to print for each board
@@ -89,7 +89,6 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
         });
     let plan = Plan {
         files: args.files.clone(),
-        open,
         layout: if args.free_layout { Layout::Free } else { Layout::Strict },
         keeps_boards: args.format.draws() || expected.is_some(),
         streams: args.streams,
@@ -182,10 +181,8 @@ impl Report<'_> {
             Entry::Error(problem) => {
                 self.one(Location { file, line: problem.line }, &Finding::Unreadable(problem))
             }
-            Entry::Warning(line, text) => Ok(self
-                .console
-                .say(format_args!("{}: warning: {text}", Location { file, line: Some(*line) }))?),
-            Entry::Board(..) | Entry::Level(..) => Ok(()),
+            Entry::Warning(problem) => Ok(self.console.warn(file, problem)?),
+            Entry::Board(..) => Ok(()),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use crate::judge::excerpt;
+use curling_reader::excerpt;
 
 use crate::cli::wording::count;
 

@@ -15,8 +15,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 use std::{ffi::OsString, fs, path::PathBuf};
 
-use crate::judge::printable;
 use curling_proto::cli::positive_duration;
+use curling_reader::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::program::Program;

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use crate::judge::excerpt;
 use curling_core::{ThrowLimit, solve};
+use curling_reader::excerpt;
 
 use super::excerpt::Excerpt;
 use super::program::{Ending, MAX_OUTPUT};

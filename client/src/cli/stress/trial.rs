@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, time::Duration};
 
-use crate::judge::Answer;
 use curling_core::{Board, ThrowLimit, solve};
+use curling_reader::Answer;
 
 use super::program::{Ending, Program, Run};
 use crate::cli::exit::Failure;

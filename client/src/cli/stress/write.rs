@@ -9,7 +9,7 @@ use curling_core::Board;
 use super::trial::{answers, judge_file};
 use super::{FILE_BOARDS, cases};
 use crate::cli::exit::{Exit, Failure};
-use crate::judge::printable;
+use curling_reader::printable;
 
 /// With this many, the set holds every board that `stress` tries by default.
 const FILES_OF_A_KIND: usize = 2;

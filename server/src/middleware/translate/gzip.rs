@@ -8,7 +8,8 @@ use flate2::{Compression, bufread::GzEncoder, read::MultiGzDecoder};
 use http::HeaderValue;
 use tonic::Status;
 
-use crate::{context::Context, limits::Allowance};
+use crate::context::{Context, Stoppable};
+use crate::limits::Allowance;
 
 /// gzip expands at most a thousandfold, so these sizes take well under a millisecond.
 const MAX_INLINE_COMPRESSED: usize = 512;
@@ -67,21 +68,6 @@ pub(super) async fn compress(message: Bytes, context: &Context) -> Result<Bytes,
         Ok(compressed.into())
     });
     compressed.await
-}
-
-/// Gives its bytes a few at a time, and fails once `stop` says so.
-struct Stoppable<'a> {
-    bytes: &'a [u8],
-    stop: &'a mut dyn FnMut() -> bool,
-}
-
-impl Read for Stoppable<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if (self.stop)() {
-            return Err(io::ErrorKind::TimedOut.into());
-        }
-        (&mut self.bytes).take(4 << 10).read(buffer)
-    }
 }
 
 #[cfg(test)]

@@ -5,12 +5,12 @@
 use curling_core::Board;
 
 /// No board that is plainly written takes more bytes than this.
-pub(super) const MAX_LENGTH: usize = (2 * Board::MAX_SIDE + 2) * (Board::MAX_SIDE + 1);
+pub(crate) const MAX_LENGTH: usize = (2 * Board::MAX_SIDE + 2) * (Board::MAX_SIDE + 1);
 
 /// Takes a valid board at the start of `text` into `cells`. Gives its width and height, and its
 /// length up to the last row's ending.
 #[inline]
-pub(super) fn board(text: &[u8], cells: &mut Vec<u8>) -> Option<((usize, usize), usize)> {
+pub(crate) fn board(text: &[u8], cells: &mut Vec<u8>) -> Option<((usize, usize), usize)> {
     let (width, rest) = side(text)?;
     let (height, rest) = side(rest.strip_prefix(b" ")?)?;
     let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
@@ -20,7 +20,7 @@ pub(super) fn board(text: &[u8], cells: &mut Vec<u8>) -> Option<((usize, usize),
 /// Takes a valid board's rows at the start of `text` into `cells`. Gives their length up to the last
 /// one's ending.
 #[inline]
-pub(super) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>) -> Option<usize> {
+pub(crate) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>) -> Option<usize> {
     let digits = 2 * width - 1;
     let (ending, trailing_spaces): (&[u8], _) = match text.get(digits..)? {
         [b'\n', ..] => (b"\n", 0),

@@ -1,21 +1,24 @@
+//! Judge files and answers as people save them.
+
+mod lines;
+
 use std::io::{self, Read};
 
 use curling_core::{Board, Generator};
+use curling_reader::{Answer, AnswerReader, BoardReader, Entry, Layout, Pace, Problem};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-
-use super::*;
 
 const CLEAN: &str = "3 2\n2 0 1\n0 3 0\n1 3\n3\n0\n2\n0 0\n";
 
 fn read(text: impl AsRef<[u8]>, layout: Layout) -> Vec<Entry> {
-    let entries: Vec<_> = BoardReader::new(text.as_ref(), layout, false).collect();
+    let entries: Vec<_> = BoardReader::new(text.as_ref(), layout, Pace::Ready).collect();
     // Every text of these tests must read the same with the short cut.
-    let mut reader = BoardReader::new(text.as_ref(), layout, false);
+    let mut reader = BoardReader::new(text.as_ref(), layout, Pace::Ready);
     let mut cells = Vec::new();
     let next = || match reader.next_plain(&mut cells) {
         Some((line, width, height)) => {
-            Some(Entry::Board(line, Board::new(width, height, &cells[..]).unwrap()))
+            Some(Entry::Board(line, Board::new(width, height, &cells[..]).unwrap(), None))
         }
         None => reader.next(),
     };
@@ -26,9 +29,9 @@ fn read(text: impl AsRef<[u8]>, layout: Layout) -> Vec<Entry> {
 /// Each entry in brief: a board's cells, or the kind of trouble and its line.
 fn outline(text: impl AsRef<[u8]>, layout: Layout) -> String {
     let brief = |entry| match entry {
-        Entry::Board(_, board) | Entry::Level(_, board, _) => String::from_utf8(board.into_cells()).unwrap(),
+        Entry::Board(_, board, _) => String::from_utf8(board.into_cells()).unwrap(),
         Entry::Invalid(problem) => format!("invalid@{}", problem.line.unwrap()),
-        Entry::Warning(line, _) => format!("warning@{line}"),
+        Entry::Warning(problem) => format!("warning@{}", problem.line.unwrap()),
         Entry::Error(problem) => format!("error@{}", problem.line.unwrap()),
     };
     read(text, layout).into_iter().map(brief).collect::<Vec<_>>().join(" ")
@@ -142,7 +145,7 @@ fn an_endless_word_row_or_binary_file_is_refused_at_once() {
     let sources: [Box<dyn Read>; 3] =
         [Box::new(io::repeat(b'7')), Box::new(io::repeat(0)), Box::new(b"2 2\n".chain(endless_row))];
     for source in sources {
-        let entries: Vec<_> = BoardReader::new(source, Layout::Strict, true).collect();
+        let entries: Vec<_> = BoardReader::new(source, Layout::Strict, Pace::Unknown).collect();
         assert!(
             matches!(&entries[..], [Entry::Error(problem)] if format!("{problem:?}").len() < 600),
             "{entries:?}"
@@ -159,10 +162,10 @@ fn a_board_and_the_terminator_need_no_input_beyond_their_lines() {
         }
     }
     for text in ["2 1\n2 3\n", "2 1\r2 3\r", "2 1 2 3 "] {
-        let mut reader = BoardReader::new(text.as_bytes().chain(Waits), Layout::Strict, true);
-        assert!(matches!(reader.next(), Some(Entry::Board(1, _))));
+        let mut reader = BoardReader::new(text.as_bytes().chain(Waits), Layout::Strict, Pace::Unknown);
+        assert!(matches!(reader.next(), Some(Entry::Board(1, ..))));
     }
-    assert_eq!(BoardReader::new(CLEAN.as_bytes().chain(Waits), Layout::Strict, true).count(), 2);
+    assert_eq!(BoardReader::new(CLEAN.as_bytes().chain(Waits), Layout::Strict, Pace::Unknown).count(), 2);
 }
 
 #[test]
@@ -241,7 +244,7 @@ proptest! {
     #[test]
     fn written_boards_read_back(boards in boards(), ending in endings()) {
         let entries = read(file(&boards, ending), Layout::Strict).into_iter();
-        let read_back = entries.map(|entry| if let Entry::Board(_, board) = entry { Some(board) } else { None });
+        let read_back = entries.map(|entry| if let Entry::Board(_, board, _) = entry { Some(board) } else { None });
         prop_assert_eq!(read_back.collect::<Option<Vec<_>>>(), Some(boards));
     }
 
@@ -252,7 +255,7 @@ proptest! {
         sizes in prop::collection::vec(prop_oneof![1..4usize, 1..300usize], 1..4),
         layout in prop::sample::select(&[Layout::Strict, Layout::Free]),
     ) {
-        let chunked: Vec<_> = BoardReader::new(Chunked(&bytes, sizes.into_iter().cycle()), layout, false).collect();
+        let chunked: Vec<_> = BoardReader::new(Chunked(&bytes, sizes.into_iter().cycle()), layout, Pace::Ready).collect();
         prop_assert_eq!(chunked, read(&bytes, layout));
     }
 }

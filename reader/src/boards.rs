@@ -1,14 +1,14 @@
-//! The grammar of a judge file.
+//! The grammar of a board in a judge file.
 
 use std::io::Read;
 
-use curling_core::{Board, ThrowLimit};
+use curling_core::Board;
 
-use super::{pack, plain, problem::Problem, words::Words};
+use crate::problem::{Problem, Result};
+use crate::{entries::Entry, plain, words::Words};
 
-type Result<T> = std::result::Result<T, Box<Problem>>;
-
-const HEADER_HELP: &str = "a board starts with `width height` on a line; start a title or comment with `#`";
+pub(crate) const HEADER_HELP: &str =
+    "a board starts with `width height` on a line; start a title or comment with `#`";
 const TABLE_HELP: &str =
     "in a table with one board a row, the first two columns must be the width and the height";
 const MARKS_HELP: &str = "give this board exactly one 2 and one 3";
@@ -23,21 +23,6 @@ pub enum Layout {
     Free,
 }
 
-/// The next thing in a file.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Entry {
-    /// A board, and the line of its header.
-    Board(u64, Board),
-    /// A line of a pack, its level, and the throws that it says the level takes.
-    Level(u64, Board, ThrowLimit),
-    /// A board that reads, but lacks exactly one start and one goal, or a pack's line that is no level.
-    Invalid(Box<Problem>),
-    /// A line, and something odd about it that loses no answer.
-    Warning(u64, &'static str),
-    /// Text that cannot be read. It is the last entry.
-    Error(Box<Problem>),
-}
-
 /// How a board was written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shape {
@@ -49,67 +34,48 @@ enum Shape {
 }
 
 #[derive(Clone, Copy)]
-struct Header {
+pub(crate) struct Header {
     line: u64,
     width: usize,
     height: usize,
 }
 
-/// The entries of one file.
-pub struct BoardReader<R> {
-    words: Words<R>,
+impl Header {
+    pub(crate) fn is_terminator(self) -> bool {
+        self.width == 0 && self.height == 0
+    }
+
+    fn problem(self, cause: String, help: impl Into<String>) -> Box<Problem> {
+        Problem::quoting(self.line, cause, format!("{} {}", self.width, self.height).as_bytes(), help)
+    }
+}
+
+/// Reads boards, and remembers enough of the last one to explain a fault in the next.
+pub(crate) struct Boards<R> {
+    pub(crate) words: Words<R>,
     layout: Layout,
-    may_wait: bool,
     previous: Option<(Header, Shape)>,
-    /// The line of the previous board's last row, if that was `0 0`.
-    row_like_the_end: Option<u64>,
-    saw_text: bool,
-    saw_level: bool,
+    /// The line on which the previous board ended.
+    last_line: u64,
+    /// The same, if its last row was `0 0`.
+    pub(crate) row_like_the_end: Option<u64>,
     /// A valid board has been read, so the file does give its sizes.
     saw_board: bool,
-    finished: bool,
 }
 
-impl<R: Read> Iterator for BoardReader<R> {
-    type Item = Entry;
-
-    fn next(&mut self) -> Option<Entry> {
-        if self.finished {
-            return None;
-        }
-        let entry = self.entry().unwrap_or_else(|problem| Some(Entry::Error(problem)));
-        self.saw_board |= matches!(entry, Some(Entry::Board(..)));
-        self.finished = !matches!(entry, Some(Entry::Board(..) | Entry::Level(..) | Entry::Invalid(_)));
-        entry
-    }
-}
-
-impl<R: Read> BoardReader<R> {
-    /// Nothing is read after `0 0` if reading `may_wait`, as for a pipe or a terminal.
-    pub fn new(source: R, layout: Layout, may_wait: bool) -> Self {
+impl<R: Read> Boards<R> {
+    pub(crate) fn new(source: R, layout: Layout) -> Self {
         let words = Words::new(source);
-        Self {
-            words,
-            layout,
-            may_wait,
-            previous: None,
-            row_like_the_end: None,
-            saw_text: false,
-            saw_level: false,
-            saw_board: false,
-            finished: false,
-        }
+        Self { words, layout, previous: None, last_line: 0, row_like_the_end: None, saw_board: false }
     }
 
-    /// The short cut for bulk work: takes the next board into `cells` if it is valid, plainly written
-    /// and read already. Gives its line, width and height. Otherwise it takes nothing.
+    pub(crate) fn is_on_line_of_board(&self) -> bool {
+        self.last_line == self.words.line()
+    }
+
     #[inline]
-    pub fn next_plain(&mut self, cells: &mut Vec<u8>) -> Option<(u64, usize, usize)> {
-        let line = (!self.finished).then_some(self.words.line() + 1)?;
-        if !self.may_wait {
-            // A failure comes again when the board is read word by word, and is reported then.
-            self.words.read_ahead(plain::MAX_LENGTH).ok()?;
-        }
+    pub(crate) fn next_plain(&mut self, cells: &mut Vec<u8>) -> Option<(u64, usize, usize)> {
+        let line = self.words.line() + 1;
         let board = |text: &[u8]| plain::board(text, cells).map(|(size, length)| (size, 1 + size.1, length));
         let (width, height) = self.words.take_lines(board)?;
         self.remember(Header { line, width, height }, Shape::Rows, cells);
@@ -120,35 +86,13 @@ impl<R: Read> BoardReader<R> {
     #[inline]
     fn remember(&mut self, header: Header, shape: Shape, cells: &[u8]) {
         self.previous = Some((header, if self.layout == Layout::Free { Shape::Free } else { shape }));
+        self.last_line = self.words.line();
         let is_like_the_end = header.width == 2 && shape != Shape::Joined && cells.ends_with(b"00");
-        self.row_like_the_end = is_like_the_end.then_some(self.words.line());
+        self.row_like_the_end = is_like_the_end.then_some(self.last_line);
     }
 
-    fn entry(&mut self) -> Result<Option<Entry>> {
-        let last_line = self.previous.map(|_| self.words.line());
-        let starts_line = loop {
-            if !self.words.next_anywhere()? {
-                return self.end_without_terminator();
-            }
-            let starts_line = last_line != Some(self.words.line());
-            if self.words.word_starts_with_number() || !starts_line {
-                break starts_line;
-            }
-            self.saw_text = true;
-            // Among the boards of a judge file, such a line is a comment like any other.
-            if self.previous.is_none() && self.words.word().starts_with(b"{") {
-                let text = self.words.take_line(pack::MAX_LINE_BYTES)?;
-                self.saw_level |= text.contains("\"cells\"");
-                if self.saw_level {
-                    return Ok(Some(pack::entry(self.words.line(), &text)));
-                }
-            }
-            self.words.take_line(0)?;
-        };
-        let header = self.header()?;
-        if (header.width, header.height) == (0, 0) {
-            return self.terminator(starts_line);
-        }
+    /// Reads the cells after a header.
+    pub(crate) fn board(&mut self, header: Header) -> Result<Entry> {
         let sides = 1..=Board::MAX_SIDE;
         if !sides.contains(&header.width) || !sides.contains(&header.height) {
             let cause = format!(
@@ -159,10 +103,6 @@ impl<R: Read> BoardReader<R> {
             );
             return Err(self.bad_header(cause));
         }
-        self.board(header).map(Some)
-    }
-
-    fn board(&mut self, header: Header) -> Result<Entry> {
         let (cells, shape) = match self.layout {
             Layout::Free => (self.run_of_cells(header, Shape::Free)?, Shape::Free),
             Layout::Strict if !self.words.next_on_line()? => self.rows(header)?,
@@ -173,21 +113,19 @@ impl<R: Read> BoardReader<R> {
             Layout::Strict => (self.run_of_cells(header, Shape::OneLine)?, Shape::OneLine),
         };
         self.remember(header, shape, &cells);
-        Ok(match Board::new(header.width, header.height, cells) {
-            Ok(board) => Entry::Board(header.line, board),
-            Err(error) => Entry::Invalid(Box::new(Problem {
-                line: Some(header.line),
-                cause: error.to_string(),
-                quote: Some(format!("{} {}", header.width, header.height)),
-                help: Some(match shape == Shape::OneLine && !self.saw_board {
-                    true => format!("{MARKS_HELP}; {TABLE_HELP}"),
-                    false => MARKS_HELP.to_owned(),
-                }),
-            })),
+        let board = Board::new(header.width, header.height, cells);
+        self.saw_board |= board.is_ok();
+        Ok(match board {
+            Ok(board) => Entry::Board(header.line, board, None),
+            Err(error) if shape == Shape::OneLine && !self.saw_board => {
+                Entry::Invalid(header.problem(error.to_string(), format!("{MARKS_HELP}; {TABLE_HELP}")))
+            }
+            Err(error) => Entry::Invalid(header.problem(error.to_string(), MARKS_HELP)),
         })
     }
 
-    fn header(&mut self) -> Result<Header> {
+    /// Reads the header that starts with the present word.
+    pub(crate) fn header(&mut self) -> Result<Header> {
         let line = self.words.line();
         let width = self.side("width")?;
         let word = self.words.word();
@@ -330,7 +268,7 @@ impl<R: Read> BoardReader<R> {
         Err(self.words.problem(format!("{} is not a cell", self.words.shown_word()), help))
     }
 
-    fn terminator(&mut self, starts_line: bool) -> Result<Option<Entry>> {
+    pub(crate) fn check_terminator(&mut self, starts_line: bool) -> Result<()> {
         if starts_line && self.layout == Layout::Strict && self.words.next_on_line()? {
             let cause = match self.saw_board {
                 true => "`0 0` ends a file only alone on its line",
@@ -338,31 +276,11 @@ impl<R: Read> BoardReader<R> {
             };
             return Err(self.bad_header(cause.to_owned()));
         }
-        if self.may_wait {
-            self.words.stop_reading();
-        }
-        let line = self.words.line();
-        let has_more = self.words.next_anywhere()?;
-        Ok(has_more
-            .then_some(Entry::Warning(line, "`0 0` ends the file here; the text after it is not solved")))
-    }
-
-    fn end_without_terminator(&self) -> Result<Option<Entry>> {
-        if self.saw_text && !self.saw_level && self.previous.is_none() {
-            let cause = "this file holds text, but no board".to_owned();
-            let help = Some(format!("{HEADER_HELP}; a pack has one JSON object a line, and no array"));
-            return Err(Box::new(Problem { line: Some(1), cause, quote: None, help }));
-        }
-        let warning = "this `0 0` was read as the board's last row; if it ends the file, a row is missing";
-        Ok(self.row_like_the_end.map(|line| Entry::Warning(line, warning)))
+        Ok(())
     }
 }
 
 fn cut_off(header: Header, got: String) -> Box<Problem> {
-    Box::new(Problem {
-        line: Some(header.line),
-        cause: format!("the file ends inside this board, after {got}"),
-        quote: Some(format!("{} {}", header.width, header.height)),
-        help: Some("add the rest of the board, or mend its height".to_owned()),
-    })
+    let cause = format!("the file ends inside this board, after {got}");
+    header.problem(cause, "add the rest of the board, or mend its height")
 }

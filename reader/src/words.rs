@@ -5,7 +5,8 @@ use std::io::{self, Read};
 use curling_core::Board;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::problem::{Problem, excerpt, printable};
+use crate::problem::{Problem, Result, excerpt, printable};
+use crate::signs::{self, Sign};
 
 const BUFFER: usize = 128 << 10;
 
@@ -15,21 +16,23 @@ const MAX_WORD_LENGTH: usize = Board::MAX_SIDE * Board::MAX_SIDE + 1;
 /// A quote reaches this far back from the fault, and half as far ahead.
 const QUOTE: usize = 140;
 
-/// The meaning of the next few bytes.
-enum Sign {
-    LineEnd,
-    Separator,
-    Other(u8),
-}
+/// No more of a line than this is looked at in one piece. It is several times the length of the largest level.
+pub(crate) const MAX_TEXT_BYTES: usize = 32 << 10;
+
+const GZIP_MARK: [u8; 2] = [0x1F, 0x8B];
 
 /// It never reads further than it must to answer, so input that comes slowly is answered at once.
-pub(super) struct Words<R> {
+pub(crate) struct Words<R> {
     source: DecodeReaderBytes<R, Vec<u8>>,
     buffer: Box<[u8]>,
     line_start: usize,
+    /// The bytes of this line that are no longer in the buffer.
+    dropped_of_line: usize,
     at: usize,
     end: usize,
     exhausted: bool,
+    /// Why reading failed. Not every source would fail a second time.
+    failure: Option<String>,
     /// The bytes that may still be read, and what to say when they run out.
     allowance: (u64, &'static str),
     line: u64,
@@ -37,7 +40,7 @@ pub(super) struct Words<R> {
 }
 
 impl<R: Read> Words<R> {
-    pub(super) fn new(source: R) -> Self {
+    pub(crate) fn new(source: R) -> Self {
         let source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         let buffer = vec![0; BUFFER].into();
         Self {
@@ -47,36 +50,39 @@ impl<R: Read> Words<R> {
             at: 0,
             end: 0,
             exhausted: false,
+            failure: None,
+            dropped_of_line: 0,
             allowance: (u64::MAX, ""),
             line: 1,
             word: Vec::new(),
         }
     }
 
-    pub(super) fn line(&self) -> u64 {
+    pub(crate) fn line(&self) -> u64 {
         self.line
     }
 
+    /// The bytes of this line that have been taken.
+    pub(crate) fn column(&self) -> usize {
+        self.dropped_of_line + self.at - self.line_start
+    }
+
     /// The word last found.
-    pub(super) fn word(&self) -> &[u8] {
+    pub(crate) fn word(&self) -> &[u8] {
         &self.word
     }
 
     /// That word, fit for a message.
-    pub(super) fn shown_word(&self) -> String {
+    pub(crate) fn shown_word(&self) -> String {
         format!("`{}`", excerpt(&String::from_utf8_lossy(&self.word), 24))
     }
 
-    pub(super) fn word_as<T: std::str::FromStr>(&self) -> Option<T> {
-        str::from_utf8(&self.word).ok()?.parse().ok()
-    }
-
-    pub(super) fn word_starts_with_number(&self) -> bool {
-        matches!(self.word[..], [b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..])
+    pub(crate) fn word_as<T: std::str::FromStr>(&self) -> Option<T> {
+        signs::parse(&self.word)
     }
 
     /// Finds the next word on this line, if there is one.
-    pub(super) fn next_on_line(&mut self) -> io::Result<bool> {
+    pub(crate) fn next_on_line(&mut self) -> io::Result<bool> {
         self.word.clear();
         while self.word.len() < MAX_WORD_LENGTH {
             match self.sign()? {
@@ -88,40 +94,69 @@ impl<R: Read> Words<R> {
                 }
             }
         }
-        if self.word.len() > 2 {
-            self.drop_empty_fraction();
-        }
+        signs::drop_empty_fraction(&mut self.word);
         Ok(!self.word.is_empty())
     }
 
-    /// Table libraries write a 3 as `3.0` or `3.000e+00`.
-    fn drop_empty_fraction(&mut self) {
-        if self.word.iter().any(|byte| b".eE".contains(byte))
-            && let Some(number) = self.word_as::<f64>()
-            && number.fract() == 0.0
-            && number.abs() < 100.0
-        {
-            self.word = (number as i8).to_string().into();
-        }
-    }
-
     /// Finds the next word on this line or a later one, unless the input ends first.
-    pub(super) fn next_anywhere(&mut self) -> io::Result<bool> {
+    pub(crate) fn next_anywhere(&mut self) -> io::Result<bool> {
         while !self.next_on_line()? {
-            let Some(ending) = self.peek(0)? else { return Ok(false) };
-            self.at += 1;
-            if ending == b'\r' && self.peek(0)? == Some(b'\n') {
-                self.at += 1;
+            if !self.next_line()? {
+                return Ok(false);
             }
-            self.line += 1;
-            self.line_start = self.at;
         }
         Ok(true)
     }
 
+    /// Steps over the ending of a line, unless the input ends there.
+    fn next_line(&mut self) -> io::Result<bool> {
+        let Some(ending) = self.peek(0)? else { return Ok(false) };
+        self.at += 1;
+        if ending == b'\r' && self.peek(0)? == Some(b'\n') {
+            self.at += 1;
+        }
+        self.line += 1;
+        self.line_start = self.at;
+        self.dropped_of_line = 0;
+        Ok(true)
+    }
+
+    /// Goes on to the next text, on any line, and gives its first byte. Here a quote is text, as in JSON.
+    pub(crate) fn skip_blanks(&mut self) -> io::Result<Option<u8>> {
+        self.word.clear();
+        loop {
+            match (self.sign()?, self.peek(0)?) {
+                ((Sign::LineEnd, _), Some(_)) => _ = self.next_line()?,
+                ((Sign::Separator, length), Some(byte)) if byte != b'"' => self.at += length,
+                (_, first_byte) => return Ok(first_byte),
+            }
+        }
+    }
+
+    /// The rest of the line, up to [`MAX_TEXT_BYTES`]. None of it is taken.
+    pub(crate) fn peek_text(&mut self) -> io::Result<Vec<u8>> {
+        let mut length = 0;
+        while length < MAX_TEXT_BYTES && self.peek(length)?.is_some_and(|byte| !matches!(byte, b'\n' | b'\r'))
+        {
+            let unseen = &self.buffer[self.at + length..self.end.min(self.at + MAX_TEXT_BYTES)];
+            length += memchr::memchr2(b'\n', b'\r', unseen).unwrap_or(unseen.len());
+        }
+        Ok(self.at_hand()[..length].to_vec())
+    }
+
+    /// The bytes that have been read, but not taken.
+    pub(crate) fn at_hand(&self) -> &[u8] {
+        &self.buffer[self.at..self.end]
+    }
+
+    /// Takes some bytes of the text that was peeked at.
+    pub(crate) fn skip(&mut self, length: usize) {
+        self.at += length;
+    }
+
     /// Takes the rest of the line, from the present word on, and keeps about its first `max_bytes`.
     /// It fails if the file turns out not to be text.
-    pub(super) fn take_line(&mut self, max_bytes: usize) -> Result<String, Box<Problem>> {
+    pub(crate) fn take_line(&mut self, max_bytes: usize) -> Result<String> {
         let mut line = self.word.clone();
         let mut is_text = !line.contains(&0);
         while is_text && let Some(byte) = self.peek(0)?.filter(|byte| !matches!(byte, b'\n' | b'\r')) {
@@ -129,29 +164,37 @@ impl<R: Read> Words<R> {
             line.extend((line.len() < max_bytes).then_some(byte));
             self.at += 1;
         }
+        if line.starts_with(&GZIP_MARK) {
+            let help = "give the file a name that ends in .gz, or pass it through gunzip";
+            return Err(self.unquoted("this is gzip, and not plain text", help));
+        }
         if is_text { Ok(String::from_utf8_lossy(&line).into_owned()) } else { Err(self.not_text()) }
     }
 
+    pub(crate) fn skip_line(&mut self) -> Result<()> {
+        self.take_line(GZIP_MARK.len()).map(drop)
+    }
+
     /// From now on, the input ends with what has been read already.
-    pub(super) fn stop_reading(&mut self) {
+    pub(crate) fn stop_reading(&mut self) {
         self.exhausted = true;
     }
 
     /// Reading more than this many further bytes is an error, with this cause.
-    pub(super) fn read_at_most(&mut self, bytes: u64, cause: &'static str) {
+    pub(crate) fn read_at_most(&mut self, bytes: u64, cause: &'static str) {
         self.allowance = (bytes, cause);
     }
 
     /// Reads on until this many bytes are at hand, or the input ends.
     #[inline]
-    pub(super) fn read_ahead(&mut self, bytes: usize) -> io::Result<()> {
+    pub(crate) fn read_ahead(&mut self, bytes: usize) -> io::Result<()> {
         self.peek(bytes).map(drop)
     }
 
     /// At the end of a line, offers `take` the bytes already read after it. If it uses whole lines, it
     /// gives their number, and their length up to the last one's ending.
     #[inline]
-    pub(super) fn take_lines<T>(
+    pub(crate) fn take_lines<T>(
         &mut self,
         take: impl FnOnce(&[u8]) -> Option<(T, usize, usize)>,
     ) -> Option<T> {
@@ -159,13 +202,14 @@ impl<R: Read> Words<R> {
         let text = unread.strip_prefix(b"\n").or_else(|| unread.strip_prefix(b"\r\n"))?;
         let (taken, lines, length) = take(text)?;
         self.line_start = self.end - text.len();
+        self.dropped_of_line = 0;
         self.line += lines as u64;
         self.at = self.line_start + length;
         Some(taken)
     }
 
     /// A fault at the present place.
-    pub(super) fn problem(&mut self, cause: String, help: impl Into<String>) -> Box<Problem> {
+    pub(crate) fn problem(&mut self, cause: String, help: impl Into<String>) -> Box<Problem> {
         if self.word.contains(&0) {
             return self.not_text();
         }
@@ -183,43 +227,24 @@ impl<R: Read> Words<R> {
     }
 
     fn not_text(&self) -> Box<Problem> {
-        Box::new(Problem {
-            line: Some(self.line),
-            cause: "this is not plain text: it holds a zero byte".to_owned(),
-            quote: None,
-            help: Some(
-                "unpack or export it, and save it as UTF-8, or as UTF-16 with a byte-order mark".to_owned(),
-            ),
-        })
+        let help = "unpack or export it, and save it as UTF-8, or as UTF-16 with a byte-order mark";
+        self.unquoted("this is not plain text: it holds a zero byte", help)
+    }
+
+    fn unquoted(&self, cause: &str, help: &str) -> Box<Problem> {
+        Box::new(Problem { line: Some(self.line), cause: cause.into(), quote: None, help: Some(help.into()) })
     }
 
     #[inline]
     fn sign(&mut self) -> io::Result<(Sign, usize)> {
-        Ok(match self.peek(0)? {
-            None | Some(b'\n' | b'\r') => (Sign::LineEnd, 1),
-            // Quotes are a spreadsheet's, 1A is Ctrl-Z, and A0 the no-break space of Latin-1.
-            Some(b' ' | b'\t' | b',' | b';' | b'"' | 0x0B | 0x0C | 0x1A | 0xA0) => (Sign::Separator, 1),
-            Some(byte @ ..0x80) => (Sign::Other(byte), 1),
-            Some(byte) => self.wide_sign(byte)?,
-        })
-    }
-
-    #[cold]
-    fn wide_sign(&mut self, first: u8) -> io::Result<(Sign, usize)> {
-        let second = self.peek(1)?.unwrap_or_default();
-        let third = if first >= 0xE0 && second >= 0x80 { self.peek(2)?.unwrap_or_default() } else { 0 };
-        Ok(match [first, second, third] {
-            // The no-break space of UTF-8, and the full-width spaces of GBK and Shift JIS.
-            [0xC2, 0xA0, _] | [0xA1, 0xA1, _] | [0x81, 0x40, _] => (Sign::Separator, 2),
-            bytes => match str::from_utf8(&bytes).ok().and_then(|text| text.parse().ok()) {
-                Some('\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' | '\u{FEFF}' | '，' | '；') => {
-                    (Sign::Separator, 3)
-                }
-                Some(digit @ '０'..='９') => (Sign::Other(b'0' + (digit as u32 - '０' as u32) as u8), 3),
-                Some('−' | '－' | '–') => (Sign::Other(b'-'), 3),
-                Some(_) | None => (Sign::Other(first), 1),
-            },
-        })
+        // A sign has up to three bytes, but none is waited for unless it can be part of this one.
+        if let Some(first @ 0x80..) = self.peek(0)?
+            && let Some(0x80..) = self.peek(1)?
+            && first >= 0xE0
+        {
+            self.peek(2)?;
+        }
+        Ok(signs::sign(self.at_hand()))
     }
 
     #[inline]
@@ -235,9 +260,13 @@ impl<R: Read> Words<R> {
 
     #[cold]
     fn refill(&mut self) -> io::Result<()> {
+        if let Some(failure) = &self.failure {
+            return Err(io::Error::other(failure.clone()));
+        }
         // One byte more than a quote shows is kept, which tells that the line began earlier.
         let done = self.at.saturating_sub(QUOTE + 1);
         self.buffer.copy_within(done..self.end, 0);
+        self.dropped_of_line += done.saturating_sub(self.line_start);
         self.line_start = self.line_start.saturating_sub(done);
         self.at -= done;
         self.end -= done;
@@ -249,7 +278,7 @@ impl<R: Read> Words<R> {
                 self.end += count;
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
+            Err(error) => self.failure = Some(error.to_string()),
         }
         Ok(())
     }

@@ -17,6 +17,20 @@ pub struct Problem {
     pub help: Option<String>,
 }
 
+pub(crate) type Result<T> = std::result::Result<T, Box<Problem>>;
+
+impl Problem {
+    pub(crate) fn quoting(
+        line: u64,
+        cause: impl Into<String>,
+        text: &[u8],
+        help: impl Into<String>,
+    ) -> Box<Self> {
+        let quote = excerpt(&String::from_utf8_lossy(text), 100);
+        Box::new(Self { line: Some(line), cause: cause.into(), quote: Some(quote), help: Some(help.into()) })
+    }
+}
+
 impl From<io::Error> for Box<Problem> {
     fn from(error: io::Error) -> Self {
         Self::new(Problem { line: None, cause: format!("cannot read: {error}"), quote: None, help: None })

@@ -9,33 +9,19 @@
 //! # Ok::<(), curling_client::judge::Problem>(())
 //! ```
 
-mod answers;
-mod boards;
-mod pack;
-mod plain;
-mod problem;
-#[cfg(test)]
-mod tests;
-mod words;
-
 use curling_core::Board;
-pub use problem::Problem;
-// These belong to the `curling` binary, and are no API.
-#[doc(hidden)]
-pub use {
-    answers::{Answer, AnswerReader, Claim, Skipped},
-    boards::{BoardReader, Entry, Layout},
-    problem::{excerpt, printable},
-};
+#[doc(inline)]
+pub use curling_reader::Problem;
+use curling_reader::{BoardReader, Entry, Layout, Pace};
 
 /// The boards of a judge file or a pack of levels, read as they are asked for, up to `0 0` or the end.
 ///
 /// It takes the same encodings, separators and layouts as `curling solve`. A board that lacks
 /// exactly one start and one goal is an error, and the file goes on. An error for text that cannot
-/// be read is the last item.
+/// be read is the last item. What the command only warns of is passed over.
 pub fn read_boards(source: impl std::io::Read) -> impl Iterator<Item = Result<Board, Problem>> {
-    BoardReader::new(source, Layout::Strict, true).filter_map(|entry| match entry {
-        Entry::Board(_, board) | Entry::Level(_, board, _) => Some(Ok(board)),
+    BoardReader::new(source, Layout::Strict, Pace::Unknown).filter_map(|entry| match entry {
+        Entry::Board(_, board, _) => Some(Ok(board)),
         Entry::Invalid(problem) | Entry::Error(problem) => Some(Err(*problem)),
         Entry::Warning(..) => None,
     })

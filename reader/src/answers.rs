@@ -4,8 +4,9 @@ use std::{fmt, io::Read};
 
 use curling_core::{Direction, Outcome, Solution, ThrowLimit};
 
-use super::problem::{Problem, excerpt};
-use super::words::Words;
+use crate::problem::{Problem, excerpt};
+use crate::signs::starts_with_number;
+use crate::words::Words;
 
 /// One line of the `judge` format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +95,7 @@ impl<R: Read> AnswerReader<R> {
                 (Some(number), _) => Answer::Number(number),
                 (None, b"invalid") => Answer::Invalid,
                 (None, b"undecided") => Answer::Undecided,
-                (None, _) if starts_line && !self.words.word_starts_with_number() => {
+                (None, _) if starts_line && !starts_with_number(self.words.word()) => {
                     let text = self.words.take_line(4 * MAX_SKIPPED_LENGTH + 1)?;
                     self.skipped.count += 1;
                     if self.skipped.first.len() < MAX_SKIPPED_LINES {

@@ -1,7 +1,7 @@
 //! The reader of judge files, on its fast path and off it.
 
-use curling_client::judge::{BoardReader, Entry, Layout};
 use curling_core::Generator;
+use curling_reader::{BoardReader, Entry, Layout, Pace};
 use divan::{Bencher, counter::BytesCount};
 
 const BOARDS: usize = 2000;
@@ -20,7 +20,7 @@ fn read_20x20(bencher: Bencher, style: &str) {
         _ => plain,
     };
     bencher.counter(BOARDS).counter(BytesCount::of_str(&text)).bench_local(|| {
-        let entries = BoardReader::new(text.as_bytes(), Layout::Strict, false);
+        let entries = BoardReader::new(text.as_bytes(), Layout::Strict, Pace::Ready);
         assert_eq!(entries.filter(|entry| matches!(entry, Entry::Board(..))).count(), BOARDS);
     });
 }

@@ -1,0 +1,155 @@
+"""The forms in which a caller may give a board. Anything else is refused."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from ._boards import Board, level_board, parse, warn
+from ._errors import BoardError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# This turns a byte into its digit if it is a cell, and into no ASCII if it is not.
+_DIGITS = b"0123".ljust(256, b"\xff")
+
+_MAX_LEVEL_THROWS = 64
+
+# Iterating over one of these gives its keys, or its members in no order.
+_NOT_ROWS = (Mapping, set, frozenset)
+
+_BARE_CELLS_HELP = (
+    "if these are a board's `cells`, give them with their size, as in "
+    '{"width": 3, "height": 2, "cells": "201030"}; if they are one row, put it in a list, as in ["203"]'
+)
+
+
+class _Array(Protocol):
+    def __array__(self) -> Any: ...
+
+
+BoardLike: TypeAlias = Board | str | Mapping[str, Any] | _Array | Iterable[str | Iterable[int]]
+"""A `Board`; text, with or without its size; a mapping with `width`, `height` and `cells`; anything with
+`__array__` that has two dimensions; or rows, as lists or strings."""
+
+
+def as_board(board: BoardLike) -> Board:
+    """Checks a board in any form."""
+    if isinstance(board, Board):
+        return board
+    if isinstance(board, list | tuple):
+        return _from_rows(board)
+    if isinstance(board, str):
+        return _from_text(board)
+    if isinstance(board, Mapping):
+        return _from_mapping(board)
+    rows: Any = as_array(board) if hasattr(board, "__array__") else board
+    rows = rows.tolist() if hasattr(rows, "tolist") else rows
+    if isinstance(rows, (str, *_NOT_ROWS)) or not isinstance(rows, Iterable):
+        kind = type(board).__name__
+        raise BoardError(f"a board is a list of rows, an array, a mapping or a string, not {kind}")
+    return _from_rows(rows)
+
+
+def as_boards(boards: Iterable[BoardLike] | _Array | str) -> Iterable[BoardLike]:
+    """Takes apart a file's text, or an array. Iterating over a table would give its labels or its columns."""
+    if isinstance(boards, str):
+        return parse(boards)
+    if "cells" in getattr(boards, "columns", ()):
+        raise TypeError('give the rows of this table as mappings: `to_dict("records")`, or `to_dicts()`')
+    return as_array(boards) if hasattr(boards, "__array__") else boards
+
+
+def as_array(array: object) -> "np.ma.MaskedArray[Any, Any]":
+    """Makes no copy of an array, and keeps its mask. A masked cell is `None` in `tolist`."""
+    # Importing numpy takes longer than most commands do, so it waits until it is needed.
+    import numpy as np
+
+    return np.ma.masked_array(array)
+
+
+def _from_mapping(fields: Mapping[str, Any]) -> Board:
+    cells = fields.get("cells")
+    if not isinstance(cells, str):
+        raise BoardError(f"a mapping needs a string of digits as `cells`, not {type(cells).__name__}")
+    throws = None if fields.get("throws") is None else _whole_number(fields, "throws")
+    if throws is not None and not 1 <= throws <= _MAX_LEVEL_THROWS:
+        raise BoardError(f"`throws` is wrong: a limit must be 1 to {_MAX_LEVEL_THROWS} throws")
+    return level_board(_whole_number(fields, "width"), _whole_number(fields, "height"), cells, throws)
+
+
+def _whole_number(fields: Mapping[str, Any], key: str) -> int:
+    number = fields.get(key)
+    if isinstance(number, bool) or not isinstance(number, Real) or number % 1 != 0 or number < 0:
+        raise BoardError(f"a mapping needs a whole number as `{key}`, not {number!r}")
+    return int(float(number))
+
+
+def _from_text(text: str) -> Board:
+    """Only a single line can be valid both as bare rows and as a judge's board, which then counts."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    if text.strip().isdigit():
+        return _from_bare_cells(text)
+    if len(lines) == 1:
+        with suppress(BoardError):
+            return _only_board(text)
+    try:
+        return _from_rows(lines)
+    except BoardError:
+        if not lines or _is_a_row(lines[0]):
+            raise
+    return _only_board(text)
+
+
+def _only_board(text: str) -> Board:
+    boards = list(islice(parse(text), 2))
+    if len(boards) != 1:
+        raise BoardError("this text holds several boards; use solve_many" if boards else "this text is empty")
+    return boards[0]
+
+
+def _from_bare_cells(digits: str) -> Board:
+    try:
+        board = _from_rows([digits])
+    except BoardError as error:
+        raise BoardError(f"{error.cause}; {_BARE_CELLS_HELP}") from None
+    warn(f"a string of digits with no size is solved as a single row; {_BARE_CELLS_HELP}")
+    return board
+
+
+def _is_a_row(line: str) -> bool:
+    words = line.split()
+    return len(words) != 2 and "".join(words).isdigit()
+
+
+def _from_rows(rows: Iterable[Any]) -> Board:
+    digits = [_digits(row, number) for number, row in enumerate(rows, 1)]
+    width = len(digits[0]) if digits else 0
+    for number, row in enumerate(digits, 1):
+        if len(row) != width:
+            raise BoardError(f"row {number} has {len(row)} cells, but row 1 has {width}")
+    return Board(width, len(digits), "".join(digits))
+
+
+def _digits(row: Any, number: int) -> str:
+    if isinstance(row, str):
+        return "".join(row.split())
+    if not isinstance(row, list | tuple):
+        row = as_array(row).tolist() if hasattr(row, "__array__") else row
+        if isinstance(row, _NOT_ROWS) or not isinstance(row, Iterable):
+            raise BoardError(f"row {number} is not a list of numbers or a string")
+        row = list(row)
+    try:
+        return bytes(row).translate(_DIGITS).decode("ascii")
+    except (TypeError, ValueError):
+        return "".join(_digit(cell, number, column) for column, cell in enumerate(row, 1))
+
+
+def _digit(cell: object, row: int, column: int) -> str:
+    digit = str(cell).removesuffix(".0")
+    if digit not in ("0", "1", "2", "3"):
+        found = "is masked or None" if cell is None else f"holds {cell!r}"
+        raise BoardError(f"row {row}, column {column} {found}, but a cell is one of 0, 1, 2 and 3")
+    return digit

@@ -1,0 +1,23 @@
+//! The one reader of text, under the command, the server and Python. It works in bounded memory.
+//!
+//! Its rule is that every line is answered, reported, or plainly a title or a comment. `words` splits
+//! bytes, `boards` is the grammar of a board, and `entries` says what becomes of each line.
+//!
+//! The items here are no public API: use `curling_client::judge`.
+
+mod answers;
+mod boards;
+mod entries;
+mod input;
+mod pack;
+mod plain;
+mod problem;
+mod signs;
+mod titles;
+mod words;
+
+pub use self::answers::{Answer, AnswerReader, Claim, Skipped};
+pub use self::boards::Layout;
+pub use self::entries::{BoardReader, Entry};
+pub use self::input::{Input, Pace};
+pub use self::problem::{Problem, excerpt, printable};

@@ -1,0 +1,60 @@
+//! `ReadBoards`: the entries of a text, as far as one response holds them.
+
+use std::io::Read;
+
+use curling_core::ThrowLimit;
+use curling_proto::v1::{self, TextEntryKind};
+use curling_proto::{MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES};
+use curling_reader::{BoardReader, Entry, Layout, Pace, Problem};
+use prost_reflect::prost::Message;
+
+/// A text of this size is read within a millisecond.
+pub(super) const MAX_INLINE_BYTES: usize = 2 << 10;
+
+/// An entry may take this many times the memory of its text.
+pub(super) const MAX_GROWTH: usize = 200;
+
+/// The most that an entry adds to a response beyond its own length, and the most that ends a response.
+const FRAMING_BYTES: usize = 16;
+
+pub(super) fn read(text: impl Read) -> v1::ReadBoardsResponse {
+    let mut entries = Vec::new();
+    let mut size = FRAMING_BYTES;
+    for entry in BoardReader::new(text, Layout::Strict, Pace::Ready).map(convert) {
+        size += entry.encoded_len() + FRAMING_BYTES;
+        if entries.len() == MAX_BATCH_BOARDS || size > MAX_MESSAGE_BYTES {
+            return v1::ReadBoardsResponse { entries, has_more: true, next_line: entry.line };
+        }
+        entries.push(entry);
+    }
+    v1::ReadBoardsResponse { entries, has_more: false, next_line: 0 }
+}
+
+fn convert(entry: Entry) -> v1::TextEntry {
+    let (kind, problem) = match entry {
+        Entry::Board(line, board, throws) => {
+            return v1::TextEntry {
+                line: line as u32,
+                board: Some(board.into()),
+                kind: TextEntryKind::Board.into(),
+                throws: throws.map(ThrowLimit::get),
+                problem: None,
+            };
+        }
+        Entry::Invalid(problem) => (TextEntryKind::Invalid, problem),
+        Entry::Warning(problem) => (TextEntryKind::Warning, problem),
+        Entry::Error(problem) => (TextEntryKind::Error, problem),
+    };
+    let Problem { line, cause, quote, help, .. } = *problem;
+    v1::TextEntry {
+        line: line.unwrap_or_default() as u32,
+        board: None,
+        kind: kind.into(),
+        throws: None,
+        problem: Some(v1::TextProblem {
+            cause,
+            quote: quote.unwrap_or_default(),
+            help: help.unwrap_or_default(),
+        }),
+    }
+}

@@ -1,0 +1,85 @@
+//! The one reader, behind pipes, gzip and `ReadBoards`.
+
+use std::io::Write;
+use std::time::Duration;
+
+use curling_proto::{MAX_MESSAGE_BYTES, v1};
+use curling_tests::http::gzip;
+use curling_tests::local::LocalServer;
+use curling_tests::process::{Process, binary};
+use curling_tests::{grpc, judge_file, random_boards};
+
+use crate::{Folder, THREE, assert_says};
+
+#[test]
+fn text_that_follows_the_terminator_down_a_pipe_is_warned_of() {
+    let mut client = Process::start(binary("curling").arg("solve"));
+    client.type_in(THREE);
+    client.await_lines(3);
+    // This comes in a read of its own, as it does from `cat`.
+    client.type_in("0 0\n");
+    std::thread::sleep(Duration::from_millis(20));
+    client.type_in(THREE);
+    let ran = client.finish();
+    assert_eq!((ran.code, ran.stdout.as_str()), (0, "1\n2\n-1\n"));
+    assert_says(&ran.stderr, "-:8: warning: `0 0` ends the file here");
+    assert_says(&ran.stderr, "curling solve a.txt b.txt");
+}
+
+#[test]
+fn endless_blank_lines_after_the_terminator_do_not_hold_up_the_end() {
+    let mut client = Process::start(binary("curling").arg("solve"));
+    client.type_in("2 1 23\n0 0\n");
+    let mut pipe = client.child.stdin.take().unwrap();
+    std::thread::spawn(move || while pipe.write_all(b"\n").is_ok() {});
+    let ran = client.finish();
+    assert_eq!((ran.code, ran.stdout.as_str(), ran.stderr.as_str()), (0, "1\n", ""));
+}
+
+#[test]
+fn gzip_is_read_by_its_name_and_a_cut_or_changed_one_is_an_error() {
+    let text = judge_file(&random_boards(1, 3000, 9));
+    let folder = Folder::with(&[("plain", &text)]);
+    let write = |name, bytes: &[u8]| std::fs::write(folder.0.path().join(name), bytes).unwrap();
+    let answers = folder.curling("solve plain", "").stdout;
+    let whole = [gzip(&text.as_bytes()[..100]), gzip(&text.as_bytes()[100..])].concat();
+    write("boards.gz", &whole);
+    write("answers.GZ", &gzip(answers.as_bytes()));
+    let ran = folder.curling("solve boards.gz --expect answers.GZ", "");
+    assert!(ran.code == 0 && ran.stderr.is_empty() && ran.stdout == answers, "{}", ran.stderr);
+    assert_eq!(folder.curling("play boards.gz --format json", "").stdout.lines().count(), 3000);
+
+    let mut changed = whole.clone();
+    changed[whole.len() - 6] ^= 1;
+    let cuts = [0, 5, whole.len() / 2, whole.len() - 1].map(|length| (&whole[..length], "cut short"));
+    for (bytes, cause) in
+        [&cuts[..], &[(&changed, "not valid gzip"), (text.as_bytes(), "not valid gzip")]].concat()
+    {
+        write("bad.gz", bytes);
+        let ran = folder.curling("solve bad.gz", "");
+        assert!(ran.code == 2 && answers.starts_with(&ran.stdout), "{cause}");
+        assert_says(&ran.stderr, cause);
+    }
+    write("misnamed", &whole);
+    for args in ["solve misnamed", "solve plain --expect misnamed"] {
+        assert_says(&folder.curling(args, "").stderr, "misnamed:1: this is gzip");
+    }
+}
+
+#[tokio::test]
+async fn read_boards_says_when_a_text_holds_more_than_a_response() {
+    let server = LocalServer::start(|_| {}).await;
+    let solver = grpc::solver(&server.address).await;
+    let read = async |text| solver.clone().read_boards(v1::ReadBoardsRequest { text }).await;
+    let largest = format!("64 64 23{}\n", "0".repeat(4094));
+    for (text, entries, next_line) in [
+        ("2 1 23\n".repeat(4096), 4096, 0),
+        ("2 1 22\n".repeat(500_000), 4096, 4097),
+        (largest.repeat(MAX_MESSAGE_BYTES / largest.len()), 1016, 1017),
+    ] {
+        let response = read(text).await.unwrap().into_inner();
+        assert_eq!((response.entries.len(), response.next_line), (entries, next_line));
+        assert_eq!(response.has_more, next_line > 0);
+    }
+    assert_eq!(read(" ".repeat(MAX_MESSAGE_BYTES)).await.unwrap_err().code(), tonic::Code::OutOfRange);
+}
