@@ -16,6 +16,10 @@ impl Caller {
         Self::Named(BuildHasherDefault::<DefaultHasher>::default().hash_one(name))
     }
 
+    pub(crate) fn is_named(self) -> bool {
+        matches!(self, Self::Named(_))
+    }
+
     pub(crate) fn new_connection() -> Self {
         static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
         Self::Connection(CONNECTIONS.fetch_add(1, Relaxed))

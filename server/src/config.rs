@@ -22,7 +22,7 @@ pub struct Config {
     /// The most `SolveBatches` streams open at once. Default: 256.
     pub max_streams: NonZeroUsize,
     /// The bytes that searches, calls and connections may hold in all. A value under 192 MiB counts
-    /// as that. Default: 256 MiB, and 128 MiB for each thread.
+    /// as that. Default: 256 MiB, and 128 MiB for each thread, but no more than a container allows.
     pub max_memory: Option<usize>,
     /// How long a peer may take over a handshake or an HTTP/1.1 request, and the time between
     /// pings. Default: 10 s.

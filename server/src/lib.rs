@@ -8,24 +8,39 @@
 //! # Ok(()) }
 //! ```
 
-mod caller;
+// A module imports only from the groups below its own, which a test checks.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 #[allow(rustdoc::all, reason = "its comments are the help text")]
 pub mod cli;
-mod config;
-mod context;
-mod limits;
-mod method;
-mod metrics;
-mod middleware;
-mod page;
-mod scheduler;
-mod security;
-mod service;
-mod shutdown;
-mod sync;
+
 mod transport;
+
+mod site;
+
+mod call;
+mod page;
+
+mod peer;
+mod service;
+
+mod context;
+
+mod shared;
+
+mod config;
+mod scheduler;
+
+mod limits;
+mod security;
+
+mod metrics;
+
+mod caller;
+mod method;
+mod shutdown;
+mod status;
+mod sync;
 
 use std::{fmt, io, sync::Arc, time::Duration};
 
@@ -34,50 +49,26 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::{net::TcpListener, time::timeout};
 
 pub use crate::config::{Config, Solver};
-use crate::limits::{Budget, Quota};
-use crate::security::Credentials;
 pub use crate::security::{SecurityError, Tls, Token};
+#[doc(hidden)]
+pub use crate::transport::DirectService;
 use crate::transport::{Connections, Listener};
-use crate::{metrics::Metrics, scheduler::Scheduler, shutdown::Shutdown};
+use crate::{limits::Budget, shared::Shared, shutdown::Shutdown};
 
 /// How long a drain waits for calls that were sent before the GOAWAY arrived.
 const LATE_CALLS_TIMEOUT: Duration = Duration::from_millis(100);
-
-#[doc(hidden)]
-pub type DirectService = middleware::Next;
 
 /// A server with its worker threads running. They end once it and its connections are gone.
 pub struct Server {
     connections: Arc<Connections>,
     shared: Arc<Shared>,
-    drain: Duration,
-}
-
-/// What the transport and the layers all use.
-struct Shared {
-    budget: Budget,
-    /// The part of the budget that calls and connections claim.
-    memory: Arc<Quota>,
-    credentials: Credentials,
-    metrics: Arc<Metrics>,
-    shutdown: Shutdown,
 }
 
 impl Server {
     /// Starts the worker threads.
     pub fn new(config: Config) -> io::Result<Self> {
-        let budget = Budget::new(config.max_memory, config.threads.get());
-        let shared = Arc::new(Shared {
-            budget,
-            memory: Quota::new(budget.calls, format!("{} MiB of memory", budget.total >> 20)),
-            credentials: Credentials::new(&config),
-            metrics: Arc::new(Metrics::new(config.dropped_log_lines.clone(), budget)),
-            shutdown: Shutdown::default(),
-        });
-        let scheduler = Scheduler::start(config.threads, budget.searches, &shared.metrics)?;
-        let service = middleware::stack(&config, scheduler, &shared);
-        let connections = Arc::new(Connections::new(&config, service, shared.clone()));
-        Ok(Self { connections, shared, drain: config.drain })
+        let shared = Shared::start(config)?;
+        Ok(Self { connections: Arc::new(Connections::new(shared.clone())), shared })
     }
 
     /// Serves `listener` until `shutdown` completes, then closes it, drains and returns.
@@ -96,7 +87,7 @@ impl Server {
 
     /// Serves Prometheus metrics at `/metrics`, and `/healthz`, on `listener`, until the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
-        metrics::endpoint::serve(&self.shared, listener).await;
+        transport::metrics::serve(&self.shared, listener).await;
     }
 
     /// Serves new connections with this certificate. Open ones go on as they are.
@@ -106,7 +97,7 @@ impl Server {
 
     /// Accepts these tokens from now on, and ends the open calls of any that is no longer among them.
     pub fn set_token(&self, token: &Token) {
-        self.shared.credentials.set_tokens(token);
+        self.shared.credentials.set_tokens(token, &self.shared.metrics);
     }
 
     /// Opens a connection that exists only in this process's memory. Call it inside a tokio runtime.
@@ -121,11 +112,26 @@ impl Server {
         self.connections.direct()
     }
 
+    fn warn_of_idle_cores(&self) {
+        let threads = self.shared.config.threads.get();
+        let budget = self.shared.limits.budget;
+        let seats = scheduler::seats_for_long_searches(threads, budget.searches);
+        if seats < threads {
+            tracing::warn!(
+                "with {} MiB of memory, the hardest boards can use only {seats} of {threads} threads; \
+                 a --max-memory of {}MiB would let them use all",
+                budget.total >> 20,
+                Budget::default_total(threads) >> 20,
+            );
+        }
+    }
+
     async fn run_on(&self, listener: Listener, shutdown: impl Future<Output = ()>) {
         let Shutdown { draining, solver_calls, closing } = &self.shared.shutdown;
         if draining.is_cancelled() {
             return tracing::error!("this server has been shut down, and cannot run again");
         }
+        self.warn_of_idle_cores();
         tokio::select! {
             () = self.connections.accept_all(listener) => {}
             () = draining.cancelled() => {}
@@ -139,7 +145,7 @@ impl Server {
             let _ = timeout(LATE_CALLS_TIMEOUT, self.connections.wait_until_all_closed()).await;
             solver_calls.wait().await;
         };
-        if timeout(self.drain, drained).await.is_err() && !solver_calls.is_empty() {
+        if timeout(self.shared.config.drain, drained).await.is_err() && !solver_calls.is_empty() {
             tracing::warn!(calls = solver_calls.len(), "the drain ran out; ending open calls");
         }
         closing.cancel();

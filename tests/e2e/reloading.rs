@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use curling_tests::eventually;
 use curling_tests::grpc::{self, OpenStream, batch};
-use curling_tests::process::{ServerProcess, Signal};
+use curling_tests::process::{ServerProcess, Signal, find_metric};
 use tonic::Code;
 
 use crate::security::credentials;
@@ -29,6 +29,12 @@ async fn a_removed_tokens_calls_end_and_the_others_go_on() {
         0
     );
     assert_eq!(server.logged("call ended")["caller"], "red");
+    for series in ["caller_calls_total", "caller_cpu_seconds_total"] {
+        let is_shown = |name| {
+            find_metric(&server.metrics_address, &format!(r#"curling_{series}{{caller="{name}"}}"#)).is_some()
+        };
+        assert_eq!(["red", "blue", "green"].map(is_shown), [false, true, true]);
+    }
 
     fs::write(folder.0.path().join("tokens"), "\n").unwrap();
     assert_says(

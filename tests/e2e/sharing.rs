@@ -7,10 +7,10 @@ use curling_server::Token;
 use curling_tests::grpc::{self, OpenStream, batch, single};
 use curling_tests::http::{self, JSON, empty_deflate_blocks, gzip, post};
 use curling_tests::local::{LocalServer, medium_board, stalling_board};
+use curling_tests::patiently;
 use curling_tests::process::{ServerProcess, binary};
-use curling_tests::{patiently, random_boards};
 use futures_util::future::{FutureExt, join_all, select_all};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tonic::Code;
@@ -89,52 +89,9 @@ async fn a_request_whose_response_would_not_fit_is_refused_before_it_is_solved()
         refused += 1;
     }
     server.searches.release();
-    assert!(join_all(calls).await.iter().all(|reply| reply.status == 200));
-    assert!(*server.searches.begun.borrow() < 13 * 4096);
-}
-
-#[tokio::test]
-async fn work_that_grows_with_a_request_waits_for_its_turn_and_ends_with_the_call() {
-    // This search never asks whether to stop, so it keeps the slow lane's only core.
-    let (release, released) = std::sync::mpsc::channel::<()>();
-    let released = std::sync::Mutex::new(released);
-    let (stalled, mut is_stalled) = tokio::sync::watch::channel(false);
-    let server = LocalServer::start(|config| {
-        config.threads = 1.try_into().unwrap();
-        config.solver = std::sync::Arc::new(move |board, limit, stop| {
-            if *board == stalling_board() && !(0..1000).any(|_| stop()) {
-                stalled.send_replace(true);
-                released.lock().unwrap().recv().unwrap_err();
-            }
-            curling_core::solve(board, limit)
-        });
-    })
-    .await;
-    let hog = OpenStream::open(&grpc::solver(&server.address).await).await.unwrap();
-    hog.send(batch(1, &[stalling_board()]));
-    patiently(is_stalled.wait_for(|&stalled| stalled)).await.unwrap();
-
-    let json = |count| {
-        json!({ "boards": random_boards(1, count, 20).iter().map(http::board).collect::<Value>() })
-            .to_string()
-    };
-    let unknown_fields = b"\x78\x00".repeat(1 << 20);
-    for (headers, body, status) in [
-        (JSON, json(1).into_bytes(), 200),
-        (JSON, json(1000).into_bytes(), 504),
-        // With a byte-order mark, a batch takes the slower reader, for which far less is too much.
-        (JSON, format!("\u{feff}{}", json(100)).into_bytes(), 504),
-        (GZIP_JSON, empty_deflate_blocks(10_000), 504),
-        ("Content-Type: application/proto\r\n", unknown_fields, 504),
-    ] {
-        let deadline = if status == 504 { "Connect-Timeout-Ms: 200\r\n" } else { "" };
-        assert_eq!(
-            post(&server.address, "SolveBatch", &format!("{headers}{deadline}"), body).await.status,
-            status
-        );
-    }
-    server.until_metric(r#"curling_queued_boards{lane="slow"}"#, 0.0).await;
-    drop(release);
+    let answered = join_all(calls).await.iter().filter(|reply| reply.status == 200).count();
+    assert!(answered >= 10, "{answered}");
+    assert_eq!(*server.searches.begun.borrow() / 4096, answered);
 }
 
 #[tokio::test]

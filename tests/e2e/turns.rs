@@ -26,14 +26,14 @@ async fn a_board_of_middling_hardness_passes_any_number_of_endless_ones() {
         let solver = grpc::solver(&server.address).await;
         let mut hogs = Vec::new();
         for _ in 0..callers {
-            hogs.push_mut(OpenStream::open(&solver).await.unwrap())
+            hogs.push_mut(OpenStream::open(&grpc::solver(&server.address).await).await.unwrap())
                 .send(batch(1, &vec![stalling_board(); 3]));
         }
         patiently(server.searches.begun.subscribe().wait_for(|&begun| begun >= 3 * callers + 6))
             .await
             .unwrap();
         assert_eq!(grpc::solve(&solver, single(medium_board())).await.unwrap().throws, Some(4));
-        assert!(server.searches.most_stalled() <= 12, "searches under way hold memory, so they must be few");
+        assert!(server.searches.most_stalled() <= 6, "searches under way hold memory, so they must be few");
 
         // A search that gave up its seat is run again, and never passes for one that is out of time.
         server.searches.release();

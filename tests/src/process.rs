@@ -227,10 +227,14 @@ fn log_line(process: &Process, message: &str) -> Option<Value> {
         .find(|line| line["message"] == message)
 }
 
-/// The value of one series, such as `curling_open_streams`, or 0 if it is absent.
+/// The value of one series, such as `curling_open_streams`.
 pub fn metric(address: &str, series: &str) -> f64 {
+    find_metric(address, series).unwrap_or_else(|| panic!("there is no series {series}"))
+}
+
+pub fn find_metric(address: &str, series: &str) -> Option<f64> {
     let (mut socket, mut page) = (TcpStream::connect(address).unwrap(), String::new());
     socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
     socket.read_to_string(&mut page).unwrap();
-    page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok()).unwrap_or(0.0)
+    page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
 }

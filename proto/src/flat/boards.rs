@@ -159,11 +159,3 @@ impl BoardsIn {
         Board::new(*width as usize, *height as usize, spare)
     }
 }
-
-/// A batch of one.
-impl From<Board> for BoardsIn {
-    fn from(board: Board) -> Self {
-        let v1::Board { width, height, cells } = board.into();
-        Self { spans: vec![Span { width, height, cells: 0..cells.len() as u32 }], message: cells.into() }
-    }
-}

@@ -81,21 +81,14 @@ impl SolutionsOut {
         self.bytes.extend_from_slice(&other.bytes[sizes]);
     }
 
-    /// Gives back spare room if there is much of it, and tells the memory that is left.
-    pub fn shrink(&mut self) -> usize {
+    /// Gives back spare room if there is much of it.
+    pub fn shrink(&mut self) {
         self.bytes.shrink_to(2 * self.bytes.len());
-        self.bytes.capacity()
     }
 
     /// Their size on the wire.
     pub fn size(&self) -> usize {
         self.bytes.len()
-    }
-
-    /// The first solution, as a generated message.
-    pub fn first(&self) -> Option<v1::Solution> {
-        let (_, Value::Bytes(solution), _) = take(&mut &self.bytes[..]).ok()? else { return None };
-        v1::Solution::decode(solution).ok()
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) async fn steer(server: &Server) {
         for _ in 0..CHECKS_BETWEEN_COLLECTIONS {
             mimalloc::option_set(
                 mi_option_purge_delay,
-                if server.shared.memory.is_over_half_full() { 0 } else { PURGE_DELAY },
+                if server.shared.limits.is_over_half_full() { 0 } else { PURGE_DELAY },
             );
             tokio::time::sleep(CHECK_INTERVAL).await;
         }

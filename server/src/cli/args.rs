@@ -35,7 +35,7 @@ pub(crate) struct Args {
     /// How long a shutdown waits for the batches already read
     #[arg(long, env = "CURLINGD_DRAIN", value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
     drain: Duration,
-    /// The most resident memory, such as 256MiB or 2GiB [default: 256MiB, and 128MiB for each thread]
+    /// The most resident memory, such as 256MiB or 2GiB [default: 256MiB, and 128MiB for each thread, or the container's limit]
     #[arg(long, env = "CURLINGD_MAX_MEMORY", value_name = "SIZE", value_parser = memory)]
     max_memory: Option<usize>,
     /// The most SolveBatches streams open at once

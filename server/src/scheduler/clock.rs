@@ -2,8 +2,8 @@
 
 /// The thread's processor time, which other load on the machine does not add to.
 #[cfg(not(windows))]
-pub(super) type WorkClock = cpu_time::ThreadTime;
+pub(crate) type WorkClock = cpu_time::ThreadTime;
 
 /// Windows counts a thread's time in ticks of 15.6 ms, five times a slice, so the wall clock stands in.
 #[cfg(windows)]
-pub(super) type WorkClock = std::time::Instant;
+pub(crate) type WorkClock = std::time::Instant;

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
-use super::seats::SearchId;
 use crate::caller::Caller;
 
+/// A search that is under way.
+pub(super) type SearchId = u64;
+
 pub(super) struct Cores {
-    count: usize,
+    pub(super) count: usize,
     running: Vec<(SearchId, Caller)>,
     waiting: VecDeque<(SearchId, Caller)>,
 }

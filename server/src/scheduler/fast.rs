@@ -12,7 +12,7 @@ use crate::sync::lock;
 
 /// How often a search may poll before it must leave this lane: under a millisecond of work. A clock
 /// would send ordinary boards to the slow lane on a busy machine.
-const BUDGET: u32 = 16;
+pub(crate) const FIRST_TRY_POLLS: u32 = 16;
 
 /// After this long, a turn ends with its present board.
 const TURN: Duration = Duration::from_micros(250);
@@ -20,7 +20,18 @@ const TURN: Duration = Duration::from_micros(250);
 /// Reading the time after every quick board would be a cost of its own.
 const BOARDS_BETWEEN_CLOCKS: u32 = 8;
 
-/// Some boards of one call.
+/// Gives the result of `search`, unless it polls `max_polls` times and so is stopped.
+#[inline]
+pub(crate) fn try_for<T>(max_polls: u32, search: impl FnOnce(&mut dyn FnMut() -> bool) -> T) -> Option<T> {
+    let mut polls = 0;
+    let result = search(&mut || {
+        polls += 1;
+        polls >= max_polls
+    });
+    (polls < max_polls).then_some(result)
+}
+
+/// Some boards of one call, or one piece of other work.
 pub(crate) struct Chunk {
     boards: usize,
     work: Box<dyn FnMut(&mut Turn) -> usize + Send>,
@@ -40,25 +51,15 @@ pub(crate) struct Turn {
 }
 
 impl Turn {
-    pub(crate) fn new() -> Self {
-        Self { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS }
-    }
-
-    /// Runs `search` within this lane's budget. Its result is an `Err` if it was stopped.
+    /// Gives `search` its first try.
     #[inline]
-    pub(crate) fn try_briefly<T>(
-        &mut self,
-        search: impl FnOnce(&mut dyn FnMut() -> bool) -> T,
-    ) -> Result<T, T> {
-        let mut polls = 0;
-        let result = search(&mut || {
-            polls += 1;
-            polls >= BUDGET
-        });
-        if polls > 0 {
-            self.until_clock = 0;
-        }
-        if polls < BUDGET { Ok(result) } else { Err(result) }
+    pub(crate) fn try_briefly<T>(&mut self, search: impl FnOnce(&mut dyn FnMut() -> bool) -> T) -> Option<T> {
+        try_for(FIRST_TRY_POLLS, |stop| {
+            search(&mut || {
+                self.until_clock = 0;
+                stop()
+            })
+        })
     }
 
     /// Whether to leave the next board for another turn. Ask after each board.
@@ -73,7 +74,7 @@ impl Turn {
     }
 }
 
-pub(super) struct FastLane {
+pub(crate) struct FastLane {
     state: Mutex<FastQueue>,
     work_arrived: Condvar,
     queued_boards: Gauge,
@@ -91,14 +92,16 @@ impl FastLane {
         Arc::new(Self { state, work_arrived: Condvar::new(), queued_boards })
     }
 
-    pub(super) fn add_thread(self: &Arc<Self>) -> io::Result<()> {
-        let lane = self.clone();
-        thread::Builder::new().name("fast lane".to_owned()).spawn(move || lane.serve()).map(drop)
+    pub(super) fn add_threads(self: &Arc<Self>, count: usize, name: &str) -> io::Result<()> {
+        (0..count).try_for_each(|_| {
+            let lane = self.clone();
+            thread::Builder::new().name(name.to_owned()).spawn(move || lane.serve()).map(drop)
+        })
     }
 
-    pub(super) fn push(&self, call: &Arc<CallState>, chunks: Vec<Chunk>) {
+    pub(crate) fn push(&self, call: &Arc<CallState>, chunks: Vec<Chunk>) {
         let mut state = lock(&self.state);
-        if call.is_withdrawn() {
+        if !call.may_queue() {
             return;
         }
         let wakes = chunks.len().min(state.idle_threads);
@@ -123,7 +126,7 @@ impl FastLane {
     fn serve(&self) {
         while let Some((call, mut chunk)) = self.wait_for_chunk() {
             let clock = WorkClock::now();
-            let turn = &mut Turn::new();
+            let turn = &mut Turn { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS };
             chunk.boards = catch_unwind(AssertUnwindSafe(|| (chunk.work)(turn))).unwrap_or(0);
             call.cpu_seconds.inc_by(clock.elapsed().as_secs_f64());
             if chunk.boards > 0 {

@@ -1,201 +1,190 @@
-//! Which searches of the slow lane have a seat, by rules 3 and 4 of [the scheduler](super).
+//! Which searches of the slow lane are under way. Each of them has a *seat*: a thread and memory.
+//!
+//! Seats come in classes, by how long they may be kept. Each short class has one seat, and the last
+//! class, which has no end, has one for each core. A search that outgrows its seat moves to a longer
+//! one. If none is free, it must start again later, in a seat of the next class or a longer one.
+//!
+//! A seat is never taken back before its time. A short one goes to callers in turn, and only to a call
+//! that has no other. So a search waits only for turns of at most five times its own work, and at
+//! worst, a call takes 50 × its work × the number of callers × the calls that its caller has open.
+//! That bound needs the default memory, and a time limit of at most ten seconds.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-
 use super::Owner;
+use super::cores::{Cores, SearchId};
+use crate::caller::Caller;
 
-/// A search outgrows class 0 after this much processor time, and each later class after five times
-/// as much as the one before: 80 ms, 400 ms, 2 s, 10 s and so on. The last class has no end.
-const FIRST_CLASS_TIME: Duration = Duration::from_millis(16);
-const CLASS_RATIO: u32 = 5;
-const MAX_CLASSES: usize = 9;
+/// How long a seat of each class may be kept, in processor time, and its size in MiB. A search can fill
+/// memory only so fast, and the first sizes are a quarter above the most that any known board takes.
+const CLASSES: [(Duration, usize); 5] = [
+    (Duration::from_millis(16), 8),
+    (Duration::from_millis(80), 20),
+    (Duration::from_millis(400), 40),
+    (Duration::from_secs(2), 64),
+    (Duration::MAX, 64),
+];
+const LAST_CLASS: usize = CLASSES.len() - 1;
 
-/// A search can fill memory only so fast, so the seats of the first classes are smaller. These sizes
-/// are a quarter above the most that any known board takes in that time.
-const SMALL_SEAT_BYTES: [usize; 3] = [8 << 20, 20 << 20, 40 << 20];
-const FULL_SEAT_BYTES: usize = 64 << 20;
-
-/// More seats than one for each class and this many for each core would only slow them all.
-const LENT_SEATS_PER_CORE: usize = 2;
-
-pub(super) type SearchId = u64;
-
-pub(super) struct Seats {
-    cores: usize,
-    memory: usize,
-    last_class: usize,
-    /// The searches that compete for seats: the first of each call, and more if cores would be idle.
-    searches: Vec<Search>,
-    /// The other searches of each call, in order. No queue is empty.
-    later: FxHashMap<u64, (Owner, VecDeque<SearchId>)>,
-    /// This rises with each event, to tell their order.
-    clock: u64,
+fn seat_bytes(class: usize) -> usize {
+    CLASSES[class].1 << 20
 }
 
-struct Search {
-    id: SearchId,
-    owner: Owner,
+/// The classes of the seats that `memory` has room for, the most needed first.
+fn classes_that_fit(cores: usize, mut memory: usize) -> Vec<usize> {
+    let wanted = [LAST_CLASS, 0, 1, 2].into_iter().chain(vec![LAST_CLASS; cores - 1]).chain([3]);
+    let fits = |&class: &usize| memory.checked_sub(seat_bytes(class)).map(|left| memory = left).is_some();
+    wanted.filter(fits).collect()
+}
+
+/// How many searches of any length can be under way at once.
+pub(crate) fn seats_for_long_searches(cores: usize, memory: usize) -> usize {
+    classes_that_fit(cores, memory).into_iter().filter(|&class| class == LAST_CLASS).count()
+}
+
+pub(super) struct Seats<Search> {
+    /// The longest class comes first.
+    seats: Vec<Seat>,
+    /// The calls that have searches waiting, in the order of their turns.
+    line: Vec<WaitingCall<Search>>,
+    waiting: usize,
+    pub(super) cores: Cores,
+    last_id: SearchId,
+}
+
+struct Seat {
     class: usize,
-    /// When it came into its class.
-    since: u64,
-    /// The same, or when its caller last got the turn of that class.
-    caller_since: u64,
-    has_turn: bool,
-    is_seated: bool,
+    occupant: Option<(SearchId, Owner)>,
 }
 
-impl Seats {
-    /// There are as many classes as `memory` has seats for.
+struct WaitingCall<Search> {
+    owner: Owner,
+    /// Each search with the least class that it needs. There is at least one, and only the first competes.
+    searches: VecDeque<(usize, Search)>,
+}
+
+impl<Search> WaitingCall<Search> {
+    fn class(&self) -> usize {
+        self.searches[0].0
+    }
+}
+
+impl<Search> Seats<Search> {
     pub(super) fn new(cores: usize, memory: usize) -> Self {
-        let fits = |&last: &usize| (0..=last).map(|class| seat_bytes(class, last)).sum::<usize>() <= memory;
-        let last_class = (0..MAX_CLASSES).rfind(fits).unwrap_or(0);
-        Self { cores, memory, last_class, searches: Vec::new(), later: FxHashMap::default(), clock: 0 }
+        let mut classes = classes_that_fit(cores, memory);
+        classes.sort_unstable();
+        let seats = classes.into_iter().rev().map(|class| Seat { class, occupant: None }).collect();
+        Self { seats, line: Vec::new(), waiting: 0, cores: Cores::new(cores), last_id: 0 }
     }
 
-    pub(super) fn seated(&self) -> impl Iterator<Item = SearchId> {
-        // The plan leaves them at the front.
-        self.searches.iter().take_while(|search| search.is_seated).map(|search| search.id)
-    }
-
-    pub(super) fn is_seated(&self, id: SearchId) -> bool {
-        self.seated().any(|other| other == id)
+    pub(super) fn waiting(&self) -> usize {
+        self.waiting
     }
 
     /// The memory that the seated searches may take.
     pub(super) fn memory_used(&self) -> usize {
-        let seated = self.searches.iter().take_while(|search| search.is_seated);
-        seated.map(|search| seat_bytes(search.class, self.last_class)).sum()
+        self.seats.iter().filter(|seat| seat.occupant.is_some()).map(|seat| seat_bytes(seat.class)).sum()
     }
 
-    pub(super) fn add(&mut self, owner: Owner) -> SearchId {
-        let id = self.tick();
-        let (_, queue) = self.later.entry(owner.call).or_insert((owner, VecDeque::new()));
-        queue.push_back(id);
-        if queue.len() == 1 {
-            self.plan(owner);
-        }
-        id
+    pub(super) fn add(&mut self, owner: Owner, search: Search) {
+        self.searches_of(owner).push_back((0, search));
+        self.waiting += 1;
     }
 
-    /// Notes how much processor time a search's present run has had.
-    pub(super) fn advance(&mut self, id: SearchId, cpu_used: Duration) {
-        let has_outgrown = |class: &usize| cpu_used >= FIRST_CLASS_TIME * CLASS_RATIO.pow(*class as u32);
-        let class = (0..self.last_class).take_while(has_outgrown).count();
-        let now = self.tick();
-        if let Some(search) =
-            self.searches.iter_mut().find(|search| search.id == id).filter(|search| search.class < class)
-        {
-            *search = Search { class, since: now, caller_since: now, has_turn: false, ..*search };
-            let owner = search.owner;
-            self.plan(owner);
+    fn searches_of(&mut self, owner: Owner) -> &mut VecDeque<(usize, Search)> {
+        match self.line.iter().rposition(|call| call.owner == owner) {
+            Some(index) => &mut self.line[index].searches,
+            None => &mut self.line.push_mut(WaitingCall { owner, searches: VecDeque::new() }).searches,
         }
     }
 
-    pub(super) fn finish(&mut self, id: SearchId) {
-        if let Some(index) = self.searches.iter().position(|search| search.id == id) {
-            let owner = self.searches.swap_remove(index).owner;
-            self.plan(owner);
-        }
+    /// Removes a call's waiting searches.
+    pub(super) fn withdraw(&mut self, owner: Owner) -> VecDeque<(usize, Search)> {
+        let call = self.line.extract_if(.., |call| call.owner == owner).next();
+        let searches = call.map(|call| call.searches).unwrap_or_default();
+        self.waiting -= searches.len();
+        searches
     }
 
-    /// Removes all the searches of a call, and gives their ids.
-    pub(super) fn withdraw(&mut self, owner: Owner) -> VecDeque<SearchId> {
-        let mut ids = self.later.remove(&owner.call).map(|(_, ids)| ids).unwrap_or_default();
-        ids.extend(self.searches.extract_if(.., |search| search.owner == owner).map(|search| search.id));
-        if !ids.is_empty() {
-            self.plan(owner);
-        }
-        ids
+    pub(super) fn has_search_to_seat(&self) -> bool {
+        self.next_turn().is_some()
     }
 
-    fn tick(&mut self) -> u64 {
-        self.clock += 1;
-        self.clock
+    /// Seats the search whose turn it is, and lines it up for a core.
+    pub(super) fn seat_next(&mut self) -> Option<(SearchId, Search)> {
+        let (seat, index) = self.next_turn()?;
+        let mut call = self.line.remove(index);
+        let owner = call.owner;
+        let (class, search) = call.searches.pop_front()?;
+        // The caller has had this class's turn, so its other calls go behind everyone else's.
+        self.line.sort_by_key(|other| other.owner.caller == owner.caller && other.class() == class);
+        self.line.extend((!call.searches.is_empty()).then_some(call));
+        self.waiting -= 1;
+        self.last_id += 1;
+        self.seats[seat].occupant = Some((self.last_id, owner));
+        self.cores.line_up(self.last_id, owner.caller);
+        Some((self.last_id, search))
     }
 
-    /// Shares out the seats anew, after a change to one of `owner`'s searches.
-    fn plan(&mut self, owner: Owner) {
-        if self.searches.iter().all(|search| search.owner != owner) {
-            self.bring_in_next(owner);
-        }
-        while self.searches.len() < self.cores
-            && let Some(&(oldest, _)) = self.later.values().min_by_key(|(_, queue)| queue.front())
-        {
-            self.bring_in_next(oldest);
-        }
-        (0..=self.last_class).for_each(|class| self.pass_turn(class));
-        self.lend_seats();
+    /// The indices of the longest free seat that a call may have, and of that call.
+    fn next_turn(&self) -> Option<(usize, usize)> {
+        let mut free = self.seats.iter().enumerate().filter(|(_, seat)| seat.occupant.is_none());
+        free.find_map(|(index, seat)| Some((index, self.next_call_for(seat.class)?)))
     }
 
-    fn bring_in_next(&mut self, owner: Owner) {
-        let Some((_, queue)) = self.later.get_mut(&owner.call) else { return };
-        let Some(id) = queue.pop_front() else { return };
-        if queue.is_empty() {
-            self.later.remove(&owner.call);
+    fn next_call_for(&self, class: usize) -> Option<usize> {
+        let occupants = || self.seats.iter().filter_map(|seat| Some((seat.class, seat.occupant?.1)));
+        let calls = self.line.iter().enumerate();
+        if class == LAST_CLASS {
+            let holds = |caller: Caller| {
+                occupants().filter(|&(other, owner)| other == class && owner.caller == caller).count()
+            };
+            return calls.min_by_key(|(_, call)| holds(call.owner.caller)).map(|(index, _)| index);
         }
-        let now = self.tick();
-        self.searches.push(Search {
-            id,
-            owner,
-            class: 0,
-            since: now,
-            caller_since: now,
-            has_turn: false,
-            is_seated: false,
-        });
-    }
-
-    /// If nobody has the turn of a class, gives it to the caller that has waited longest.
-    fn pass_turn(&mut self, class: usize) {
-        let now = self.tick();
-        let members = self.searches.iter_mut().filter(|search| search.class == class);
-        let next = members.min_by_key(|search| (!search.has_turn, search.caller_since, search.since));
-        let Some(next) = next.filter(|next| !next.has_turn) else { return };
-        next.has_turn = true;
-        let caller = next.owner.caller;
-        for search in
-            self.searches.iter_mut().filter(|search| search.class == class && search.owner.caller == caller)
-        {
-            search.caller_since = now;
-        }
-    }
-
-    /// Seats those that have a turn. Then it seats each caller's first search, each caller's second,
-    /// and so on, while there is room. Among equals, those with the most to lose come first.
-    fn lend_seats(&mut self) {
-        self.searches.sort_by_key(|search| {
-            (!search.has_turn, Reverse(search.is_seated.then_some(search.class)), search.caller_since)
-        });
-        let mut counts = FxHashMap::default();
-        let rank = |(index, search): (usize, &Search)| {
-            let count = counts.entry(search.owner.caller).and_modify(|count| *count += 1).or_insert(0usize);
-            (if search.has_turn { 0 } else { *count }, index)
+        // A second search of one call would only risk its work here, unless a core has none.
+        let has_idle_core = occupants().count() < self.cores.count;
+        let may_sit = |call: &WaitingCall<Search>| {
+            call.class() <= class && (has_idle_core || occupants().all(|(_, owner)| owner != call.owner))
         };
-        let mut order: Vec<_> = self.searches.iter().enumerate().map(rank).collect();
-        order.sort_unstable();
-
-        let max_seats = self.last_class + 1 + LENT_SEATS_PER_CORE * self.cores;
-        let mut seats = 0;
-        let mut free = self.memory;
-        for (rank, index) in order {
-            let search = &mut self.searches[index];
-            let bytes = seat_bytes(search.class, self.last_class);
-            // A caller that has a seat gains nothing from a new one, unless a core would be idle.
-            let is_useful = search.is_seated || rank == 0 || seats < self.cores;
-            search.is_seated = search.has_turn || is_useful && seats < max_seats && bytes <= free;
-            if search.is_seated {
-                seats += 1;
-                free = free.saturating_sub(bytes);
-            }
-        }
-        self.searches.sort_by_key(|search| !search.is_seated);
+        calls
+            .filter(|(_, call)| may_sit(call))
+            .min_by_key(|(_, call)| call.class() != class)
+            .map(|(index, _)| index)
     }
-}
 
-fn seat_bytes(class: usize, last_class: usize) -> usize {
-    SMALL_SEAT_BYTES.get(class).filter(|_| class < last_class).copied().unwrap_or(FULL_SEAT_BYTES)
+    fn seat_of(&self, id: SearchId) -> Option<usize> {
+        self.seats.iter().position(|seat| seat.occupant.is_some_and(|(other, _)| other == id))
+    }
+
+    /// Lines a search up for another slice. Gives `false` if it must [`leave`](Self::leave) instead.
+    pub(super) fn end_slice(&mut self, id: SearchId, cpu_used: Duration) -> bool {
+        let Some(mut seat) = self.seat_of(id) else { return false };
+        let lasts = |seat: &Seat| cpu_used < CLASSES[seat.class].0;
+        if !lasts(&self.seats[seat]) {
+            // A seat that is free only until its thread starts is another's turn.
+            let is_spare = |seat: &Seat| {
+                seat.occupant.is_none() && self.line.iter().all(|call| call.class() != seat.class)
+            };
+            let Some(longer) = self.seats.iter().position(|seat| lasts(seat) && is_spare(seat)) else {
+                return false;
+            };
+            self.seats[longer].occupant = self.seats[seat].occupant.take();
+            seat = longer;
+        }
+        self.seats[seat].occupant.inspect(|(_, owner)| self.cores.line_up(id, owner.caller));
+        true
+    }
+
+    /// Frees a search's seat. If it is `unfinished`, it waits for a longer one, ahead of its call's others.
+    pub(super) fn leave(&mut self, id: SearchId, unfinished: Option<Search>) {
+        self.cores.leave(id);
+        let Some(seat) = self.seat_of(id) else { return };
+        let outgrown = self.seats[seat].class;
+        if let Some(((_, owner), search)) = self.seats[seat].occupant.take().zip(unfinished) {
+            let next_class = self.seats.iter().map(|seat| seat.class).rfind(|&class| class > outgrown);
+            self.searches_of(owner).push_front((next_class.unwrap_or(LAST_CLASS), search));
+            self.waiting += 1;
+        }
+    }
 }

@@ -1,154 +1,188 @@
-//! The scheduler's promise as a property: seeded mixes of callers, in simulated time.
+//! The server's promises as properties: seeded mixes of callers pass through the real limits and the
+//! real seats, in simulated time. Only the threads are stood in for. Time and work are counted in slices.
 
 use std::collections::BTreeMap;
 
 use curling_core::Generator;
+use tokio_util::sync::CancellationToken;
 
-use super::seats::{SearchId, Seats};
-use super::{Owner, cores::Cores, rotation::Rotation, slow::SLICE};
-use crate::{caller::Caller, limits::Budget};
+use super::{Owner, cores::SearchId, rotation::Rotation, seats::Seats, slow::SLICE};
+use crate::caller::Caller;
+use crate::limits::{Budget, Claim, Holder, Limits, Place};
 
-/// The manual promises that a call takes at most this many times its own work, times the number of
-/// callers, times the number of calls that its own caller has open. The worst mix seen comes to 28.
-const MULTIPLE: u64 = 50;
-
-/// Time is counted in slices. This is the default time limit.
+/// The default time limit, and the pause before a retry.
 const MAX_WORK: u64 = 3333;
+const RETRY_PAUSE: u64 = 333;
 
-struct Call {
-    owner: Owner,
-    habit: usize,
-    /// The work of each search that has not ended.
-    searches: BTreeMap<SearchId, u64>,
-    first_id: SearchId,
+/// Makes one call at a time, and repeats it if it is refused or evicted. Several may be one caller.
+#[derive(Clone)]
+struct Worker {
+    caller: Caller,
+    bytes: usize,
+    searches: usize,
     work: u64,
-    began: u64,
-    cancels_at: u64,
-    /// The most callers, and calls of its own caller, that it has seen at once.
-    callers: u64,
-    own_calls: u64,
-}
-
-/// A caller that keeps some calls open, all much alike.
-struct Habit {
-    calls_to_open: usize,
-    batch: usize,
-    max_work: usize,
-    max_pause: usize,
-    cancels: bool,
-    /// Each call comes on a new connection.
-    reconnects: bool,
+    pause: u64,
     next_call_at: u64,
+    finished: u64,
+    refused: u64,
 }
 
-impl Habit {
-    fn random(dice: &mut Generator) -> Self {
-        let mut pick = |choices: &[usize]| choices[dice.number(0..=choices.len() - 1)];
-        Self {
-            calls_to_open: pick(&[1, 1, 1, 2, 5, 40]),
-            batch: pick(&[1, 1, 1, 3, 200]),
-            max_work: pick(&[2, 8, 30, 70, 200, 900, 10_000, 10_000]),
-            max_pause: pick(&[0, 0, 30, 3000]),
-            cancels: pick(&[0, 0, 0, 1]) == 1,
-            reconnects: pick(&[0, 0, 0, 1]) == 1,
-            next_call_at: pick(&[0, 0, 500, 4000]) as u64,
-        }
+impl Worker {
+    fn new(caller: Caller, bytes: usize, searches: usize, work: u64) -> Self {
+        Self { caller, bytes, searches, work, pause: 0, next_call_at: 0, finished: 0, refused: 0 }
     }
 }
 
-/// The slow lane, with threads that do one slice of work at each step.
-struct Lane {
-    seats: Seats,
-    cores: Cores,
-    /// The work that each search under way has done in its present run.
-    progress: BTreeMap<SearchId, u64>,
+struct OpenCall {
+    claim: Claim,
+    owner: Owner,
+    began: u64,
+    searches_left: usize,
 }
 
-impl Lane {
-    fn step(&mut self, calls: &mut [Call]) {
-        for (id, _) in self.progress.extract_if(.., |&id, _| !self.seats.is_seated(id)) {
-            self.cores.leave(id);
-        }
-        // The calls are in the order of their searches' ids.
-        let call_of = |calls: &[Call], id| calls.partition_point(|call| call.first_id <= id) - 1;
-        for id in self.seats.seated().filter(|id| !self.progress.contains_key(id)).collect::<Vec<_>>() {
-            self.progress.insert(id, 0);
-            self.cores.line_up(id, calls[call_of(calls, id)].owner.caller);
-        }
-        for id in std::iter::from_fn(|| self.cores.start_next()).collect::<Vec<_>>() {
-            let call = &mut calls[call_of(calls, id)];
-            let done = *self.progress.entry(id).and_modify(|done| *done += 1).or_default();
-            self.cores.line_up(id, call.owner.caller);
-            if done == call.searches[&id] {
-                call.searches.remove(&id);
-                self.seats.finish(id);
-            } else {
-                self.seats.advance(id, SLICE * done as u32);
-            }
-        }
-    }
-}
-
-/// Runs one mix for a simulated minute, and checks every call, whether or not it has ended.
-fn simulate(seed: u64) {
-    let mut dice = Generator::new(seed);
-    let cores = [1, 2, 2, 8][dice.number(0..=3)];
-    let memory = Budget::new(None, cores).searches;
-    let mut lane =
-        Lane { seats: Seats::new(cores, memory), cores: Cores::new(cores), progress: BTreeMap::new() };
-    let mut habits: Vec<_> = (0..dice.number(1..=14)).map(|_| Habit::random(&mut dice)).collect();
-    let mut calls = Vec::<Call>::new();
-    let mut calls_made = habits.len() as u64;
+/// Runs the workers for a minute, and shows `watch` each open call's worker and age. Gives the share of
+/// the work done that was not thrown away.
+fn simulate(cores: usize, memory: usize, workers: &mut [Worker], watch: impl Fn(&Worker, u64)) -> f64 {
+    let budget = Budget::new(Some(memory), cores);
+    let limits = Limits::new(budget, 256);
+    let mut seats = Seats::new(cores, budget.searches);
+    let mut calls: Vec<Option<OpenCall>> = workers.iter().map(|_| None).collect();
+    // For each search under way: its worker, its call, and the work of its present run.
+    let mut runs = BTreeMap::<SearchId, (usize, Owner, u64)>::new();
+    let mut spent = 0;
+    let mut wasted = 0;
     for now in 0..20_000 {
-        for call in calls.extract_if(.., |call| call.searches.is_empty() || now >= call.cancels_at) {
-            lane.seats.withdraw(call.owner);
-            habits[call.habit].calls_to_open += 1;
-        }
-        let open_before = calls.len();
-        for (number, habit) in habits.iter_mut().enumerate() {
-            if habit.calls_to_open > 0 && now >= habit.next_call_at {
-                calls_made += 1;
-                let caller = Caller::Connection(if habit.reconnects { calls_made } else { number as u64 });
-                let owner = Owner { caller, call: calls_made };
-                let mut work = || (dice.number(1..=habit.max_work) as u64).min(MAX_WORK);
-                let searches: BTreeMap<_, _> =
-                    (0..habit.batch).map(|_| (lane.seats.add(owner), work())).collect();
-                let work = searches.values().sum();
-                let cancels_at = if habit.cancels { now + dice.number(1..=2000) as u64 } else { u64::MAX };
-                calls.push(Call {
-                    owner,
-                    habit: number,
-                    first_id: *searches.keys().next().unwrap(),
-                    searches,
-                    work,
-                    began: now,
-                    cancels_at,
-                    callers: 1,
-                    own_calls: 1,
-                });
-                habit.calls_to_open -= 1;
-                habit.next_call_at = now + dice.number(0..=habit.max_pause) as u64;
+        for (index, (worker, slot)) in workers.iter_mut().zip(&mut calls).enumerate() {
+            if let Some(call) = slot.take_if(|call| call.claim.holder.evicted.is_cancelled()) {
+                seats.withdraw(call.owner);
+                wasted += (worker.searches - call.searches_left) as u64 * worker.work;
+                worker.next_call_at = now + RETRY_PAUSE;
+            } else if let Some(call) = slot {
+                watch(worker, now - call.began);
+            } else if now >= worker.next_call_at {
+                let holder = Holder::new(worker.caller, CancellationToken::new(), None);
+                std::mem::forget(holder.busy());
+                let claim = limits.admit(Place::SearchingCall, holder).ok();
+                let owner = Owner { caller: worker.caller, call: now << 16 | index as u64 };
+                let call = |claim| OpenCall { claim, owner, began: now, searches_left: worker.searches };
+                *slot = claim.filter(|claim| claim.allow(worker.bytes).is_ok()).map(call);
+                slot.iter().for_each(|_| (0..worker.searches).for_each(|_| seats.add(owner, (index, owner))));
+                worker.refused += u64::from(slot.is_none());
+                worker.next_call_at = now + RETRY_PAUSE;
             }
         }
-        if calls.len() > open_before {
-            let mut open = BTreeMap::<_, u64>::new();
-            calls.iter().for_each(|call| *open.entry(call.owner.caller).or_default() += 1);
-            for call in &mut calls {
-                call.callers = call.callers.max(open.len() as u64);
-                call.own_calls = call.own_calls.max(open[&call.owner.caller]);
+        while let Some((id, (index, owner))) = seats.seat_next() {
+            runs.insert(id, (index, owner, 0));
+        }
+        assert!(seats.memory_used() <= budget.searches);
+        assert!(limits.memory_used() <= budget.calls + (16 << 10) * limits.open_calls());
+        for id in std::iter::from_fn(|| seats.cores.start_next()).collect::<Vec<_>>() {
+            let run = runs.get_mut(&id).unwrap();
+            run.2 += 1;
+            let (index, owner, done) = *run;
+            let worker = &mut workers[index];
+            let call = calls[index].as_mut().filter(|call| call.owner == owner);
+            spent += 1;
+            match call {
+                Some(call) if done == worker.work => {
+                    call.searches_left -= 1;
+                    seats.leave(id, None);
+                }
+                Some(_) if seats.end_slice(id, SLICE * done as u32) => continue,
+                call => {
+                    wasted += done;
+                    seats.leave(id, call.map(|_| (index, owner)));
+                }
+            }
+            runs.remove(&id);
+            if calls[index].take_if(|call| call.searches_left == 0).is_some() {
+                worker.finished += 1;
+                worker.next_call_at = now.saturating_add(worker.pause);
             }
         }
-        lane.step(&mut calls);
-        assert!(lane.seats.memory_used() <= memory, "seed {seed}");
-        for call in calls.iter().filter(|call| call.searches.is_empty() || now % 100 == 99) {
-            assert!(now - call.began <= MULTIPLE * call.work * call.callers * call.own_calls, "seed {seed}");
+    }
+    1.0 - wasted as f64 / spent as f64
+}
+
+fn pick<T: Copy>(dice: &mut Generator, choices: &[T]) -> T {
+    choices[dice.number(0..=choices.len() - 1)]
+}
+
+#[test]
+fn no_call_takes_more_than_50_times_its_work_times_the_callers_and_its_callers_calls() {
+    for seed in 0..40 {
+        let dice = &mut Generator::new(seed);
+        let callers = dice.number(1..=14) as u64;
+        let mut workers = Vec::new();
+        for caller in (0..callers).map(Caller::Connection) {
+            let most_work = pick(dice, &[2, 8, 30, 70, 200, 900, 10_000, 10_000]);
+            let work = MAX_WORK.min(dice.number(1..=most_work) as u64);
+            let mut worker = Worker::new(caller, 0, pick(dice, &[1, 1, 1, 3, 200]), work);
+            worker.pause = pick(dice, &[0, 0, 30, 3000]);
+            worker.next_call_at = pick(dice, &[0, 0, 500, 4000]);
+            workers.extend(vec![worker; pick(dice, &[1, 1, 1, 2, 5, 40])]);
         }
+        let mut calls = BTreeMap::<Caller, u64>::new();
+        workers.iter().for_each(|worker| *calls.entry(worker.caller).or_default() += 1);
+        let cores = pick(dice, &[1, 2, 2, 8]);
+        simulate(cores, Budget::default_total(cores), &mut workers, |worker, age| {
+            assert!(
+                age <= 50 * worker.work * worker.searches as u64 * callers * calls[&worker.caller],
+                "seed {seed}"
+            );
+        });
     }
 }
 
 #[test]
-fn no_call_waits_longer_than_a_multiple_of_its_work_times_the_callers() {
-    (0..60).for_each(simulate);
+fn a_crowd_that_overfills_the_server_all_finishes_and_little_work_is_thrown_away() {
+    for seed in 0..30 {
+        let dice = &mut Generator::new(seed);
+        let calls_each = pick(dice, &[1u64, 1, 2, 3]);
+        let caller = pick(dice, &[Caller::Connection as fn(u64) -> Caller, Caller::Named]);
+        let searches = pick(dice, &[1, 4, 20, 100]);
+        let worker =
+            |number: u64| Worker::new(caller(number / calls_each), 4 << 20, searches, 100 / searches as u64);
+        let mut workers: Vec<_> = (0..90).map(worker).collect();
+        for worker in &mut workers {
+            worker.bytes -= dice.number(0..=1 << 20);
+            worker.pause = u64::MAX;
+            worker.next_call_at = dice.number(0..=300) as u64;
+        }
+        let memory = pick(dice, &[192 << 20, 256 << 20, 512 << 20]);
+        let useful = simulate(2, memory, &mut workers, |_, _| {});
+        // With less than the default memory, more searches outgrow a short seat and start again.
+        assert!(useful >= if memory == 512 << 20 || searches >= 20 { 0.8 } else { 0.7 }, "seed {seed}");
+        assert!(workers.iter().all(|worker| worker.finished == 1), "seed {seed}");
+        assert!(workers.iter().any(|worker| worker.refused > 0), "seed {seed}");
+    }
+}
+
+#[test]
+fn callers_without_a_name_never_keep_out_a_named_one_or_a_small_call() {
+    for seed in 0..10 {
+        let dice = &mut Generator::new(seed);
+        let bytes = pick(dice, &[300 << 10, 1 << 20, 4 << 20]);
+        let mut workers: Vec<_> =
+            (0..250).map(|number| Worker::new(Caller::Connection(number), bytes, 1, MAX_WORK)).collect();
+        let late = |worker| Worker { next_call_at: 100, pause: 50, ..worker };
+        workers.push(late(Worker::new(Caller::Named(0), dice.number(0..=4 << 20), 1, 2)));
+        workers.push(late(Worker::new(Caller::Connection(250), 500, 1, 2)));
+        simulate(2, 192 << 20, &mut workers, |_, _| {});
+        assert!(workers[..250].iter().any(|worker| worker.refused > 0), "seed {seed}");
+        assert!(
+            workers[250..].iter().all(|worker| worker.refused == 0 && worker.finished > 5),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn the_default_memory_seats_a_hard_board_for_each_core() {
+    for cores in 1..=1024 {
+        let budget = Budget::new(Some(Budget::default_total(cores)), cores);
+        assert_eq!(super::seats_for_long_searches(cores, budget.searches), cores);
+    }
 }
 
 #[test]
@@ -182,17 +216,5 @@ fn in_the_fast_lane_a_call_gets_a_turn_in_two_rounds_of_callers_and_of_its_calle
                 assert!(now - since <= 2 * callers * if call < calls as u64 { 2 * calls } else { 1 });
             }
         }
-    }
-}
-
-#[test]
-fn a_lone_seat_goes_to_callers_in_turn_and_within_a_caller_to_its_calls() {
-    let mut seats = Seats::new(1, 64 << 20);
-    // Caller 0 has a batch of two and two more calls, and caller 1 comes last.
-    let ids = [(0, 0), (0, 0), (0, 1), (0, 2), (1, 3)]
-        .map(|(caller, call)| seats.add(Owner { caller: Caller::Connection(caller), call }));
-    for next in [0, 2, 4, 3, 1] {
-        assert_eq!(seats.seated().collect::<Vec<_>>(), [ids[next]]);
-        seats.finish(ids[next]);
     }
 }

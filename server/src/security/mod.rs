@@ -1,52 +1,87 @@
 //! TLS and bearer tokens, which can be replaced while the server runs.
 
+mod error;
 mod tls;
 mod token;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use curling_proto::credentials::CredentialError;
+use http::{HeaderMap, header::AUTHORIZATION};
+use subtle::ConstantTimeEq;
+use tokio_util::sync::CancellationToken;
+use tonic::Status;
 
-pub(crate) use self::token::TokenEntry;
-pub use self::{tls::Tls, token::Token};
-use crate::{Config, sync::lock};
-
-/// A certificate, key or token that cannot be used. The message never quotes a secret.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct SecurityError(
-    #[doc(hidden)]
-    #[from]
-    pub CredentialError,
-);
+pub use self::{error::SecurityError, tls::Tls, token::Token};
+use crate::metrics::{CallerCounters, Metrics};
+use crate::{caller::Caller, sync::lock};
 
 /// The values that are in force now.
+#[derive(Default)]
 pub(crate) struct Credentials {
     tls: Mutex<Option<Tls>>,
-    tokens: Mutex<Option<Token>>,
+    /// Without any, no token is needed.
+    accounts: Mutex<Vec<Arc<Account>>>,
+}
+
+/// One token, as one server knows it.
+pub(crate) struct Account {
+    secret: String,
+    pub(crate) name: Option<String>,
+    /// A token without a name leaves each connection a caller of its own.
+    pub(crate) caller: Option<Caller>,
+    pub(crate) counters: CallerCounters,
+    /// This is cancelled when the token is removed, which ends its calls.
+    pub(crate) revoked: CancellationToken,
 }
 
 impl Credentials {
-    pub(crate) fn new(config: &Config) -> Self {
-        // A server has entries of its own, so that it can revoke them without touching another's.
-        let tokens = config.token.as_ref().map(|tokens| tokens.succeeding(None));
-        Self { tls: Mutex::new(config.tls.clone()), tokens: Mutex::new(tokens) }
-    }
-
     pub(crate) fn tls(&self) -> Option<Tls> {
         lock(&self.tls).clone()
-    }
-
-    pub(crate) fn tokens(&self) -> Option<Token> {
-        lock(&self.tokens).clone()
     }
 
     pub(crate) fn set_tls(&self, tls: Tls) {
         *lock(&self.tls) = Some(tls);
     }
 
-    pub(crate) fn set_tokens(&self, new: &Token) {
-        let mut tokens = lock(&self.tokens);
-        *tokens = Some(new.succeeding(tokens.as_ref()));
+    /// Gives the account of the token that a request presents, unless the server needs none.
+    pub(crate) fn check(&self, headers: &HeaderMap) -> Result<Option<Arc<Account>>, Status> {
+        let accounts = lock(&self.accounts);
+        if accounts.is_empty() {
+            return Ok(None);
+        }
+        let header = headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
+        let presented =
+            header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        let find = |token: &str| {
+            accounts.iter().find(|account| token.as_bytes().ct_eq(account.secret.as_bytes()).into())
+        };
+        let refusal = || Status::unauthenticated("this server needs a valid `authorization: Bearer TOKEN`");
+        presented.and_then(find).cloned().map(Some).ok_or_else(refusal)
+    }
+
+    /// Tokens that stay keep their calls. The others are revoked, and a name that is gone loses its metrics.
+    pub(crate) fn set_tokens(&self, tokens: &Token, metrics: &Metrics) {
+        let mut accounts = lock(&self.accounts);
+        let account = |(name, secret): &(Option<String>, String)| {
+            let old = accounts.iter().find(|old| old.secret == *secret);
+            Arc::new(Account {
+                secret: secret.clone(),
+                name: name.clone(),
+                caller: name.as_deref().map(Caller::named),
+                counters: name
+                    .as_deref()
+                    .map_or_else(|| metrics.unnamed.clone(), |name| metrics.add_caller(name)),
+                revoked: old.map(|old| old.revoked.clone()).unwrap_or_default(),
+            })
+        };
+        let new_accounts = tokens.0.iter().map(account).collect();
+        for old in std::mem::replace(&mut *accounts, new_accounts) {
+            if accounts.iter().all(|new| new.secret != old.secret) {
+                old.revoked.cancel();
+            }
+            if accounts.iter().all(|new| new.name != old.name) {
+                old.name.as_deref().inspect(|name| metrics.remove_caller(name));
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, UnixTime};
 use tokio_rustls::rustls::server::{ParsedCertificate, WebPkiClientVerifier};
 use tokio_rustls::rustls::{self, CertificateError, RootCertStore, ServerConfig};
 
-use super::SecurityError;
+use super::error::SecurityError;
 
 /// The server's certificate and, for mutual TLS, the authority that signs its clients'.
 #[derive(Clone)]

@@ -1,159 +1,169 @@
 //! One batch. The workers read its boards straight from the message, and write their solutions in
-//! wire form, so nothing is allocated for a board or handed between threads with it.
+//! wire form, so nothing is allocated for an ordinary board or handed between threads with it.
+//!
+//! First every board gets a try in the fast lane. Then the message is dropped, and the few boards that
+//! are left go to the slow lane.
 
 use std::mem::take;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::sync::Arc;
 
 use curling_core::Board;
-use curling_proto::flat::{BoardsIn, SolutionsOut, UNARY_ITEMS};
-use curling_proto::v1;
-use tokio::sync::oneshot;
+use curling_proto::flat::{BoardsIn, SolutionsOut};
+use tokio::sync::mpsc;
 use tonic::Status;
 
-use super::job::{FirstTry, Job, Pending};
+use super::job::Job;
+use crate::context::search_failed;
+use crate::metrics::BoardCounts;
 use crate::scheduler::{Chunk, Turn};
-use crate::{context::search_failed, limits::Reservation, metrics::Tally, sync::lock};
 
 const MAX_CHUNK_BOARDS: usize = 256;
 
-/// A board's solution may come to this size, which is reserved from the start.
+/// The memory of a batch that has no boards, of a solution, and of a hard board beyond its cells.
+const BATCH_BYTES: usize = 1024;
 const SOLUTION_BYTES: usize = 104;
+const HARD_BOARD_BYTES: usize = 512;
 
 /// In JSON, a solution may come to this size, and each throw of its route adds to it.
 const JSON_SOLUTION_BYTES: usize = 200;
 const JSON_THROW_BYTES: usize = 18;
 
-/// The memory of a batch that has no boards.
-const BATCH_BYTES: usize = 1024;
-
-/// What the chunks of a batch share. When the last of them is done, their results are sent on.
-struct Batch {
-    job: Arc<Job>,
-    boards: BoardsIn,
+pub(super) struct Batch {
+    pub(super) job: Job,
+    pub(super) boards: BoardsIn,
     /// The number of the response's field for solutions.
-    field: u32,
-    results: Mutex<Vec<TurnResult>>,
-    done: Option<oneshot::Sender<Vec<TurnResult>>>,
-    /// Each turn takes from this what its solutions need, and the rest goes with the boards.
-    memory: Mutex<Reservation>,
-}
-
-impl Drop for Batch {
-    fn drop(&mut self) {
-        if let Some(done) = self.done.take() {
-            // It fails only if the call has ended.
-            let _ = done.send(take(&mut lock(&self.results)));
-        }
-    }
+    pub(super) field: u32,
 }
 
 /// What one turn made of some neighbouring boards.
-struct TurnResult {
+struct Part {
     boards: Range<usize>,
     solutions: SolutionsOut,
-    /// The boards that went to the slow lane, each with its offset among the solutions.
-    hard: Vec<(usize, Pending)>,
-    tally: Tally,
-    memory: Reservation,
+    /// The boards that outlasted their first try, each with its offset among the solutions.
+    hard: Vec<(usize, Board)>,
+    counts: BoardCounts,
 }
 
-/// Solves a board as a batch of one.
-pub(super) async fn solve_one(job: Job, board: Board) -> Result<v1::Solution, Status> {
-    solve(job, board.into(), UNARY_ITEMS)?.await?.0.first().ok_or_else(search_failed)
-}
-
-/// Queues the boards at once. The future gives a solution for each, in order, and their share
-/// of the backlog, since a response may have to wait for those before it.
-pub(super) fn solve(
+/// A batch whose boards have all had their first try.
+pub(super) struct TriedBatch {
     job: Job,
-    boards: BoardsIn,
     field: u32,
-) -> Result<impl Future<Output = Result<(SolutionsOut, Vec<Reservation>), Status>>, Status> {
-    let began = Instant::now();
-    let count = boards.count();
-    let settings = job.settings.clone();
-    // All the room is claimed now, so that a batch is never solved and then refused.
-    let bytes = BATCH_BYTES + boards.size() + count * SOLUTION_BYTES;
-    let json_bytes = count * (JSON_SOLUTION_BYTES + JSON_THROW_BYTES * job.question.limit.get() as usize);
-    job.context.memory.allow_message(if job.context.is_json { bytes.max(json_bytes) } else { bytes })?;
-    let mut memory = job.context.memory.reserve(bytes);
-    let own_memory = memory.split_off(BATCH_BYTES);
-    let (done, results) = oneshot::channel();
-    let batch = Arc::new(Batch {
-        job: Arc::new(job),
-        boards,
-        field,
-        results: Mutex::default(),
-        done: Some(done),
-        memory: Mutex::new(memory),
-    });
-
-    // Even a small batch is spread over every thread.
-    let size = count.div_ceil(settings.threads).clamp(1, MAX_CHUNK_BOARDS);
-    let chunks = (0..count).step_by(size).map(|first| {
-        let batch = batch.clone();
-        let mut left = first..count.min(first + size);
-        Chunk::new(left.len(), move |turn| batch.take_turn(&mut left, turn).map_or(0, |()| left.len()))
-    });
-    batch.job.context.queue.push(chunks.collect());
-
-    Ok(async move {
-        let mut results = results.await.unwrap_or_default();
-        if results.iter().map(|result| result.boards.len()).sum::<usize>() != count {
-            return Err(search_failed());
-        }
-        results.sort_unstable_by_key(|result| result.boards.start);
-        let mut solutions = SolutionsOut::new(field, count);
-        for result in &mut results {
-            let mut copied = 0;
-            for (offset, pending) in take(&mut result.hard) {
-                let solution = pending.await.ok().flatten().ok_or_else(search_failed)?;
-                solutions.extend(&result.solutions, copied..offset);
-                solutions.push(&solution);
-                result.tally.searched[solution.outcome.index()] += 1;
-                copied = offset;
-            }
-            solutions.extend(&result.solutions, copied..result.solutions.size());
-        }
-        settings.metrics.count_batch(results.iter().map(|result| &result.tally), began.elapsed());
-        Ok((solutions, results.into_iter().map(|result| result.memory).chain([own_memory]).collect()))
-    })
+    parts: Vec<Part>,
 }
 
 impl Batch {
-    /// Works on the boards that are `left` until the turn is over. Gives `None` if a search panics.
-    fn take_turn(&self, left: &mut Range<usize>, turn: &mut Turn) -> Option<()> {
+    /// The memory to claim before it starts, so that it is not solved and then refused.
+    pub(super) fn size(&self) -> usize {
+        let count = self.boards.count();
+        let json_solution = JSON_SOLUTION_BYTES + JSON_THROW_BYTES * self.job.question.limit.get() as usize;
+        let as_json = if self.job.context.is_json { count * json_solution } else { 0 };
+        as_json.max(BATCH_BYTES + self.boards.size() + count * SOLUTION_BYTES)
+    }
+
+    /// Queues the first tries at once.
+    pub(super) fn try_all(self) -> impl Future<Output = Result<TriedBatch, Status>> {
+        let count = self.boards.count();
+        let mut tried = TriedBatch { job: self.job.clone(), field: self.field, parts: Vec::new() };
+        let context = &tried.job.context;
+        // Even a small batch is spread over every thread.
+        let size = count.div_ceil(context.shared.config.threads.get()).clamp(1, MAX_CHUNK_BOARDS);
+        let batch = Arc::new((self, context.claim.holder.busy()));
+        let (sender, mut finished) = mpsc::unbounded_channel();
+        let chunks = (0..count).step_by(size).map(|first| {
+            let batch = batch.clone();
+            let sender = sender.clone();
+            let mut left = first..count.min(first + size);
+            let mut parts = Vec::new();
+            Chunk::new(left.len(), move |turn| {
+                let Ok(part) = batch.0.take_turn(&mut left, turn) else { return 0 };
+                parts.push(part);
+                if left.is_empty() {
+                    // It fails only if the call has ended.
+                    let _ = sender.send(take(&mut parts));
+                }
+                left.len()
+            })
+        });
+        context.shared.scheduler.fast.push(&context.call, chunks.collect());
+        async move {
+            for _ in 0..count.div_ceil(size) {
+                tried.parts.extend(finished.recv().await.ok_or_else(search_failed)?);
+            }
+            tried.parts.sort_unstable_by_key(|part| part.boards.start);
+            Ok(tried)
+        }
+    }
+
+    /// Works on the boards that are `left` until the turn is over.
+    fn take_turn(&self, left: &mut Range<usize>, turn: &mut Turn) -> Result<Part, Status> {
         let first = left.start;
         let mut solutions = SolutionsOut::new(self.field, left.len());
         let mut hard = Vec::new();
-        let mut tally = Tally::default();
+        let mut counts = BoardCounts::default();
         let mut cells = Vec::new();
         for index in left.by_ref() {
             match self.boards.board(index, take(&mut cells)) {
-                Ok(board) => {
-                    match self.job.start(&board, turn)? {
-                        FirstTry::Decided(solution) => {
-                            solutions.push(&solution);
-                            tally.searched[solution.outcome.index()] += 1;
-                        }
-                        FirstTry::Hard(pending) => hard.push((solutions.size(), pending)),
+                Ok(board) => match turn.try_briefly(|stop| self.job.answer(&board, stop)).transpose()? {
+                    Some(solution) => {
+                        solutions.push(&solution);
+                        counts.add(&solution);
+                        cells = board.into_cells();
                     }
-                    cells = board.into_cells();
-                }
+                    None => hard.push((solutions.size(), board)),
+                },
                 Err(error) => {
                     solutions.push_invalid(error);
-                    tally.invalid += 1;
+                    counts.invalid += 1;
                 }
             }
             if turn.is_over() {
                 break;
             }
         }
-        let bytes = size_of::<TurnResult>() + solutions.shrink() + hard.len() * SOLUTION_BYTES;
-        let memory = lock(&self.memory).split_off(bytes);
-        lock(&self.results).push(TurnResult { boards: first..left.start, solutions, hard, tally, memory });
-        Some(())
+        solutions.shrink();
+        Ok(Part { boards: first..left.start, solutions, hard, counts })
+    }
+}
+
+impl TriedBatch {
+    /// The memory that it holds from now on.
+    pub(super) fn size(&self) -> usize {
+        let hard = self.parts.iter().flat_map(|part| &part.hard);
+        let hard_bytes: usize = hard.map(|(_, board)| board.cells().len() + HARD_BOARD_BYTES).sum();
+        let part_bytes = |part: &Part| size_of::<Part>() + 2 * part.solutions.size();
+        BATCH_BYTES + hard_bytes + self.parts.iter().map(part_bytes).sum::<usize>()
+    }
+
+    /// Queues the hard boards at once, in their order. The future gives a solution for each board.
+    pub(super) fn finish(mut self) -> impl Future<Output = Result<SolutionsOut, Status>> {
+        let search = |(offset, board): (usize, Board)| {
+            let job = self.job.clone();
+            (offset, self.job.context.search_slowly(job.time_limit, move |stop| job.answer(&board, stop)))
+        };
+        let searches: Vec<Vec<_>> = self
+            .parts
+            .iter_mut()
+            .map(|part| take(&mut part.hard).into_iter().map(search).collect())
+            .collect();
+        async move {
+            let mut solutions =
+                SolutionsOut::new(self.field, self.parts.last().map_or(0, |part| part.boards.end));
+            let mut counts = BoardCounts::default();
+            for (part, searches) in self.parts.iter().zip(searches) {
+                let mut copied = 0;
+                for (offset, search) in searches {
+                    let solution = search.await?;
+                    solutions.extend(&part.solutions, copied..offset);
+                    solutions.push(&solution);
+                    counts.add(&solution);
+                    copied = offset;
+                }
+                solutions.extend(&part.solutions, copied..part.solutions.size());
+                counts.merge(part.counts);
+            }
+            self.job.report(counts);
+            Ok(solutions)
+        }
     }
 }

@@ -1,20 +1,21 @@
 //! The standard health service: serving until the drain starts.
 
+use std::sync::Arc;
+
 use curling_proto::SERVICE_NAME;
 use futures_util::stream::BoxStream;
-use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 
-pub(super) struct Health {
-    pub(super) draining: CancellationToken,
-}
+use crate::shared::Shared;
+
+pub(super) struct Health(pub(super) Arc<Shared>);
 
 impl Health {
     fn status(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {
         match request.get_ref().service.as_str() {
-            "" | SERVICE_NAME if self.draining.is_cancelled() => ServingStatus::NotServing,
+            "" | SERVICE_NAME if self.0.shutdown.draining.is_cancelled() => ServingStatus::NotServing,
             "" | SERVICE_NAME => ServingStatus::Serving,
             _ => ServingStatus::ServiceUnknown,
         }
@@ -41,7 +42,7 @@ impl health_server::Health for Health {
         request: Request<HealthCheckRequest>,
     ) -> Result<Response<Self::WatchStream>, Status> {
         let first = self.status(&request);
-        let draining = self.draining.clone();
+        let draining = self.0.shutdown.draining.clone();
         Ok(Response::new(Box::pin(async_stream::stream! {
             yield Ok(HealthCheckResponse { status: first.into() });
             if first == ServingStatus::Serving {

@@ -1,64 +1,92 @@
 //! One `SolveBatches` stream: reads a bounded amount ahead, and answers in order.
+//!
+//! Hard boards are queued in the order of their batches, so none waits for a later batch's. A batch
+//! shrinks after its first tries, so a stream can read far past a hard board and find work for other cores.
 
 use std::{pin::pin, sync::Arc};
 
 use curling_proto::flat::{Flat, RequestIn, ResponseOut, STREAM_ITEMS};
 use curling_proto::{Encoded, v1};
-use futures_util::{Stream, StreamExt, TryFutureExt, TryStreamExt, stream::FuturesOrdered};
-use tokio_util::sync::CancellationToken;
+use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream::FuturesOrdered};
 use tonic::{Status, Streaming};
 
-use super::batch;
-use super::job::{Job, Settings};
-use crate::{context::Context, limits::Reservation, shutdown::shutting_down};
+use super::batch::{Batch, TriedBatch};
+use super::job::Job;
+use crate::{context::Context, shutdown::shutting_down};
 
-/// A stream reads another batch only while its backlog is below this. The index is the number of
-/// batches in flight, so a stream with none always reads, and one with a large batch reads a second.
-const MAX_BACKLOG: [usize; 3] = [usize::MAX, 1 << 20, 320 << 10];
+/// A stream reads a second batch, and any more, only while its unanswered batches hold less than this.
+const MAX_BACKLOG: [usize; 2] = [1 << 20, 320 << 10];
 
 /// Gives the responses. Requests are read only while these are being taken.
 pub(super) fn answer(
     requests: Streaming<Encoded<RequestIn>>,
-    settings: Arc<Settings>,
-    context: Context,
-    draining: CancellationToken,
+    context: Arc<Context>,
 ) -> impl Stream<Item = Result<ResponseOut, Status>> {
     async_stream::stream! {
         let mut requests = pin!(requests.and_then(|request| context.decode(request, Ok)));
-        let mut in_flight = FuturesOrdered::new();
-        let submit = |Flat { rest, items }: RequestIn| {
-            let v1::SolveBatchesRequest { batch_id, boards: _, options } = rest;
-            let job = Job::new(&settings, options, &context)
-                .map_err(|error| Status::invalid_argument(format!("batch {batch_id}: {error}")))?;
-            let rest = v1::SolveBatchesResponse { batch_id, solutions: Vec::new() };
-            Ok(batch::solve(job, items, STREAM_ITEMS)?.map_ok(|(items, memory)| (Flat { rest, items }, memory)))
-        };
-        let ending = loop {
-            let max_backlog = MAX_BACKLOG[in_flight.len().min(2)];
-            let next_request = async {
-                context.memory.wait_until_below(max_backlog).await;
-                requests.next().await
+        let mut trying = FuturesOrdered::new();
+        let mut finishing = FuturesOrdered::new();
+        let mut backlog = 0;
+        let mut is_reading = true;
+        let mut failure = None;
+        while is_reading || !trying.is_empty() || !finishing.is_empty() {
+            // Reading ahead is a luxury, which a server that is short of memory does without.
+            let has_room = match trying.len() + finishing.len() {
+                0 => true,
+                batches => backlog < MAX_BACKLOG[usize::from(batches > 1)] && !context.shared.limits.is_over_half_full(),
             };
             tokio::select! {
                 biased;
-                () = draining.cancelled() => break Some(shutting_down()),
-                Some(answered) = in_flight.next() => yield leave_backlog(answered),
-                request = next_request => match request.map(|request| request.and_then(submit)) {
-                    Some(Ok(response)) => in_flight.push_back(response),
-                    Some(Err(refusal)) => break Some(refusal),
-                    None => break None,
-                },
+                () = context.shared.shutdown.draining.cancelled(), if is_reading => {
+                    is_reading = false;
+                    failure = Some(shutting_down());
+                }
+                Some((size, response)) = finishing.next() => {
+                    backlog -= size;
+                    yield response;
+                }
+                Some((batch_id, old_size, tried)) = trying.next() => {
+                    let size = Result::as_ref(&tried).map_or(0, TriedBatch::size);
+                    backlog = backlog + size - old_size;
+                    finishing.push_back(finish(batch_id, tried, context.claim.allow(backlog)).map(move |response| (size, response)));
+                }
+                request = requests.next(), if is_reading && has_room => {
+                    match request.map(|request| admit(request?, backlog, &context)).transpose() {
+                        Ok(Some((batch_id, batch))) => {
+                            let size = batch.size();
+                            backlog += size;
+                            trying.push_back(batch.try_all().map(move |tried| (batch_id, size, tried)));
+                        }
+                        ending => {
+                            is_reading = false;
+                            failure = ending.err();
+                        }
+                    }
+                }
             }
-        };
-        while let Some(answered) = in_flight.next().await {
-            yield leave_backlog(answered);
         }
-        if let Some(status) = ending {
+        if let Some(status) = failure {
             yield Err(status);
         }
     }
 }
 
-fn leave_backlog(answered: Result<(ResponseOut, Vec<Reservation>), Status>) -> Result<ResponseOut, Status> {
-    answered.map(|(response, _memory)| response)
+fn admit(request: RequestIn, backlog: usize, context: &Arc<Context>) -> Result<(u64, Batch), Status> {
+    let v1::SolveBatchesRequest { batch_id, boards: _, options } = request.rest;
+    let job = Job::new(context, options)
+        .map_err(|error| Status::invalid_argument(format!("batch {batch_id}: {error}")))?;
+    let batch = Batch { job, boards: request.items, field: STREAM_ITEMS };
+    context.claim.allow(backlog + batch.size())?;
+    Ok((batch_id, batch))
+}
+
+/// Queues the batch's hard boards at once, if there is `room` for them.
+fn finish(
+    batch_id: u64,
+    tried: Result<TriedBatch, Status>,
+    room: Result<(), Status>,
+) -> impl Future<Output = Result<ResponseOut, Status>> {
+    let solutions = room.and(tried).map(TriedBatch::finish);
+    let rest = v1::SolveBatchesResponse { batch_id, solutions: Vec::new() };
+    async move { Ok(Flat { rest, items: solutions?.await? }) }
 }

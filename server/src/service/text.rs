@@ -1,23 +1,39 @@
 //! `ReadBoards`: the entries of a text, as far as one response holds them.
 
-use std::io::Read;
+use std::{sync::Arc, time::Duration};
 
 use curling_core::ThrowLimit;
 use curling_proto::v1::{self, TextEntryKind};
 use curling_proto::{MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES};
 use curling_reader::{BoardReader, Entry, Layout, Pace, Problem};
 use prost_reflect::prost::Message;
+use tonic::Status;
+
+use crate::context::{Context, Stop, Stoppable};
 
 /// A text of this size is read within a millisecond.
-pub(super) const MAX_INLINE_BYTES: usize = 2 << 10;
+const SMALL_TEXT: usize = 2 << 10;
 
 /// An entry may take this many times the memory of its text.
-pub(super) const MAX_GROWTH: usize = 200;
+const MAX_GROWTH: usize = 200;
 
 /// The most that an entry adds to a response beyond its own length, and the most that ends a response.
 const FRAMING_BYTES: usize = 16;
 
-pub(super) fn read(text: impl Read) -> v1::ReadBoardsResponse {
+pub(super) async fn read(text: String, context: &Context) -> Result<v1::ReadBoardsResponse, Status> {
+    context.claim.allow(text.len() + MAX_MESSAGE_BYTES.min(MAX_GROWTH * text.len()))?;
+    let size = text.len();
+    let text = Arc::new(text);
+    let work = move |stop: Stop| Ok(entries(Stoppable { bytes: text.as_bytes(), stop }));
+    let response = context.convert(size, SMALL_TEXT, work.clone()).await?;
+    // Only a text of very many titles takes so long that it is stopped, which leaves an error with no line.
+    match response.entries.last() {
+        Some(v1::TextEntry { line: 0, .. }) => context.search_slowly(Duration::MAX, work).await,
+        _ => Ok(response),
+    }
+}
+
+fn entries(text: Stoppable) -> v1::ReadBoardsResponse {
     let mut entries = Vec::new();
     let mut size = FRAMING_BYTES;
     for entry in BoardReader::new(text, Layout::Strict, Pace::Ready).map(convert) {

@@ -4,10 +4,13 @@ use std::{io, net::SocketAddr, time::Duration};
 
 use tokio::net::TcpListener;
 
-use super::socket::SharedSocket;
+use crate::peer::SharedSocket;
 
 /// The pause before the next try when no connection can be taken.
 pub(crate) const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+#[cfg(target_os = "linux")]
+const UNSENT_BYTES: u32 = 32 << 10;
 
 pub(crate) enum Listener {
     Tcp(TcpListener),
@@ -22,6 +25,9 @@ impl Listener {
                 let (socket, address) = listener.accept().await?;
                 // It fails only for a peer that is gone already, which the first read notices.
                 let _ = socket.set_nodelay(true);
+                // Otherwise the system would hold megabytes for a slow reader, and charge them to the container.
+                #[cfg(target_os = "linux")]
+                let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_BYTES);
                 Ok((SharedSocket::new(socket), Some(address)))
             }
             #[cfg(unix)]

@@ -4,16 +4,14 @@
 //! or handshake timeout, waits for every stream at shutdown, and reports a deadline as `CANCELLED`.
 
 mod listener;
-mod peer;
-mod reset;
-mod socket;
+pub(crate) mod metrics;
 mod timers;
 
-use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use curling_proto::socket::Socket;
 use futures_util::FutureExt;
-use http::Request;
+use http::{Request, Response};
 use hyper::{body::Incoming, service::service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::server::conn::auto;
@@ -22,15 +20,17 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::TaskTracker;
 use tonic::{Status, body::Body};
-use tower::ServiceExt;
+use tower::util::BoxCloneSyncService;
 
-pub(crate) use self::listener::{ACCEPT_PAUSE, Listener};
+pub(crate) use self::listener::Listener;
+use self::listener::{ACCEPT_PAUSE, lacks_descriptors};
 use self::timers::{HeadTimer, PingTimer};
-use self::{listener::lacks_descriptors, reset::ResettableTasks, socket::SharedSocket};
-pub(crate) use self::{peer::Peer, reset::this_stream};
-use crate::limits::{CONNECTION_BYTES, Quota, STREAM_WINDOW};
-use crate::middleware::{Next, max_calls};
-use crate::{Config, Shared};
+use crate::limits::{Place, STREAM_WINDOW};
+use crate::peer::{Peer, ResettableTasks, SharedSocket};
+use crate::{shared::Shared, site::Site};
+
+/// A way in that takes requests as they are.
+pub type DirectService = BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>;
 
 /// A lack of room is logged only this often.
 const WARNING_INTERVAL: Duration = Duration::from_secs(1);
@@ -42,25 +42,19 @@ const HTTP1_BUFFER: usize = 64 << 10;
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Connections {
-    service: Next,
+    site: Arc<Site>,
     http: auto::Builder<ResettableTasks>,
-    peer_timeout: Duration,
-    ping_timeout: Duration,
-    quota: Arc<Quota>,
     tasks: TaskTracker,
     one_closed: Notify,
     shared: Arc<Shared>,
 }
 
 impl Connections {
-    pub(crate) fn new(config: &Config, service: Next, shared: Arc<Shared>) -> Self {
-        let max = shared.budget.max_connections;
+    pub(crate) fn new(shared: Arc<Shared>) -> Self {
+        let site = Site::new(shared.clone());
         Self {
-            service,
-            http: http_settings(config),
-            peer_timeout: config.peer_timeout,
-            ping_timeout: config.ping_timeout.unwrap_or(config.peer_timeout),
-            quota: Quota::new(max, format!("{max} connections")),
+            site,
+            http: http_settings(&shared),
             tasks: TaskTracker::new(),
             one_closed: Notify::new(),
             shared,
@@ -87,7 +81,7 @@ impl Connections {
                 }
                 Err(error) => {
                     if lacks_descriptors(&error) {
-                        self.quota.evict_idlest();
+                        self.shared.limits.evict_idle_connection();
                     }
                     wait_for_room(&error.to_string()).await;
                 }
@@ -97,9 +91,8 @@ impl Connections {
 
     fn admit(self: &Arc<Self>, socket: SharedSocket, address: Option<SocketAddr>) -> Result<(), Status> {
         let peer = Peer::new(socket, address, self.shared.shutdown.closing.child_token());
-        let claims = (self.quota.claim(1, &peer.holder)?, self.shared.memory.set_aside(CONNECTION_BYTES));
+        let claim = self.shared.limits.admit(Place::Connection, peer.holder.clone())?;
         let this = self.clone();
-        self.shared.metrics.open_connections.inc();
         self.tasks.spawn(async move {
             let serve = async {
                 if let Some(stream) = peer.close.run_until_cancelled(this.handshake(&peer)).await.flatten() {
@@ -114,8 +107,7 @@ impl Connections {
             };
             // An evicted connection was idle, and a newcomer is waiting for its descriptor.
             peer.holder.evicted.run_until_cancelled(serve).await;
-            drop((peer, claims));
-            this.shared.metrics.open_connections.dec();
+            drop((peer, claim));
             this.one_closed.notify_one();
         });
         Ok(())
@@ -124,7 +116,7 @@ impl Connections {
     async fn handshake(&self, peer: &Peer) -> Option<Box<dyn Socket>> {
         let socket = peer.socket.clone();
         let Some(tls) = self.shared.credentials.tls() else { return Some(Box::new(socket)) };
-        match timeout(self.peer_timeout, tls.acceptor.accept(socket))
+        match timeout(self.shared.config.peer_timeout, tls.acceptor.accept(socket))
             .await
             .unwrap_or_else(|late| Err(late.into()))
         {
@@ -147,27 +139,29 @@ impl Connections {
         theirs
     }
 
-    /// The service as one peer sees it that needs no socket, since it hands over its requests itself.
-    pub(crate) fn direct(&self) -> Next {
+    /// A connection that needs no socket, since its peer is in this process and hands over its requests.
+    pub(crate) fn direct(&self) -> DirectService {
         let socket = SharedSocket::new(tokio::io::empty());
         let peer = Peer::new(socket, None, self.shared.shutdown.closing.child_token());
-        Next::new(self.service.clone().map_request(move |mut request: Request<Body>| {
-            request.extensions_mut().insert(peer.clone());
-            request
+        let site = self.site.clone();
+        DirectService::new(tower::service_fn(move |request| {
+            site.clone().answer(peer.clone(), request).map(Ok)
         }))
     }
 
     /// Runs a connection to its end.
     async fn serve(&self, socket: Box<dyn Socket>, peer: &Arc<Peer>) {
-        let service = service_fn(|mut request: Request<Incoming>| {
+        let service = service_fn(|request: Request<Incoming>| {
             peer.version.get_or_init(|| request.version());
-            request.extensions_mut().insert(peer.clone());
-            self.service.clone().oneshot(request.map(Body::new))
+            self.site.clone().answer(peer.clone(), request.map(Body::new)).map(Ok::<_, Infallible>)
         });
+        let config = &self.shared.config;
         let mut http = self.http.clone();
         http.http1().timer(HeadTimer(peer.clone()));
         let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));
-        let mut dead = pin!(peer.wait_until_dead(self.peer_timeout, self.ping_timeout));
+        let mut dead = pin!(
+            peer.wait_until_dead(config.peer_timeout, config.ping_timeout.unwrap_or(config.peer_timeout))
+        );
         let mut is_leaving = false;
         let mut timed_out = pin!(peer.close.cancelled().then(|()| sleep(CLOSE_TIMEOUT)));
         let ended = loop {
@@ -194,12 +188,13 @@ impl Connections {
     }
 }
 
-fn http_settings(config: &Config) -> auto::Builder<ResettableTasks> {
+fn http_settings(shared: &Shared) -> auto::Builder<ResettableTasks> {
+    let config = &shared.config;
     // hyper adds these to the time of day, which a longer one could overflow.
     let bounded = |timeout: Duration| timeout.min(Duration::from_hours(24 * 365));
     // Every call that can be admitted has a window of its own, so that a stalled stream never blocks
     // its connection, and a call past the limit is refused rather than left queueing.
-    let max_calls = max_calls(config);
+    let max_calls = shared.limits.max_calls();
     let mut http = auto::Builder::new(ResettableTasks);
     http.http1().header_read_timeout(bounded(config.peer_timeout)).max_buf_size(HTTP1_BUFFER);
     http.http2()

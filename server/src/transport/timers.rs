@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use hyper::rt::{Sleep, Timer};
 use tokio::time::sleep;
 
-use super::Peer;
+use crate::peer::Peer;
 
 /// hyper pings only a peer that has sent nothing for a while, but a proxy takes a server that sends
 /// nothing for frozen. On this clock no time seems to pass between reads, so hyper pings regularly.

@@ -5,7 +5,7 @@ use std::{fmt::Display, sync::LazyLock};
 use bytes::Bytes;
 use curling_proto::MAX_BATCH_BOARDS;
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, prost::Message};
-use serde_json::json;
+use serde_json::value::RawValue;
 use tonic::Status;
 
 use super::json_batch;
@@ -36,12 +36,12 @@ impl Schema {
 
     /// Reads a `SolveBatch` request that is written in the usual way, ten times as fast.
     pub(super) fn usual_batch_from_json(&self, json: &[u8]) -> Option<Bytes> {
-        if !self.is_batch() || has_too_many_values(json) {
+        if has_too_many_values(json) {
             return None;
         }
         let (mut message, options) = json_batch::read_request(str::from_utf8(json).ok()?)?;
-        let rest = DynamicMessage::deserialize(self.0.input(), json!({ "options": options })).ok()?;
-        rest.encode(&mut message).ok()?;
+        let rest = format!(r#"{{"options": {}}}"#, options.map_or("null", RawValue::get));
+        message.extend(self.request_from_json(rest.as_bytes()).ok()?);
         Some(message.into())
     }
 
@@ -140,6 +140,9 @@ mod tests {
             (r#"{"boards": [BOARD, BOARD], "options": null}"#, true),
             (r#"{"options": {"max_throws": "12", "timeLimit": "1.5s"}, "boards": [BOARD]}"#, true),
             (r#"{"boards": [BOARD], "options": {}}"#, true),
+            (r#"{"boards": [BOARD], "options": {"max_throws": 5, "maxThrows": 7}}"#, false),
+            (r#"{"boards": [BOARD], "options": {"maxThrows": 5, "maxThrows": 7}}"#, false),
+            (r#"{"boards": [BOARD], "boards": []}"#, false),
             (r#"{"boards": [BOARD], "options": {"maxThrow": 12}}"#, false),
             (r#"{"boards": [BOARD], "option": {}}"#, false),
             (r#"{"boards": [BOARD]} x"#, false),

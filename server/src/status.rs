@@ -22,14 +22,18 @@ pub(crate) const STATUSES: [(Code, &str, StatusCode); 13] = [
 ];
 
 /// The name in gRPC. In lower case, it is the name in Connect.
-pub(super) fn code_name(code: Code) -> &'static str {
+pub(crate) fn code_name(code: Code) -> &'static str {
     describe(code).1
 }
 
-pub(super) fn http_status(code: Code) -> StatusCode {
+pub(crate) fn http_status(code: Code) -> StatusCode {
     describe(code).2
 }
 
 fn describe(code: Code) -> (Code, &'static str, StatusCode) {
-    STATUSES.into_iter().find(|status| status.0 == code).unwrap_or(STATUSES[0])
+    STATUSES[index_of(code)]
+}
+
+pub(crate) fn index_of(code: Code) -> usize {
+    STATUSES.iter().position(|status| status.0 == code).unwrap_or(0)
 }

@@ -13,7 +13,7 @@ use tokio::sync::{Notify, futures::OwnedNotified};
 use crate::sync::lock;
 
 /// A socket with nothing on top of it.
-pub(super) trait RawSocket: Socket {
+pub(crate) trait RawSocket: Socket {
     /// What the system has said of its input, if anything.
     fn readiness(&self) -> Option<io::Result<Ready>> {
         None
@@ -44,23 +44,23 @@ pub(crate) struct SharedSocket {
 }
 
 impl SharedSocket {
-    pub(super) fn new(socket: impl RawSocket) -> Self {
+    pub(crate) fn new(socket: impl RawSocket) -> Self {
         Self { raw: Arc::new(Mutex::new(socket)), was_read: Arc::default() }
     }
 
     /// Completes when anything is read after this call.
-    pub(super) fn next_read(&self) -> OwnedNotified {
+    pub(crate) fn next_read(&self) -> OwnedNotified {
         self.was_read.clone().notified_owned()
     }
 
     /// Whether the peer has closed its end, even if some of what it sent is still unread.
-    pub(super) fn has_hung_up(&self) -> bool {
+    pub(crate) fn has_hung_up(&self) -> bool {
         matches!(lock(&self.raw).readiness(), Some(Ok(ready)) if ready.is_read_closed())
     }
 
     /// A socket that is closed with input unread is reset, and the peer may lose the refusal that it
     /// was just sent. So this ends the output, and throws the input away until the peer closes too.
-    pub(super) async fn close_gently(mut self) -> io::Result<u64> {
+    pub(crate) async fn close_gently(mut self) -> io::Result<u64> {
         self.shutdown().await?;
         tokio::io::copy(&mut self, &mut tokio::io::sink()).await
     }

@@ -1,5 +1,8 @@
 //! The far end of a connection.
 
+mod reset;
+mod socket;
+
 use std::sync::{Arc, OnceLock};
 use std::{net::SocketAddr, time::Duration};
 
@@ -7,49 +10,35 @@ use http::Version;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::socket::SharedSocket;
-use crate::caller::Caller;
-use crate::limits::{Activity, Holder, Quota};
+pub(crate) use self::reset::{ResettableTasks, this_stream};
+pub(crate) use self::socket::SharedSocket;
+use crate::limits::Holder;
 
 const HANGUP_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) struct Peer {
     /// There is none on a Unix socket, or in memory.
     pub(crate) address: Option<SocketAddr>,
-    pub(super) socket: SharedSocket,
+    pub(crate) socket: SharedSocket,
     /// The version of its first request.
-    pub(super) version: OnceLock<Version>,
-    pub(crate) holder: Holder,
+    pub(crate) version: OnceLock<Version>,
+    pub(crate) holder: Arc<Holder>,
     /// Cancelling this closes the connection.
     pub(crate) close: CancellationToken,
-    /// A gRPC channel keeps one health watcher open for as long as it lives, so each has room for one.
-    pub(crate) watcher: Arc<Quota>,
 }
 
 impl Peer {
-    pub(super) fn new(
+    pub(crate) fn new(
         socket: SharedSocket,
         address: Option<SocketAddr>,
         close: CancellationToken,
     ) -> Arc<Self> {
-        let holder = Holder {
-            caller: Caller::new_connection(),
-            activity: Activity::new(None),
-            evicted: CancellationToken::new(),
-        };
-        Arc::new(Self {
-            address,
-            socket,
-            version: OnceLock::new(),
-            holder,
-            close,
-            watcher: Quota::unlimited(),
-        })
+        Arc::new(Self { address, socket, version: OnceLock::new(), holder: Holder::of_connection(), close })
     }
 
     /// An HTTP/2 peer is pinged after `interval`, and is dead if it then sends nothing for `grace`. Any
     /// byte counts, since on a slow link its answer may be far back in the queue.
-    pub(super) async fn wait_until_dead(&self, interval: Duration, grace: Duration) {
+    pub(crate) async fn wait_until_dead(&self, interval: Duration, grace: Duration) {
         loop {
             let mut next_read = std::pin::pin!(self.socket.next_read());
             let is_silent =

@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use futures_util::{Stream, TryStreamExt};
-use http::{HeaderValue, Request, Response};
+use http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Body as _, Frame};
 use tonic::{Status, body::Body};
-use tower::ServiceExt;
 
 use super::gzip;
-use crate::{context::Context, limits::Allowance, method::Method, middleware::Next};
+use crate::{context::Context, service};
 
-const ENCODING: &str = "grpc-encoding";
-pub(crate) const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
+const ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
+pub(super) const ACCEPT_ENCODING: HeaderName = HeaderName::from_static("grpc-accept-encoding");
 
 /// A flag for compression and a big-endian length stand before each message.
 pub(super) const PREFIX: usize = 5;
@@ -25,35 +24,34 @@ pub(super) fn prefix(is_compressed: bool, length: usize) -> Bytes {
     Bytes::copy_from_slice(&[is_compressed.into(), a, b, c, d])
 }
 
+/// The status in a response's trailers, unless all went well.
+pub(super) fn failure(trailers: &HeaderMap) -> Option<Status> {
+    trailers
+        .get(Status::GRPC_STATUS)
+        .filter(|code| *code != "0")
+        .and_then(|_| Status::from_header_map(trailers))
+}
+
 pub(super) async fn serve(
     mut request: Request<Body>,
-    allowance: Arc<Allowance>,
-    context: Context,
-    next: Next,
+    context: &Arc<Context>,
 ) -> Result<Response<Body>, Status> {
     let is_gzip = gzip::is_named(request.headers_mut().remove(ENCODING).as_ref())?;
     // Most clients offer gzip by default, but only one that uses it has a link slow enough to gain.
     let compresses = is_gzip && request.headers().get(ACCEPT_ENCODING).is_some_and(gzip::is_listed);
-    let takes_one = Method::of(request.uri().path()).takes_one_message();
-    let plain = |body| {
-        plain_messages(Input { body, data: Bytes::new() }, takes_one, is_gzip, allowance, context.clone())
-    };
-    let mut response =
-        next.oneshot(request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))))).await?;
+    let plain = |body| plain_messages(Input { body, data: Bytes::new(), context: context.clone() }, is_gzip);
+    let request = request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))));
+    let mut response = service::serve(request, context).await?;
     if compresses && !response.body().is_end_stream() {
         response.headers_mut().insert(ENCODING, HeaderValue::from_static("gzip"));
-        response = response.map(|body| Body::new(StreamBody::new(compressed_messages(body, context))));
+        response =
+            response.map(|body| Body::new(StreamBody::new(compressed_messages(body, context.clone()))));
     }
     Ok(response)
 }
 
-fn plain_messages(
-    mut input: Input,
-    takes_one: bool,
-    is_gzip: bool,
-    allowance: Arc<Allowance>,
-    context: Context,
-) -> impl Stream<Item = Result<Bytes, Status>> {
+fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<Bytes, Status>> {
+    let takes_one = input.context.method.takes_one_message();
     async_stream::try_stream! {
         if takes_one && !input.wait_for_data().await {
             Err(Status::invalid_argument("this call takes one message, but the request has none"))?;
@@ -61,7 +59,7 @@ fn plain_messages(
         while input.wait_for_data().await {
             let head = input.take_all(PREFIX).await?;
             let mut length = (&head[1..]).get_u32() as usize;
-            allowance.allow_request(length)?;
+            input.context.allow_request(length)?;
             let mut compressed = None;
             if head[0] == 0 {
                 yield head;
@@ -80,7 +78,7 @@ fn plain_messages(
                 Err(Status::invalid_argument("this call takes one message, but the request has more"))?;
             }
             if let Some(message) = compressed {
-                let plain = gzip::decompress(message, &allowance, &context).await?;
+                let plain = gzip::decompress(message, &input.context).await?;
                 yield prefix(false, plain.len());
                 yield plain;
                 // One window of small messages can take long to expand.
@@ -91,7 +89,10 @@ fn plain_messages(
 }
 
 /// tonic gives only whole messages, though perhaps several at once.
-fn compressed_messages(mut body: Body, context: Context) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
+fn compressed_messages(
+    mut body: Body,
+    context: Arc<Context>,
+) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
     async_stream::try_stream! {
         while let Some(frame) = body.frame().await {
             match frame?.into_data() {
@@ -109,6 +110,7 @@ fn compressed_messages(mut body: Body, context: Context) -> impl Stream<Item = R
 struct Input {
     body: Body,
     data: Bytes,
+    context: Arc<Context>,
 }
 
 impl Input {
@@ -116,7 +118,10 @@ impl Input {
     async fn wait_for_data(&mut self) -> bool {
         while self.data.is_empty() {
             match self.body.frame().await {
-                Some(Ok(frame)) => self.data = frame.into_data().unwrap_or_default(),
+                Some(Ok(frame)) => {
+                    self.data = frame.into_data().unwrap_or_default();
+                    self.context.claim.holder.note_bytes(self.data.len());
+                }
                 // The stream was reset. That must not pass for its end; the call notices by itself.
                 Some(Err(_)) => std::future::pending().await,
                 None => return false,
@@ -133,6 +138,9 @@ impl Input {
     }
 
     async fn take_all(&mut self, length: usize) -> Result<Bytes, Status> {
+        if self.data.len() >= length {
+            return Ok(self.data.split_to(length));
+        }
         let mut bytes = Vec::with_capacity(length);
         while bytes.len() < length {
             bytes.extend_from_slice(&self.take_some(length - bytes.len()).await?);

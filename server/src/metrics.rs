@@ -1,17 +1,17 @@
 //! Prometheus metrics.
 
-pub(crate) mod endpoint;
-
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use curling_core::Outcome;
+use curling_core::{Outcome, Solution};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::{Metric, Registry};
+use tonic::Code;
 
-use crate::{limits::Budget, method::Method, middleware::STATUSES};
+use crate::method::Method;
+use crate::status::{STATUSES, index_of};
 
 pub(crate) type Seconds = Counter<f64, AtomicU64>;
 
@@ -23,20 +23,45 @@ const UNNAMED: &str = "(unnamed)";
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
 /// Boards by outcome, counted away from the shared counters.
-#[derive(Default)]
-pub(crate) struct Tally {
-    pub(crate) searched: [u64; Outcome::NAMES.len()],
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BoardCounts {
+    searched: [u64; Outcome::NAMES.len()],
     pub(crate) invalid: u64,
 }
 
+impl BoardCounts {
+    #[inline]
+    pub(crate) fn add(&mut self, solution: &Solution) {
+        self.searched[solution.outcome.index()] += 1;
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.searched = std::array::from_fn(|outcome| self.searched[outcome] + other.searched[outcome]);
+        self.invalid += other.invalid;
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct CallerCounters {
+    pub(crate) calls: Counter,
+    pub(crate) cpu_seconds: Seconds,
+}
+
+/// A method's series are looked up once, and not for each call.
+struct MethodSeries {
+    name: &'static str,
+    calls: [Counter; STATUSES.len()],
+    seconds: Histogram,
+}
+
 pub(crate) struct Metrics {
-    registry: Registry,
+    pub(crate) registry: Registry,
     searched_boards: [Counter; Outcome::NAMES.len()],
     invalid_boards: Counter,
-    calls: Family<Labels<2>, Counter>,
+    methods: Vec<MethodSeries>,
     caller_calls: Family<CallerLabel, Counter>,
     caller_seconds: Family<CallerLabel, Seconds>,
-    call_seconds: Family<Labels<1>, Histogram>,
+    pub(crate) unnamed: CallerCounters,
     batch_seconds: Histogram,
     queued_boards: Family<Labels<1>, Gauge>,
     pub(crate) open_streams: Gauge,
@@ -44,7 +69,7 @@ pub(crate) struct Metrics {
     pub(crate) open_connections: Gauge,
     memory_reserved: Family<Labels<1>, Gauge>,
     /// This has no series without TLS.
-    certificate_expiry: Family<Labels<0>, Gauge>,
+    pub(crate) certificate_expiry: Family<Labels<0>, Gauge>,
 }
 
 /// The buckets go from 0.1 ms to 26 s.
@@ -52,8 +77,8 @@ fn latencies() -> Histogram {
     Histogram::new(exponential_buckets(0.0001, 4.0, 10))
 }
 
-fn caller_label(name: Option<&str>) -> CallerLabel {
-    [("caller", name.unwrap_or(UNNAMED).to_owned())]
+fn caller_label(name: &str) -> CallerLabel {
+    [("caller", name.to_owned())]
 }
 
 fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
@@ -62,27 +87,31 @@ fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metri
 }
 
 impl Metrics {
-    pub(crate) fn new(dropped_log_lines: Counter, budget: Budget) -> Self {
+    pub(crate) fn new(dropped_log_lines: Counter, max_memory: usize) -> Self {
         let mut registry = Registry::with_prefix("curling");
         let to = &mut registry;
         add(to, "log_lines_dropped", "Log lines that standard error did not take", dropped_log_lines);
         to.register("build", "The release", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
         add(to, "memory_budget_bytes", "The setting of --max-memory", Gauge::<i64>::default())
-            .set(budget.total as i64);
+            .set(max_memory as i64);
         let boards = add(to, "boards", "Boards answered", Family::<Labels<1>, Counter>::default());
-        let by_method = Family::<_, _>::new_with_constructor(latencies);
-        let metrics = Self {
+        let calls = add(to, "calls", "Calls ended", Family::<Labels<2>, Counter>::default());
+        let by_method = Family::<Labels<1>, _>::new_with_constructor(latencies);
+        let call_seconds = add(to, "call_seconds", "Time from a call's start to its end", by_method);
+        // A series that appeared with its first event would hide that event from `increase()`.
+        let series = |name| MethodSeries {
+            name,
+            calls: STATUSES
+                .map(|(_, status, _)| calls.get_or_create_owned(&[("method", name), ("status", status)])),
+            seconds: call_seconds.get_or_create_owned(&[("method", name)]),
+        };
+        let mut metrics = Self {
             searched_boards: Outcome::NAMES
                 .map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
             invalid_boards: boards.get_or_create_owned(&[("outcome", "invalid")]),
-            calls: add(to, "calls", "Calls ended", Family::default()),
-            caller_calls: add(
-                to,
-                "caller_calls",
-                "Calls ended, by the name of their token",
-                Family::default(),
-            ),
-            call_seconds: add(to, "call_seconds", "Time from a call's start to its end", by_method),
+            methods: Method::names().map(series).collect(),
+            caller_calls: add(to, "caller_calls", "Calls ended, by their token's name", Family::default()),
+            unnamed: CallerCounters::default(),
             batch_seconds: add(to, "batch_seconds", "Time from reading a batch to solving it", latencies()),
             queued_boards: add(to, "queued_boards", "Boards waiting for a worker", Family::default()),
             open_streams: add(to, "open_streams", "SolveBatches streams open now", Gauge::default()),
@@ -108,13 +137,7 @@ impl Metrics {
             ),
             registry,
         };
-        // A series that appeared with its first event would hide that event from `increase()`.
-        for method in Method::names() {
-            for (_, status, _) in STATUSES {
-                metrics.calls.get_or_create_owned(&[("method", method), ("status", status)]);
-            }
-        }
-        metrics.add_caller(UNNAMED);
+        metrics.unnamed = metrics.add_caller(UNNAMED);
         metrics
     }
 
@@ -126,34 +149,29 @@ impl Metrics {
         self.memory_reserved.get_or_create_owned(&[("part", part)])
     }
 
-    pub(crate) fn add_caller(&self, name: &str) {
-        self.caller_calls.get_or_create_owned(&caller_label(Some(name)));
-        self.cpu_seconds(Some(name));
-    }
-
-    pub(crate) fn cpu_seconds(&self, caller: Option<&str>) -> Seconds {
-        self.caller_seconds.get_or_create_owned(&caller_label(caller))
-    }
-
-    pub(crate) fn count_call(
-        &self,
-        method: &'static str,
-        status: &'static str,
-        caller: Option<&str>,
-        seconds: f64,
-    ) {
-        self.caller_calls.get_or_create(&caller_label(caller)).inc();
-        self.calls.get_or_create(&[("method", method), ("status", status)]).inc();
-        self.call_seconds.get_or_create(&[("method", method)]).observe(seconds);
-    }
-
-    pub(crate) fn count_batch<'a>(&self, tallies: impl Iterator<Item = &'a Tally>, elapsed: Duration) {
-        for tally in tallies {
-            for (counter, boards) in self.searched_boards.iter().zip(tally.searched) {
-                counter.inc_by(boards);
-            }
-            self.invalid_boards.inc_by(tally.invalid);
+    pub(crate) fn add_caller(&self, name: &str) -> CallerCounters {
+        CallerCounters {
+            calls: self.caller_calls.get_or_create_owned(&caller_label(name)),
+            cpu_seconds: self.caller_seconds.get_or_create_owned(&caller_label(name)),
         }
+    }
+
+    pub(crate) fn remove_caller(&self, name: &str) {
+        self.caller_calls.remove(&caller_label(name));
+        self.caller_seconds.remove(&caller_label(name));
+    }
+
+    pub(crate) fn count_call(&self, method: Method, code: Code, seconds: f64) {
+        if let Some(series) = self.methods.iter().find(|series| series.name == method.name()) {
+            series.calls[index_of(code)].inc();
+            series.seconds.observe(seconds);
+        }
+    }
+
+    pub(crate) fn count_batch(&self, boards: BoardCounts, elapsed: Duration) {
+        let counters =
+            self.searched_boards.iter().zip(boards.searched).chain([(&self.invalid_boards, boards.invalid)]);
+        counters.filter(|&(_, count)| count > 0).for_each(|(counter, count)| _ = counter.inc_by(count));
         self.batch_seconds.observe(elapsed.as_secs_f64());
     }
 }

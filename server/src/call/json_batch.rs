@@ -11,15 +11,15 @@ use prost_reflect::prost::Message;
 use prost_reflect::prost::encoding::{self, WireType};
 use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Request<'a> {
     #[serde(borrow)]
     boards: Vec<Object<Board<'a>>>,
-    #[serde(default)]
-    options: Value,
+    #[serde(borrow)]
+    options: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -31,7 +31,7 @@ struct Board<'a> {
 }
 
 /// Gives the boards in wire form, and the options as they are.
-pub(super) fn read_request(json: &str) -> Option<(Vec<u8>, Value)> {
+pub(super) fn read_request(json: &str) -> Option<(Vec<u8>, Option<&RawValue>)> {
     let Object(Request { boards, options }) = serde_json::from_str(json).ok()?;
     let mut message = Vec::with_capacity(json.len());
     let mut board = v1::Board::default();

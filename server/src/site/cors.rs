@@ -3,26 +3,22 @@
 //! tower-http writes the headers. By itself it would refuse nothing and answer every `OPTIONS`
 //! request, so it gets only the requests of pages that are allowed.
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
+use futures_util::FutureExt;
 use http::header::{HOST, ORIGIN};
 use http::{Method, Request, Response, StatusCode};
-use tonic::{Status, body::Body};
-use tower::{Layer, ServiceExt};
+use tonic::body::Body;
+use tower::{Layer, ServiceExt, service_fn};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 use url::{Host, Url};
 
-use super::call::{REQUEST_ID, header_text};
-use super::{Middleware, Next};
+use crate::call::{REQUEST_ID, header_text};
 
 pub(super) struct Cors {
     origins: Vec<String>,
     headers: CorsLayer,
 }
-
-/// Marks a request from a page that is not allowed, for the next layer to refuse and log.
-#[derive(Clone)]
-pub(super) struct ForbiddenOrigin(pub(super) String);
 
 impl Cors {
     pub(super) fn new(origins: &[String]) -> Self {
@@ -34,26 +30,30 @@ impl Cors {
             .max_age(Duration::from_hours(2));
         Self { origins: origins.iter().map(|origin| as_browsers_write(origin)).collect(), headers }
     }
-}
 
-impl Middleware for Cors {
-    async fn handle(
-        self: Arc<Self>,
-        mut request: Request<Body>,
-        next: Next,
-    ) -> Result<Response<Body>, Status> {
-        let Some(origin) = header_text(request.headers(), ORIGIN) else { return next.oneshot(request).await };
+    /// Whether a request comes from a page. The error is the origin of one that may not call.
+    pub(super) fn is_from_allowed_page(&self, request: &Request<Body>) -> Result<bool, String> {
+        let Some(origin) = header_text(request.headers(), ORIGIN) else { return Ok(false) };
         let is_named = self.origins.iter().any(|named| named == "*" || *named == as_browsers_write(&origin));
-        if !is_named && !is_own_page(&request, &origin) {
-            request.extensions_mut().insert(ForbiddenOrigin(origin));
-            return next.oneshot(request).await;
-        }
+        if is_named || is_own_page(request, &origin) { Ok(true) } else { Err(origin) }
+    }
+
+    /// Answers a preflight request, and leaves any other to `call`.
+    pub(super) async fn add_headers<F>(
+        &self,
+        request: Request<Body>,
+        call: impl Fn(Request<Body>) -> F,
+    ) -> Response<Body>
+    where
+        F: Future<Output = Response<Body>>,
+    {
         let is_preflight = request.method() == Method::OPTIONS;
-        let mut response = self.headers.layer(next).oneshot(request).await?;
+        let call = service_fn(|request| call(request).map(Ok::<_, Infallible>));
+        let Ok(mut response) = self.headers.layer(call).oneshot(request).await;
         if is_preflight {
             *response.status_mut() = StatusCode::NO_CONTENT;
         }
-        Ok(response)
+        response
     }
 }
 

@@ -1,0 +1,104 @@
+//! gzip, within a call's limits on size and on work.
+
+use std::io::{self, Read};
+
+use bytes::Bytes;
+use flate2::{Compression, bufread::GzEncoder, read::MultiGzDecoder};
+use http::HeaderValue;
+use tonic::Status;
+
+use crate::context::{Context, Stop, Stoppable};
+
+/// These sizes take under a millisecond to expand to, and to compress.
+const SMALL_EXPANDED: usize = 256 << 10;
+const SMALL_PLAIN: usize = 16 << 10;
+
+/// At worst, a byte of gzip takes as long as this many that it expands to, even if it expands to nothing.
+const COMPRESSED_BYTE_COST: usize = 32;
+
+/// Reads the header that names a request's compression.
+pub(super) fn is_named(encoding: Option<&HeaderValue>) -> Result<bool, Status> {
+    match encoding.map(|name| name.as_bytes().to_ascii_lowercase()).as_deref() {
+        None | Some(b"identity") => Ok(false),
+        Some(b"gzip") => Ok(true),
+        Some(_) => Err(Status::unimplemented("the only encodings are gzip and identity")),
+    }
+}
+
+/// Reads the header that lists the encodings which a caller accepts, perhaps with their weights.
+pub(super) fn is_listed(list: &HeaderValue) -> bool {
+    let list = list.to_str().unwrap_or_default().to_ascii_lowercase().replace([' ', '\t'], "");
+    let entries = list.split(',').map(|entry| entry.split_once(";q=").unwrap_or((entry, "1")));
+    let weight = |wanted| entries.clone().find(|&(name, _)| name == wanted).map(|(_, weight)| weight);
+    weight("gzip")
+        .or_else(|| weight("*"))
+        .is_some_and(|weight| weight.parse().is_ok_and(|weight: f32| weight > 0.0))
+}
+
+/// Stops one byte past the limit, however far the message would expand.
+pub(super) async fn decompress(message: Bytes, context: &Context) -> Result<Bytes, Status> {
+    if message.is_empty() {
+        return Ok(message);
+    }
+    // gzip ends with its length, so a full server can refuse it unexpanded. That length may be untrue.
+    let declared = message.last_chunk().map_or(0, |&length| u32::from_le_bytes(length) as usize);
+    let mut length = declared.min(context.max_request());
+    loop {
+        context.claim.allow(length)?;
+        let message = message.clone();
+        let size = length.max(COMPRESSED_BYTE_COST * message.len());
+        let plain = context
+            .convert(size, SMALL_EXPANDED, move |stop| expand(&message, length as u64 + 1, stop))
+            .await?;
+        if plain.len() <= length || length == context.max_request() {
+            return context.allow_request(plain.len()).map(|()| plain.into());
+        }
+        length = context.max_request();
+    }
+}
+
+fn expand(bytes: &[u8], max_length: u64, stop: Stop) -> Result<Vec<u8>, Status> {
+    let mut plain = Vec::new();
+    match MultiGzDecoder::new(Stoppable { bytes, stop }).take(max_length).read_to_end(&mut plain) {
+        Ok(_) => Ok(plain),
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(Status::invalid_argument(
+            "the request's gzip takes too long to expand, as its blocks are tiny; compress it whole, without flushing",
+        )),
+        Err(error) => Err(Status::invalid_argument(format!("the request is not valid gzip: {error}"))),
+    }
+}
+
+pub(super) async fn compress(message: Bytes, context: &Context) -> Result<Bytes, Status> {
+    let size = message.len();
+    let work = move |_: Stop| {
+        let mut compressed = Vec::new();
+        GzEncoder::new(&message[..], Compression::fast()).read_to_end(&mut compressed)?;
+        Ok(compressed.into())
+    };
+    context.convert(size, SMALL_PLAIN, work).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gzip_is_listed_by_its_name_or_a_star_unless_its_weight_is_zero() {
+        let listed = |list| is_listed(&HeaderValue::from_static(list));
+        assert!(["gzip", "br, GZIP ; Q=0.5", "gzip;q=1.0", "identity, *"].into_iter().all(listed));
+        assert!(!["", "br", "gzip;q=0", "*, gzip;q=0.000", "gzipped"].into_iter().any(listed));
+    }
+
+    #[test]
+    fn blocks_that_hold_nothing_can_be_stopped() {
+        let mut message = Vec::new();
+        GzEncoder::new(&b"{}"[..], Compression::fast()).read_to_end(&mut message).unwrap();
+        let empty_block = [0, 0, 0, 0xFF, 0xFF];
+        message.splice(10..10, empty_block.repeat(100_000));
+        assert_eq!(expand(&message, 100, &mut || false).unwrap(), b"{}");
+
+        let mut polls = 0..50;
+        let status = expand(&message, 100, &mut || polls.next().is_none()).unwrap_err();
+        assert!(status.message().contains("takes too long to expand"), "{status}");
+    }
+}

@@ -1,0 +1,90 @@
+//! How the server's memory is divided.
+
+use std::{fs, path::Path};
+
+/// With less than this, the largest search and the largest request would not both have room.
+pub(crate) const MIN_MEMORY: usize = 192 << 20;
+
+/// The buffers of a connection, with its health calls.
+pub(super) const CONNECTION_BYTES: usize = 64 << 10;
+
+/// The program itself, and its threads.
+const FIXED_BYTES: usize = 16 << 20;
+
+/// The default is this much for each thread, and twice this besides.
+const BYTES_PER_THREAD: usize = 128 << 20;
+
+/// Converting the largest message takes this much beyond its call's claim.
+const CONVERSION_BYTES: usize = 8 << 20;
+
+const MAX_CONNECTIONS: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    pub(crate) total: usize,
+    /// The bytes for the slow lane's seats. By default, that is every class's seat and one for each core.
+    pub(crate) searches: usize,
+    /// The bytes for calls and connections.
+    pub(crate) calls: usize,
+    /// The large messages that are converted at once.
+    pub(crate) conversions: usize,
+    /// Connections may take an eighth of the total.
+    pub(crate) max_connections: usize,
+}
+
+impl Budget {
+    pub(crate) fn new(max_memory: Option<usize>, threads: usize) -> Self {
+        let default =
+            || Self::default_total(threads).min(container_limit(Path::new("/")).unwrap_or(usize::MAX));
+        let total = max_memory.unwrap_or_else(default).max(MIN_MEMORY);
+        let searches = total / 2 + (4 << 20);
+        let conversions = threads.min(total / BYTES_PER_THREAD);
+        let calls = total - searches - conversions * CONVERSION_BYTES - FIXED_BYTES;
+        let max_connections = MAX_CONNECTIONS.min(total / 8 / CONNECTION_BYTES);
+        Self { total, searches, calls, conversions, max_connections }
+    }
+
+    /// The default where no container sets a lower limit.
+    pub(crate) fn default_total(threads: usize) -> usize {
+        threads.saturating_add(2).saturating_mul(BYTES_PER_THREAD)
+    }
+}
+
+/// The lowest limit of this process's control group and those above it, in either version of Linux's.
+fn container_limit(root: &Path) -> Option<usize> {
+    let groups = fs::read_to_string(root.join("proc/self/cgroup")).ok()?;
+    let lowest_limit = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let file = match controllers {
+            "" => "memory.max",
+            "memory" => "memory.limit_in_bytes",
+            _ => return None,
+        };
+        let top = root.join("sys/fs/cgroup").join(controllers);
+        let limit = |group| fs::read_to_string(top.join(group).join(file)).ok()?.trim().parse().ok();
+        Path::new(group).ancestors().filter_map(limit).min()
+    };
+    groups.lines().filter_map(lowest_limit).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_container_has_the_lowest_limit_of_its_groups() {
+        let root = tempfile::tempdir().unwrap();
+        for (path, text, expected) in [
+            ("proc/self/cgroup", "4:memory:/outer/old\n1:cpu:/\n0::/pod/ours\n", None),
+            ("sys/fs/cgroup/pod/ours/memory.max", "max\n", None),
+            ("sys/fs/cgroup/pod/memory.max", "300\n", Some(300)),
+            ("sys/fs/cgroup/memory.max", "400\n", Some(300)),
+            ("sys/fs/cgroup/memory/memory.limit_in_bytes", "200\n", Some(200)),
+        ] {
+            let path = root.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+            assert_eq!(container_limit(root.path()), expected);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! What can be wrong with a credential.
+
+use curling_proto::credentials::CredentialError;
+
+/// A certificate, key or token that cannot be used. The message never quotes a secret.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct SecurityError(
+    #[doc(hidden)]
+    #[from]
+    pub CredentialError,
+);

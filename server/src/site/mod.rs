@@ -1,0 +1,68 @@
+//! What a request gets, by its path: the page, `/healthz`, or a call. The first two need no token, and
+//! leave no trace in the log.
+
+mod cors;
+mod keep_alive;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::Full;
+use tonic::body::Body;
+
+use self::{cors::Cors, keep_alive::BodyWatch};
+use crate::{call, page, peer::Peer, shared::Shared, shutdown::Shutdown};
+
+pub(crate) struct Site {
+    shared: Arc<Shared>,
+    cors: Cors,
+}
+
+impl Site {
+    pub(crate) fn new(shared: Arc<Shared>) -> Arc<Self> {
+        Arc::new(Self { cors: Cors::new(&shared.config.cors_origins), shared })
+    }
+
+    pub(crate) async fn answer(
+        self: Arc<Self>,
+        peer: Arc<Peer>,
+        mut request: Request<Body>,
+    ) -> Response<Body> {
+        let body = BodyWatch::start(&mut request);
+        let mut response = match (self.file(&request), self.cors.is_from_allowed_page(&request)) {
+            (Some(file), _) => file,
+            (None, Ok(true)) => {
+                let call = |request| call::answer(self.shared.clone(), peer.clone(), request, None);
+                Box::pin(self.cors.add_headers(request, call)).await
+            }
+            (None, verdict) => call::answer(self.shared.clone(), peer, request, verdict.err()).await,
+        };
+        body.announce_close(&mut response);
+        response
+    }
+
+    fn file(&self, request: &Request<Body>) -> Option<Response<Body>> {
+        let response = match request.uri().path() {
+            _ if !matches!(*request.method(), Method::GET | Method::HEAD) => return None,
+            "/healthz" => healthz(&self.shared.shutdown).map(Body::new),
+            path => page::file(path)?.map(|text| Body::new(Full::new(Bytes::from(text)))),
+        };
+        // hyper leaves out the body of an answer to `HEAD` only over HTTP/1.1.
+        Some(response.map(|body| if request.method() == Method::HEAD { Body::empty() } else { body }))
+    }
+}
+
+/// The health check for probes that speak no gRPC.
+pub(crate) fn healthz(shutdown: &Shutdown) -> Response<String> {
+    let (status, text) = match shutdown.draining.is_cancelled() {
+        false => (StatusCode::OK, "serving\n"),
+        true => (StatusCode::SERVICE_UNAVAILABLE, "draining\n"),
+    };
+    let mut response = Response::new(text.to_owned());
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain"));
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
