@@ -8,6 +8,7 @@ use curling_core::game::Hint;
 use curling_core::{
     Board, BoardError, Direction, LevelSpec, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict,
 };
+use curling_reader::{Entry, Problem};
 
 use crate::{MAX_BATCH_BOARDS, MAX_ROUTE_COUNT, v1};
 
@@ -275,5 +276,36 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
         spec.seed = seed;
         spec.difficulty = difficulty;
         Ok(spec)
+    }
+}
+
+impl From<Entry> for v1::TextEntry {
+    fn from(entry: Entry) -> Self {
+        let (kind, problem) = match entry {
+            Entry::Board(line, board, throws) => {
+                return Self {
+                    line: line as u32,
+                    board: Some(board.into()),
+                    kind: v1::TextEntryKind::Board.into(),
+                    throws: throws.map(ThrowLimit::get),
+                    problem: None,
+                };
+            }
+            Entry::Invalid(problem) => (v1::TextEntryKind::Invalid, problem),
+            Entry::Warning(problem) => (v1::TextEntryKind::Warning, problem),
+            Entry::Error(problem) => (v1::TextEntryKind::Error, problem),
+        };
+        let Problem { line, cause, quote, help, .. } = *problem;
+        Self {
+            line: line.unwrap_or_default() as u32,
+            board: None,
+            kind: kind.into(),
+            throws: None,
+            problem: Some(v1::TextProblem {
+                cause,
+                quote: quote.unwrap_or_default(),
+                help: help.unwrap_or_default(),
+            }),
+        }
     }
 }

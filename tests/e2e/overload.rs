@@ -71,6 +71,47 @@ async fn a_response_never_waits_for_a_later_batchs_hard_boards() {
 }
 
 #[tokio::test]
+async fn a_small_batch_passes_the_queued_batches_of_any_number_of_callers_and_calls() {
+    let order = Arc::new(Mutex::new(Vec::new()));
+    let solved = order.clone();
+    let server = LocalServer::start(|config| {
+        config.threads = 1.try_into().unwrap();
+        config.solver = Arc::new(move |board, limit, stop| {
+            solved.lock().unwrap().push(board.width());
+            // This ends the turn.
+            stop();
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            curling_core::solve(board, limit)
+        });
+    })
+    .await;
+    // One caller has twenty streams of boards 4 wide, and twenty others have one each, 5 wide.
+    let greedy = grpc::solver(&server.address).await;
+    let mut streams = Vec::new();
+    for _ in 0..20 {
+        for (solver, side) in [(greedy.clone(), 4), (grpc::solver(&server.address).await, 5)] {
+            streams
+                .push_mut(OpenStream::open(&solver).await.unwrap())
+                .send(batch(1, &random_boards(1, 500, side)));
+        }
+    }
+    server.until_metric("curling_open_streams", 40.0).await;
+    let mut small = OpenStream::open(&grpc::solver(&server.address).await).await.unwrap();
+    let mut waits = Vec::new();
+    order.lock().unwrap().clear();
+    while order.lock().unwrap().len() < 400 {
+        let before = order.lock().unwrap().len();
+        small.send(batch(1, &[easy_board()]));
+        small.throws().await;
+        waits.push(order.lock().unwrap().len() - before);
+    }
+    waits.sort_unstable();
+    assert!(waits[waits.len() / 2] < 10, "{waits:?}");
+    let turns = |width| order.lock().unwrap().iter().filter(|&&other| other == width).count();
+    assert!(turns(4) > 0 && turns(5) > 8 * turns(4), "{} and {}", turns(4), turns(5));
+}
+
+#[tokio::test]
 async fn equal_workers_are_refused_at_the_door_and_never_evict_each_other() {
     let server = LocalServer::start(|config| config.max_memory = Some(192 << 20)).await;
     let padding = v1::Board { width: 1, height: 1, cells: vec![b'0'; (4 << 20) - 100] };

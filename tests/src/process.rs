@@ -149,6 +149,12 @@ impl Process {
         Ran { code: status.code().unwrap_or(-1), stdout: self.stdout(), stderr: self.stderr() }
     }
 
+    /// The processor time of all its threads so far, in steps of 10 ms. Linux only.
+    pub fn cpu_seconds(&self) -> f64 {
+        let figures = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        figures.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+    }
+
     /// The most memory that it has held so far, in MB. Linux only.
     pub fn peak_megabytes(&self) -> f64 {
         self.memory("VmHWM") as f64 / 1e6

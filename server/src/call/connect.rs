@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use bytes::Bytes;
 use futures_util::stream;
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
-use http::{HeaderValue, Request, Response, StatusCode};
+use http::{HeaderValue, Request, Response, StatusCode, request::Parts};
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Body as _, Frame};
 use tokio::time::{Instant, timeout};
@@ -34,10 +34,10 @@ pub(super) enum Encoding {
 
 pub(super) async fn serve(
     encoding: Encoding,
-    request: Request<Body>,
+    head: Parts,
+    body: &mut Body,
     context: &Arc<Context>,
 ) -> Result<Response<Body>, Status> {
-    let (head, body) = request.into_parts();
     let is_gzip = gzip::is_named(head.headers.get(CONTENT_ENCODING))?;
     // In this protocol, a caller that lists no encodings accepts the one that it used.
     let compresses = is_gzip && head.headers.get(ACCEPT_ENCODING).is_none_or(gzip::is_listed);
@@ -80,7 +80,8 @@ async fn from_json(schema: Schema, json: Bytes, context: &Context) -> Result<Byt
     context.convert(json.len(), SMALL_JSON, move |_| schema.request_from_json(&json)).await
 }
 
-async fn read(mut body: Body, context: &Context) -> Result<Bytes, Status> {
+/// Leaves the body empty once it is read.
+async fn read(body: &mut Body, context: &Context) -> Result<Bytes, Status> {
     let peer_timeout = context.shared.config.peer_timeout;
     let length = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
     context.allow_request(length)?;
@@ -93,6 +94,7 @@ async fn read(mut body: Body, context: &Context) -> Result<Bytes, Status> {
         let Some(frame) =
             frame.map_err(|_| Status::deadline_exceeded("the request's body came too slowly"))?
         else {
+            *body = Body::empty();
             return Ok(message.into());
         };
         let frame = frame.map_err(|error| {

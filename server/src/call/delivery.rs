@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use futures_util::FutureExt;
 use http::{HeaderMap, Response};
 use hyper::body::{Body as _, Frame};
@@ -38,7 +38,7 @@ pub(super) fn deliver(
 
 struct Delivery {
     body: Body,
-    /// The rest of a large frame.
+    /// The rest of the present frame.
     unsent: Bytes,
     protocol: Protocol,
     watchdog: Option<Watchdog>,
@@ -103,29 +103,22 @@ impl hyper::body::Body for Delivery {
         if self.record.ending.is_some() {
             return Poll::Ready(None);
         }
-        let piece = if self.unsent.is_empty() {
+        if self.unsent.is_empty() {
             match ready!(self.poll_data(task)) {
-                Ok(data) if data.len() <= PIECE => Some(data),
-                Ok(data) => {
-                    self.start_watchdog();
-                    self.unsent = data;
-                    None
-                }
+                Ok(data) => self.unsent = data,
                 Err(trailers) => {
                     let failure = trailers.as_ref().and_then(super::grpc::failure);
                     self.record.ending = Some(failure.unwrap_or_else(|| Status::ok("")));
                     return Poll::Ready(trailers.map(|trailers| Ok(Frame::trailers(trailers))));
                 }
             }
-        } else {
-            None
-        };
-        let piece = piece.unwrap_or_else(|| {
-            // A copy, since a slice left in hyper's buffer would keep the whole frame alive.
-            let piece = Bytes::copy_from_slice(&self.unsent[..self.unsent.len().min(PIECE)]);
-            self.unsent.advance(piece.len());
-            piece
-        });
+        }
+        if self.unsent.len() > PIECE {
+            self.start_watchdog();
+        }
+        // A copy, since a slice left in hyper's buffer would keep the whole frame alive.
+        let piece = Bytes::copy_from_slice(&self.unsent[..self.unsent.len().min(PIECE)]);
+        self.unsent = self.unsent.slice(piece.len()..);
         self.call.endings.context.claim.holder.note_bytes(piece.len());
         // The connection drops a body of known length without waiting for its end.
         if self.unsent.is_empty() && self.body.is_end_stream() {

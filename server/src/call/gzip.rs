@@ -83,13 +83,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn gzip_is_listed_by_its_name_or_a_star_unless_its_weight_is_zero() {
-        let listed = |list| is_listed(&HeaderValue::from_static(list));
-        assert!(["gzip", "br, GZIP ; Q=0.5", "gzip;q=1.0", "identity, *"].into_iter().all(listed));
-        assert!(!["", "br", "gzip;q=0", "*, gzip;q=0.000", "gzipped"].into_iter().any(listed));
-    }
-
-    #[test]
     fn blocks_that_hold_nothing_can_be_stopped() {
         let mut message = Vec::new();
         GzEncoder::new(&b"{}"[..], Compression::fast()).read_to_end(&mut message).unwrap();

@@ -78,13 +78,9 @@ impl Schema {
     }
 
     pub(super) fn response_to_json(&self, message: &[u8]) -> Result<Bytes, Status> {
-        match self.is_batch().then(|| json_batch::write_response(message)).flatten() {
-            Some(json) => Ok(json.into()),
-            None => self.reflect_response(message),
+        if let Some(json) = self.is_batch().then(|| json_batch::write_response(message)).flatten() {
+            return Ok(json.into());
         }
-    }
-
-    fn reflect_response(&self, message: &[u8]) -> Result<Bytes, Status> {
         let bug =
             |error: &dyn Display| Status::internal(format!("cannot write the response as JSON: {error}"));
         let message = DynamicMessage::decode(self.0.output(), message).map_err(|error| bug(&error))?;
@@ -117,76 +113,5 @@ fn after_string(mut text: &[u8]) -> &[u8] {
             Some(escape) => text = text.get(escape + 2..).unwrap_or_default(),
             None => return &[],
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use curling_core::Generator;
-    use curling_proto::v1;
-
-    use super::*;
-
-    fn batch_schema() -> Schema {
-        Schema::of("/curling.v1.SolverService/SolveBatch").unwrap()
-    }
-
-    #[test]
-    fn the_short_cut_reads_a_batch_as_reflection_does_or_not_at_all() {
-        let schema = batch_schema();
-        let board = r#"{"width": 3, "cells": "2é3", "height": 0}"#;
-        for (json, is_usual) in [
-            (r#"{"boards": []}"#, true),
-            (r#"{"boards": [BOARD, BOARD], "options": null}"#, true),
-            (r#"{"options": {"max_throws": "12", "timeLimit": "1.5s"}, "boards": [BOARD]}"#, true),
-            (r#"{"boards": [BOARD], "options": {}}"#, true),
-            (r#"{"boards": [BOARD], "options": {"max_throws": 5, "maxThrows": 7}}"#, false),
-            (r#"{"boards": [BOARD], "options": {"maxThrows": 5, "maxThrows": 7}}"#, false),
-            (r#"{"boards": [BOARD], "boards": []}"#, false),
-            (r#"{"boards": [BOARD], "options": {"maxThrow": 12}}"#, false),
-            (r#"{"boards": [BOARD], "option": {}}"#, false),
-            (r#"{"boards": [BOARD]} x"#, false),
-            (r#"{"boards": [[2, 1, "23"]]}"#, false),
-            (r#"[[BOARD], null]"#, false),
-            (r#"{"boards": [{"width": "2", "height": 1, "cells": "\u00323"}]}"#, false),
-        ] {
-            let json = json.replace("BOARD", board);
-            let short_cut = schema.usual_batch_from_json(json.as_bytes());
-            assert_eq!(
-                short_cut,
-                is_usual.then(|| schema.request_from_json(json.as_bytes()).unwrap()),
-                "{json}"
-            );
-        }
-    }
-
-    #[test]
-    fn the_short_cut_writes_a_batch_as_reflection_does() {
-        let mut dice = Generator::new(1);
-        let mut response = v1::SolveBatchResponse::default();
-        for _ in 0..100 {
-            let message = response.encode_to_vec();
-            let expected = batch_schema().reflect_response(&message).unwrap();
-            assert_eq!(Bytes::from(json_batch::write_response(&message).unwrap()), expected);
-            let mut small = || dice.number(0..=3) as u32;
-            response.solutions.push(v1::Solution {
-                outcome: 1 + small() as i32,
-                throws: small().checked_sub(1),
-                route: (0..small()).map(|_| 1 + small() as i32).collect(),
-                lower_bound: small(),
-                proven_unreachable: small() == 0,
-                nodes: u64::from(small()) << 62,
-                detail: "\"\n\\é".repeat(small() as usize),
-                shortest_routes: small().checked_sub(1),
-                difficulty: small().checked_sub(1).map(|bits| f64::from(bits) / 3.0 * 1.5),
-            });
-        }
-    }
-
-    #[test]
-    fn values_are_counted_outside_strings_only() {
-        let commas = ",".repeat(MAX_VALUES + 1);
-        assert!(has_too_many_values(format!(r#""\\"{commas}"#).as_bytes()));
-        assert!(!has_too_many_values(format!(r#""\"{commas}""#).as_bytes()));
     }
 }

@@ -3,21 +3,20 @@
 //! This is a short cut and no more: it gives the very bytes that reflection would, and leaves to that
 //! any request that is unusual or wrong.
 
-use std::{fmt, io::Write, marker::PhantomData};
+use std::io::Write;
 
 use curling_proto::flat::UNARY_ITEMS;
 use curling_proto::v1;
 use prost_reflect::prost::Message;
 use prost_reflect::prost::encoding::{self, WireType};
-use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Request<'a> {
     #[serde(borrow)]
-    boards: Vec<Object<Board<'a>>>,
+    boards: Vec<Board<'a>>,
     #[serde(borrow)]
     options: Option<&'a RawValue>,
 }
@@ -32,10 +31,12 @@ struct Board<'a> {
 
 /// Gives the boards in wire form, and the options as they are.
 pub(super) fn read_request(json: &str) -> Option<(Vec<u8>, Option<&RawValue>)> {
-    let Object(Request { boards, options }) = serde_json::from_str(json).ok()?;
+    // serde would take an array for a struct too, but the usual request has only the one of its boards.
+    (memchr::memchr_iter(b'[', json.as_bytes()).count() == 1).then_some(())?;
+    let Request { boards, options } = serde_json::from_str(json).ok()?;
     let mut message = Vec::with_capacity(json.len());
     let mut board = v1::Board::default();
-    for Object(Board { width, height, cells }) in boards {
+    for Board { width, height, cells } in boards {
         board.cells.clear();
         board.cells.extend_from_slice(cells.as_bytes());
         board = v1::Board { width, height, cells: board.cells };
@@ -100,27 +101,4 @@ fn write_field(json: &mut Vec<u8>, key: &[u8], value: Option<impl serde::Seriali
     let Some(value) = value else { return Ok(()) };
     json.extend_from_slice(key);
     Ok(serde_json::to_writer(json, &value)?)
-}
-
-/// A struct that must be written as an object. By itself, serde would take an array for it too.
-struct Object<T>(T);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(ObjectVisitor(PhantomData))
-    }
-}
-
-struct ObjectVisitor<T>(PhantomData<T>);
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for ObjectVisitor<T> {
-    type Value = Object<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Object<T>, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(fields)).map(Object)
-    }
 }

@@ -32,8 +32,9 @@ mod timeout;
 use std::sync::Arc;
 
 use curling_proto::Rpc;
-use http::header::ALLOW;
-use http::{HeaderMap, HeaderValue, Request, Response, StatusCode};
+use http::header::{ALLOW, CONNECTION};
+use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, request::Parts};
+use hyper::body::Body as _;
 use tonic::{Status, body::Body};
 
 pub(crate) use self::record::{REQUEST_ID, header_text};
@@ -52,9 +53,11 @@ pub(crate) async fn answer(
 ) -> Response<Body> {
     let mut record = Record::new(shared, peer, &request);
     let request_id = record.request_id.as_deref().and_then(|id| HeaderValue::from_str(id).ok());
-    let mut response = match Protocol::of(&request, record.method, forbidden_origin) {
+    let is_http2 = record.is_http2;
+    let (head, mut body) = request.into_parts();
+    let mut response = match Protocol::of(&head, record.method, forbidden_origin) {
         Ok(protocol) => {
-            let mut response = match serve(&mut record, protocol, request).await {
+            let mut response = match serve(&mut record, protocol, head, &mut body).await {
                 Ok((response, call)) => deliver(response, protocol, record, call),
                 Err(status) => protocol.failure(record.end(status)),
             };
@@ -70,6 +73,11 @@ pub(crate) async fn answer(
     if response.status() == StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
     }
+    // hyper closes a connection whose request was answered before its body was read, as a refusal is.
+    // It does so without a word, and then the caller's pool would send the next call into the void.
+    if !is_http2 && !body.is_end_stream() {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
     response.headers_mut().extend(request_id.map(|id| (REQUEST_ID, id)));
     response
 }
@@ -78,11 +86,12 @@ pub(crate) async fn answer(
 async fn serve(
     record: &mut Record,
     protocol: Protocol,
-    request: Request<Body>,
+    head: Parts,
+    body: &mut Body,
 ) -> Result<(Response<Body>, OpenCall), Status> {
-    let account = authenticate(&record.shared, record.method, request.headers())?;
+    let account = authenticate(&record.shared, record.method, &head.headers)?;
     record.account.clone_from(&account);
-    record.timeout = protocol.timeout(request.headers())?;
+    record.timeout = protocol.timeout(&head.headers)?;
     let claim = admit(record, account.as_deref())?;
     let context = Arc::new(Context {
         shared: record.shared.clone(),
@@ -94,8 +103,8 @@ async fn serve(
     let call = OpenCall::new(context.clone(), record);
     let translate = async {
         match protocol {
-            Protocol::Grpc => grpc::serve(request, &context).await,
-            Protocol::Connect(encoding) => connect::serve(encoding, request, &context).await,
+            Protocol::Grpc => grpc::serve(Request::from_parts(head, std::mem::take(body)), &context).await,
+            Protocol::Connect(encoding) => connect::serve(encoding, head, body, &context).await,
         }
     };
     // A small call is over at its first poll, and so never pays for watching the ways that it could end.

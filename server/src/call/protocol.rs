@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http::header::CONTENT_TYPE;
-use http::{HeaderMap, HeaderName, Request, Response, StatusCode, Version};
+use http::{HeaderMap, HeaderName, Response, StatusCode, Version, request::Parts};
 use tonic::{Status, body::Body};
 
 use super::{connect, record::header_text, timeout};
@@ -18,11 +18,11 @@ pub(super) enum Protocol {
 
 impl Protocol {
     pub(super) fn of(
-        request: &Request<Body>,
+        head: &Parts,
         method: Method,
         forbidden_origin: Option<String>,
     ) -> Result<Self, (StatusCode, Status)> {
-        let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let media_type = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
         let protocol = match media_type.trim().to_ascii_lowercase().as_str() {
             "application/grpc" | "application/grpc+proto" => Some(Self::Grpc),
@@ -32,7 +32,7 @@ impl Protocol {
         };
         let unsupported = |help| Err((StatusCode::UNSUPPORTED_MEDIA_TYPE, Status::invalid_argument(help)));
         match protocol {
-            Some(Self::Grpc) if request.version() == Version::HTTP_2 => Ok(Self::Grpc),
+            Some(Self::Grpc) if head.version == Version::HTTP_2 => Ok(Self::Grpc),
             _ if method == Method::Unknown => {
                 let help = "no such method; the paths are like /curling.v1.SolverService/Solve";
                 Err((StatusCode::NOT_FOUND, Status::unimplemented(help)))
@@ -43,7 +43,7 @@ impl Protocol {
                 );
                 Err((StatusCode::FORBIDDEN, Status::permission_denied(help)))
             }
-            _ if request.method() != http::Method::POST => {
+            _ if head.method != http::Method::POST => {
                 Err((StatusCode::METHOD_NOT_ALLOWED, Status::unimplemented("use POST")))
             }
             Some(Self::Grpc) => unsupported(

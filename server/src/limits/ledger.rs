@@ -21,18 +21,11 @@ pub(super) struct Entry {
     pub(super) holder: Arc<Holder>,
 }
 
-impl Entry {
-    pub(super) fn is_unnamed_call(&self) -> bool {
-        self.place.is_call_that_needs_a_token() && !self.holder.caller.is_named()
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Ledger {
     entries: FxHashMap<u64, Entry>,
     last_id: u64,
     open: [usize; Place::COUNT],
-    unnamed_calls: usize,
     bytes: usize,
 }
 
@@ -49,17 +42,12 @@ impl Ledger {
         self.open[place as usize]
     }
 
-    pub(super) fn unnamed_calls(&self) -> usize {
-        self.unnamed_calls
-    }
-
     pub(super) fn bytes(&self) -> usize {
         self.bytes
     }
 
     pub(super) fn add(&mut self, entry: Entry) -> u64 {
         self.open[entry.place as usize] += 1;
-        self.unnamed_calls += usize::from(entry.is_unnamed_call());
         self.bytes += entry.bytes;
         self.last_id += 1;
         self.entries.insert(self.last_id, entry);
@@ -76,7 +64,6 @@ impl Ledger {
     pub(super) fn remove(&mut self, id: u64) -> Option<Entry> {
         let entry = self.entries.remove(&id)?;
         self.open[entry.place as usize] -= 1;
-        self.unnamed_calls -= usize::from(entry.is_unnamed_call());
         self.bytes -= entry.bytes;
         Some(entry)
     }

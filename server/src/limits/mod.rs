@@ -55,10 +55,6 @@ impl Place {
             Self::HealthCheck | Self::FirstWatcher | Self::ExtraWatcher => 0,
         }
     }
-
-    fn is_call_that_needs_a_token(self) -> bool {
-        matches!(self, Self::Stream | Self::SearchingCall | Self::QuickCall | Self::Reflection)
-    }
 }
 
 pub(crate) struct Limits {
@@ -102,9 +98,14 @@ impl Limits {
         let entry = Entry { place, bytes: place.bytes(), holder: holder.clone() };
         // A token shows only after its connection is accepted, so some connections must be able to go idle.
         let most = self.budget.max_connections / 8 * 7;
-        if entry.is_unnamed_call()
-            && ledger.open(Place::Connection).min(ledger.unnamed_calls()) >= most
-            && !ledger.make_room(&holder, 1, 1, |entry| entry.is_unnamed_call().into())
+        let unnamed_call = |entry: &Entry| {
+            usize::from(
+                entry.place != Place::Connection && entry.bytes > 0 && !entry.holder.caller.is_named(),
+            )
+        };
+        if ledger.open(Place::Connection) >= most
+            && unnamed_call(&entry) * ledger.entries().map(unnamed_call).sum::<usize>() >= most
+            && !ledger.make_room(&holder, 1, 1, unnamed_call)
         {
             return Err(refusal(most, "open calls without a named token"));
         }

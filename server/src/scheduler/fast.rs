@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use prometheus_client::metrics::gauge::Gauge;
 
-use super::{CallState, Owner, clock::WorkClock, rotation::Rotation};
+use super::{CallState, Owner, clock::WorkClock, line::Line};
 use crate::sync::lock;
 
 /// How often a search may poll before it must leave this lane: under a millisecond of work. A clock
@@ -81,14 +81,20 @@ pub(crate) struct FastLane {
 }
 
 struct FastQueue {
-    chunks: Rotation<(Arc<CallState>, Chunk)>,
+    chunks: Line<(Arc<CallState>, Chunk)>,
+    last_was_new: bool,
     idle_threads: usize,
     closed: bool,
 }
 
 impl FastLane {
     pub(super) fn new(queued_boards: Gauge) -> Arc<Self> {
-        let state = Mutex::new(FastQueue { chunks: Rotation::new(), idle_threads: 0, closed: false });
+        let state = Mutex::new(FastQueue {
+            chunks: Line::new(),
+            last_was_new: false,
+            idle_threads: 0,
+            closed: false,
+        });
         Arc::new(Self { state, work_arrived: Condvar::new(), queued_boards })
     }
 
@@ -147,7 +153,14 @@ impl FastLane {
     fn wait_for_chunk(&self) -> Option<(Arc<CallState>, Chunk)> {
         let mut state = lock(&self.state);
         while !state.closed {
-            if let Some((call, chunk)) = state.chunks.take() {
+            // Newcomers get every other turn, so a small batch never waits for a whole round of bulk
+            // work, nor bulk work for a flood of small batches.
+            let calls = state.chunks.calls();
+            if let Some(next) =
+                (0..calls.len()).min_by_key(|&index| calls[index].is_new == state.last_was_new)
+            {
+                state.last_was_new = calls[next].is_new;
+                let (_, (call, chunk)) = state.chunks.take(next, |_, _| true)?;
                 self.queued_boards.dec_by(chunk.boards as i64);
                 return Some((call, chunk));
             }

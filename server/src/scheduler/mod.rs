@@ -12,9 +12,8 @@
 //! In each lane, callers take turns, and within a caller its calls do.
 
 mod clock;
-mod cores;
 mod fast;
-mod rotation;
+mod line;
 mod seats;
 #[cfg(test)]
 mod simulation;

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use curling_core::Generator;
 use tokio_util::sync::CancellationToken;
 
-use super::{Owner, cores::SearchId, rotation::Rotation, seats::Seats, slow::SLICE};
+use super::seats::{SearchId, Seats};
+use super::{Owner, slow::SLICE};
 use crate::caller::Caller;
 use crate::limits::{Budget, Claim, Holder, Limits, Place};
 
@@ -76,7 +77,7 @@ fn simulate(cores: usize, memory: usize, workers: &mut [Worker], watch: impl Fn(
         }
         assert!(seats.memory_used() <= budget.searches);
         assert!(limits.memory_used() <= budget.calls + (16 << 10) * limits.open_calls());
-        for id in std::iter::from_fn(|| seats.cores.start_next()).collect::<Vec<_>>() {
+        for id in std::iter::from_fn(|| seats.start_next()).collect::<Vec<_>>() {
             let run = runs.get_mut(&id).unwrap();
             run.2 += 1;
             let (index, owner, done) = *run;
@@ -182,39 +183,5 @@ fn the_default_memory_seats_a_hard_board_for_each_core() {
     for cores in 1..=1024 {
         let budget = Budget::new(Some(Budget::default_total(cores)), cores);
         assert_eq!(super::seats_for_long_searches(cores, budget.searches), cores);
-    }
-}
-
-#[test]
-fn in_the_fast_lane_a_call_gets_a_turn_in_two_rounds_of_callers_and_of_its_callers_calls() {
-    let mut dice = Generator::new(1);
-    for _ in 0..200 {
-        let callers = dice.number(1..=6);
-        let calls = dice.number(1..=6);
-        let mut rotation = Rotation::new();
-        // For each call that has work waiting: its chunks, and the time of its last turn.
-        let mut waiting = BTreeMap::new();
-        for now in 0..500 {
-            // Caller 0 has many calls, and the others have one each.
-            let call = dice.number(0..=callers + calls - 2) as u64;
-            let owner = Owner { caller: Caller::Connection(call.saturating_sub(calls as u64 - 1)), call };
-            if dice.number(0..=20) == 0 {
-                assert_eq!(
-                    rotation.withdraw(owner).len(),
-                    waiting.remove(&call).map_or(0, |(chunks, _)| chunks)
-                );
-            } else {
-                for _ in 0..[1, 1, 1, 30][dice.number(0..=3)] {
-                    rotation.push(owner, owner);
-                    waiting.entry(call).or_insert((0, now)).0 += 1;
-                }
-            }
-            let Some(served) = rotation.take() else { continue };
-            let (chunks, _) = waiting.remove(&served.call).unwrap();
-            waiting.extend((chunks > 1).then_some((served.call, (chunks - 1, now))));
-            for (&call, &(_, since)) in &waiting {
-                assert!(now - since <= 2 * callers * if call < calls as u64 { 2 * calls } else { 1 });
-            }
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! The slow lane's threads. [`Seats`] decides what they do.
 //!
-//! Each search that has a seat has a thread, but only as many run as there are [cores](super::cores).
+//! Each search that has a seat has a thread, but only as many run as there are cores.
 //! At the end of its slice, a search parks inside its `stop` function and loses nothing. It is charged
 //! only for its slices, so waiting costs it nothing either.
 
@@ -14,8 +14,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
 
+use super::seats::{SearchId, Seats};
 use super::{CallState, FIRST_TRY_POLLS, Owner, WorkClock};
-use super::{cores::SearchId, seats::Seats};
 use crate::{metrics::Metrics, sync::lock};
 
 pub(super) const SLICE: Duration = Duration::from_millis(3);
@@ -89,7 +89,7 @@ impl Run<'_> {
     fn wait_for_core(&mut self) {
         let mut queue = lock(&self.lane.queue);
         self.lane.dispatch(&mut queue);
-        while !queue.seats.cores.is_running(self.id) {
+        while !queue.seats.is_running(self.id) {
             drop(queue);
             thread::park();
             queue = lock(&self.lane.queue);
@@ -164,11 +164,11 @@ impl SlowLane {
     fn dispatch(self: &Arc<Self>, queue: &mut SlowQueue) {
         self.queued_boards.set(queue.seats.waiting() as i64);
         self.memory_reserved.set(queue.seats.memory_used() as i64);
-        while let Some(id) = queue.seats.cores.start_next() {
+        while let Some(id) = queue.seats.start_next() {
             queue.threads.get(&id).inspect(|thread| thread.unpark());
         }
         // The thread that takes a search comes here again, for the next.
-        if !queue.seats.has_search_to_seat() {
+        if queue.seats.next_turn().is_none() {
             return;
         }
         if queue.idle_threads > 0 {
@@ -219,7 +219,7 @@ impl SlowLane {
 
     /// Gives `None` when this thread should end. One always stays, until the lane is closed.
     fn wait_for_search(&self) -> Option<(SearchId, QueuedSearch)> {
-        let has_no_news = |queue: &mut SlowQueue| !queue.is_closed && !queue.seats.has_search_to_seat();
+        let has_no_news = |queue: &mut SlowQueue| !queue.is_closed && queue.seats.next_turn().is_none();
         let waited = self.work_arrived.wait_timeout_while(lock(&self.queue), IDLE_TIMEOUT, has_no_news);
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if queue.idle_threads == 1 {

@@ -6,17 +6,16 @@
 
 use std::mem::take;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use curling_core::Board;
 use curling_proto::flat::{BoardsIn, SolutionsOut};
-use tokio::sync::mpsc;
+use tokio::sync::oneshot;
 use tonic::Status;
 
 use super::job::Job;
-use crate::context::search_failed;
-use crate::metrics::BoardCounts;
 use crate::scheduler::{Chunk, Turn};
+use crate::{context::search_failed, metrics::BoardCounts, sync::lock};
 
 const MAX_CHUNK_BOARDS: usize = 256;
 
@@ -68,27 +67,26 @@ impl Batch {
         let context = &tried.job.context;
         // Even a small batch is spread over every thread.
         let size = count.div_ceil(context.shared.config.threads.get()).clamp(1, MAX_CHUNK_BOARDS);
-        let batch = Arc::new((self, context.claim.holder.busy()));
-        let (sender, mut finished) = mpsc::unbounded_channel();
+        let parts = Arc::new(Mutex::new(Vec::new()));
+        // The sender is dropped with the batch, when its last chunk is done.
+        let (sender, is_done) = oneshot::channel::<()>();
+        let batch = Arc::new((self, context.claim.holder.busy(), sender));
         let chunks = (0..count).step_by(size).map(|first| {
             let batch = batch.clone();
-            let sender = sender.clone();
+            let parts = parts.clone();
             let mut left = first..count.min(first + size);
-            let mut parts = Vec::new();
             Chunk::new(left.len(), move |turn| {
                 let Ok(part) = batch.0.take_turn(&mut left, turn) else { return 0 };
-                parts.push(part);
-                if left.is_empty() {
-                    // It fails only if the call has ended.
-                    let _ = sender.send(take(&mut parts));
-                }
+                lock(&parts).push(part);
                 left.len()
             })
         });
         context.shared.scheduler.fast.push(&context.call, chunks.collect());
         async move {
-            for _ in 0..count.div_ceil(size) {
-                tried.parts.extend(finished.recv().await.ok_or_else(search_failed)?);
+            let _ = is_done.await;
+            tried.parts = take(&mut lock(&parts));
+            if tried.parts.iter().map(|part| part.boards.len()).sum::<usize>() != count {
+                return Err(search_failed());
             }
             tried.parts.sort_unstable_by_key(|part| part.boards.start);
             Ok(tried)

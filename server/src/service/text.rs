@@ -2,10 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use curling_core::ThrowLimit;
-use curling_proto::v1::{self, TextEntryKind};
-use curling_proto::{MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES};
-use curling_reader::{BoardReader, Entry, Layout, Pace, Problem};
+use curling_proto::{MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, v1};
+use curling_reader::{BoardReader, Layout, Pace};
 use prost_reflect::prost::Message;
 use tonic::Status;
 
@@ -36,7 +34,7 @@ pub(super) async fn read(text: String, context: &Context) -> Result<v1::ReadBoar
 fn entries(text: Stoppable) -> v1::ReadBoardsResponse {
     let mut entries = Vec::new();
     let mut size = FRAMING_BYTES;
-    for entry in BoardReader::new(text, Layout::Strict, Pace::Ready).map(convert) {
+    for entry in BoardReader::new(text, Layout::Strict, Pace::Ready).map(v1::TextEntry::from) {
         size += entry.encoded_len() + FRAMING_BYTES;
         if entries.len() == MAX_BATCH_BOARDS || size > MAX_MESSAGE_BYTES {
             return v1::ReadBoardsResponse { entries, has_more: true, next_line: entry.line };
@@ -44,33 +42,4 @@ fn entries(text: Stoppable) -> v1::ReadBoardsResponse {
         entries.push(entry);
     }
     v1::ReadBoardsResponse { entries, has_more: false, next_line: 0 }
-}
-
-fn convert(entry: Entry) -> v1::TextEntry {
-    let (kind, problem) = match entry {
-        Entry::Board(line, board, throws) => {
-            return v1::TextEntry {
-                line: line as u32,
-                board: Some(board.into()),
-                kind: TextEntryKind::Board.into(),
-                throws: throws.map(ThrowLimit::get),
-                problem: None,
-            };
-        }
-        Entry::Invalid(problem) => (TextEntryKind::Invalid, problem),
-        Entry::Warning(problem) => (TextEntryKind::Warning, problem),
-        Entry::Error(problem) => (TextEntryKind::Error, problem),
-    };
-    let Problem { line, cause, quote, help, .. } = *problem;
-    v1::TextEntry {
-        line: line.unwrap_or_default() as u32,
-        board: None,
-        kind: kind.into(),
-        throws: None,
-        problem: Some(v1::TextProblem {
-            cause,
-            quote: quote.unwrap_or_default(),
-            help: help.unwrap_or_default(),
-        }),
-    }
 }

@@ -2,7 +2,6 @@
 //! leave no trace in the log.
 
 mod cors;
-mod keep_alive;
 
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::Full;
 use tonic::body::Body;
 
-use self::{cors::Cors, keep_alive::BodyWatch};
+use self::cors::Cors;
 use crate::{call, page, peer::Peer, shared::Shared, shutdown::Shutdown};
 
 pub(crate) struct Site {
@@ -25,22 +24,15 @@ impl Site {
         Arc::new(Self { cors: Cors::new(&shared.config.cors_origins), shared })
     }
 
-    pub(crate) async fn answer(
-        self: Arc<Self>,
-        peer: Arc<Peer>,
-        mut request: Request<Body>,
-    ) -> Response<Body> {
-        let body = BodyWatch::start(&mut request);
-        let mut response = match (self.file(&request), self.cors.is_from_allowed_page(&request)) {
+    pub(crate) async fn answer(self: Arc<Self>, peer: Arc<Peer>, request: Request<Body>) -> Response<Body> {
+        match (self.file(&request), self.cors.is_from_allowed_page(&request)) {
             (Some(file), _) => file,
             (None, Ok(true)) => {
                 let call = |request| call::answer(self.shared.clone(), peer.clone(), request, None);
                 Box::pin(self.cors.add_headers(request, call)).await
             }
             (None, verdict) => call::answer(self.shared.clone(), peer, request, verdict.err()).await,
-        };
-        body.announce_close(&mut response);
-        response
+        }
     }
 
     fn file(&self, request: &Request<Body>) -> Option<Response<Body>> {

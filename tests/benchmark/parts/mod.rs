@@ -3,7 +3,9 @@
 mod calls;
 mod game;
 mod load;
+mod overload;
 mod sharing;
+mod small_calls;
 mod speed;
 mod stages;
 mod turns;
@@ -48,12 +50,16 @@ enum Part {
     Stages,
     /// Throughput of the unary calls and of JSON
     Calls,
+    /// The server's processor time for one small call
+    SmallCalls,
     /// Latency, cancellation and the server's memory
     Load,
     /// How hard boards share the cores
     Turns,
     /// One caller beside others that do their worst
     Sharing,
+    /// More workers than the server has room for
+    Overload,
     /// The server's memory under the worst mix of callers
     Memory,
     /// Level design
@@ -62,6 +68,8 @@ enum Part {
     Hard,
     #[value(hide = true)]
     ServerWithoutSearch,
+    #[value(hide = true)]
+    ServerWithOnlyHealth,
 }
 
 #[tokio::main]
@@ -70,6 +78,9 @@ pub(crate) async fn main() {
     if args.parts == [Part::ServerWithoutSearch] {
         return speed::serve_without_search().await;
     }
+    if args.parts == [Part::ServerWithOnlyHealth] {
+        return small_calls::serve_only_health().await;
+    }
     for &part in
         Part::value_variants().iter().filter(|part| args.parts.is_empty() || args.parts.contains(part))
     {
@@ -77,13 +88,15 @@ pub(crate) async fn main() {
             Part::Speed => speed::report(&args),
             Part::Stages => stages::report(&args),
             Part::Calls => calls::report().await,
+            Part::SmallCalls => small_calls::report(&args),
+            Part::Overload => overload::report().await,
             Part::Load => load::report(&args).await,
             Part::Turns => turns::report().await,
             Part::Sharing => sharing::report().await,
             Part::Memory => sharing::memory().await,
             Part::Levels => game::levels(),
             Part::Hard => game::hard_boards(&args),
-            Part::ServerWithoutSearch => {}
+            Part::ServerWithoutSearch | Part::ServerWithOnlyHealth => {}
         }
         println!();
     }

@@ -159,6 +159,36 @@ pub(super) async fn report() {
     ] {
         row(label, &small, 400, async |crowd| crowd.posting(16, headers, body)).await;
     }
+
+    let (middling, _) = board_taking(12..18);
+    let busy = v1::SolveBatchRequest { boards: vec![middling.into(); 20], options: DEEP }.encode_to_vec();
+    let easy = |count| {
+        json!({ "boards": random_boards(1, count, 20).iter().map(http::board).collect::<Value>() })
+            .to_string()
+    };
+    println!(
+        "\n| median ms for | alone | beside forty callers whose boards take 15 ms |\n| --- | ---: | ---: |"
+    );
+    for (label, headers, body) in [
+        ("400 boards in JSON", JSON, easy(400).into()),
+        ("ten boards in gzip", GZIP_JSON, gzip(easy(10).as_bytes())),
+    ] {
+        let mut medians = Vec::new();
+        for callers in [0, 40] {
+            let server = ServerProcess::start("--threads 2");
+            let mut crowd = Crowd::of(&server);
+            crowd.posting(callers, "Content-Type: application/proto\r\n", &busy);
+            let mut times = Vec::new();
+            for _ in 0..20 {
+                sleep(Duration::from_millis(100)).await;
+                let began = Instant::now();
+                assert_eq!(post(&server.address, "SolveBatch", headers, &body).await.status, 200);
+                times.push(began.elapsed());
+            }
+            medians.push(millis(percentile(&times, 0.5)));
+        }
+        println!("| {label} | {} |", medians.join(" | "));
+    }
 }
 
 /// Hard boards, large and compressed messages, and unread streams, all at once.

@@ -51,7 +51,7 @@ pub(super) fn report(args: &Args) {
 }
 
 /// The processor time of the threads whose names start like this.
-fn nanos(process: &Process, name: &str) -> f64 {
+pub(super) fn nanos(process: &Process, name: &str) -> f64 {
     let threads = fs::read_dir(format!("/proc/{}/task", process.child.id()))
         .unwrap()
         .map(|thread| thread.unwrap().path());

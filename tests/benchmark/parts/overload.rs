@@ -1,0 +1,59 @@
+//! A crowd of equal workers that do not all fit into the server.
+
+use std::time::{Duration, Instant};
+
+use curling_core::Board;
+use curling_proto::v1;
+use curling_tests::http::post;
+use curling_tests::process::ServerProcess;
+use futures_util::future::join_all;
+use prost::Message;
+use tokio::time::sleep;
+
+use super::turns::board_taking;
+
+const WORKERS: usize = 90;
+
+/// Sends one batch until it is answered. Gives how often it was refused, and how often evicted.
+async fn work(server: &ServerProcess, body: &[u8]) -> [usize; 2] {
+    let mut failures = [0; 2];
+    for _ in 0..300 {
+        let reply = post(&server.address, "SolveBatch", "Content-Type: application/proto\r\n", body).await;
+        if reply.status == 200 {
+            return failures;
+        }
+        assert_eq!(reply.status, 429);
+        failures[usize::from(reply.json()["message"].as_str().unwrap().contains("ended this call"))] += 1;
+        sleep(Duration::from_secs(1)).await;
+    }
+    panic!("a worker never got its answer");
+}
+
+pub(super) async fn report() {
+    println!(
+        "| {WORKERS} workers, each with 4 MB that hold | seconds | refusals | evictions | useful time |"
+    );
+    println!("| --- | ---: | ---: | ---: | ---: |");
+    let filler = Board::new(64, 64, format!("23{}", "0".repeat(4094))).unwrap();
+    for (copies, millis) in [(40, 6..9), (1, 250..350)] {
+        let (hard, time) = board_taking(millis);
+        let boards = [vec![hard.into(); copies], vec![filler.clone().into(); 970]].concat();
+        let options = Some(v1::SolveOptions { max_throws: Some(64), ..Default::default() });
+        let body = v1::SolveBatchRequest { boards, options }.encode_to_vec();
+        let server = ServerProcess::start("--threads 2");
+        for _ in 0..5 {
+            work(&server, &body).await;
+        }
+        let alone = server.process.cpu_seconds();
+        let began = Instant::now();
+        let failures = join_all((0..WORKERS).map(|_| work(&server, &body))).await;
+        let useful = alone / 5.0 * WORKERS as f64 / (server.process.cpu_seconds() - alone);
+        let [refusals, evictions] =
+            [0, 1].map(|kind| failures.iter().map(|counts| counts[kind]).sum::<usize>());
+        println!(
+            "| {copies} × {time:.0?} of search | {:.0} | {refusals} | {evictions} | {:.0} % |",
+            began.elapsed().as_secs_f64(),
+            100.0 * useful
+        );
+    }
+}
