@@ -100,6 +100,9 @@ async fn serve(
         claim,
         is_json: protocol == Protocol::Connect(Encoding::Json),
     });
+    if matches!(record.method, Method::Solver(Rpc::Solve | Rpc::Hint | Rpc::CheckRoute)) {
+        record.shared.scheduler.fast.expect_small_calls();
+    }
     let call = OpenCall::new(context.clone(), record);
     let translate = async {
         match protocol {

@@ -2,8 +2,7 @@
 
 use std::{fs, path::Path};
 
-/// With less than this, the largest search and the largest request would not both have room.
-pub(crate) const MIN_MEMORY: usize = 192 << 20;
+use super::MIN_MEMORY;
 
 /// The buffers of a connection, with its health calls.
 pub(super) const CONNECTION_BYTES: usize = 64 << 10;

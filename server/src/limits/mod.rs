@@ -11,13 +11,16 @@ use std::sync::{Arc, Mutex};
 
 use tonic::Status;
 
-pub(crate) use self::budget::{Budget, MIN_MEMORY};
+pub(crate) use self::budget::Budget;
 pub(crate) use self::holder::Holder;
 use self::ledger::{Entry, Ledger};
 use crate::{caller::Caller, sync::lock};
 
 /// A caller may send this much on one stream before the server has read it.
 pub(crate) const STREAM_WINDOW: usize = 256 << 10;
+
+/// With less than this, the largest search and the largest request would not both have room.
+pub(crate) const MIN_MEMORY: usize = 192 << 20;
 
 /// The memory of a call before it has any message.
 const CALL_BYTES: usize = 16 << 10;

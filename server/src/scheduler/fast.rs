@@ -1,6 +1,7 @@
 //! The fast lane: threads on which callers take turns of a fraction of a millisecond.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -19,6 +20,9 @@ const TURN: Duration = Duration::from_micros(250);
 
 /// Reading the time after every quick board would be a cost of its own.
 const BOARDS_BETWEEN_CLOCKS: u32 = 8;
+
+/// After a small call, this many turns end by offering the core to other threads.
+const YIELDING_TURNS: u32 = 1000;
 
 /// Gives the result of `search`, unless it polls `max_polls` times and so is stopped.
 #[inline]
@@ -78,6 +82,7 @@ pub(crate) struct FastLane {
     state: Mutex<FastQueue>,
     work_arrived: Condvar,
     queued_boards: Gauge,
+    yielding_turns: AtomicU32,
 }
 
 struct FastQueue {
@@ -95,7 +100,7 @@ impl FastLane {
             idle_threads: 0,
             closed: false,
         });
-        Arc::new(Self { state, work_arrived: Condvar::new(), queued_boards })
+        Arc::new(Self { state, work_arrived: Condvar::new(), queued_boards, yielding_turns: 0.into() })
     }
 
     pub(super) fn add_threads(self: &Arc<Self>, count: usize, name: &str) -> io::Result<()> {
@@ -119,6 +124,12 @@ impl FastLane {
         (0..wakes).for_each(|_| self.work_arrived.notify_one());
     }
 
+    /// The system may let a busy thread run for milliseconds while a small call waits for a core. Yielding
+    /// cures that, but costs throughput, so it is done only while such calls are coming.
+    pub(crate) fn expect_small_calls(&self) {
+        self.yielding_turns.store(YIELDING_TURNS, Relaxed);
+    }
+
     pub(super) fn withdraw(&self, owner: Owner) {
         let chunks = lock(&self.state).chunks.withdraw(owner);
         self.queued_boards.dec_by(chunks.iter().map(|(_, chunk)| chunk.boards as i64).sum());
@@ -137,6 +148,9 @@ impl FastLane {
             call.cpu_seconds.inc_by(clock.elapsed().as_secs_f64());
             if chunk.boards > 0 {
                 self.put_back(call, chunk);
+            }
+            if self.yielding_turns.fetch_update(Relaxed, Relaxed, |turns| turns.checked_sub(1)).is_ok() {
+                thread::yield_now();
             }
         }
     }
