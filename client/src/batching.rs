@@ -14,7 +14,7 @@ const MAX_BATCH_BYTES: usize = 128 << 10;
 /// With many streams, batches are smaller, since each stream's buffers grow to hold a few.
 const ROUND_BYTES: usize = 512 << 10;
 
-/// Batches double from this size each round, so that a short job too reaches every stream.
+/// A lone stream's batches double from this size.
 const FIRST_BATCH_BOARDS: usize = 8;
 
 /// The size on the wire of the largest board.
@@ -57,7 +57,7 @@ impl Batcher {
         let max_bytes = MAX_BATCH_BYTES.min(ROUND_BYTES.div_ceil(streams.get()));
         Self {
             boards: BoardsOut::default(),
-            max_boards: FIRST_BATCH_BOARDS,
+            max_boards: if streams.get() == 1 { FIRST_BATCH_BOARDS } else { 1 },
             max_bytes,
             streams: streams.get(),
             made: 0,
@@ -80,7 +80,9 @@ impl Batcher {
     pub fn take<T>(&mut self, notes: T, notes_size: usize) -> Batch<T> {
         self.made += 1;
         if self.made.is_multiple_of(self.streams) {
-            self.max_boards = MAX_BATCH_BOARDS.min(2 * self.max_boards);
+            // With several streams they grow slowly, so that a short job too is shared out evenly.
+            let growth = if self.streams == 1 { self.max_boards } else { self.max_boards.div_ceil(8) };
+            self.max_boards = MAX_BATCH_BOARDS.min(self.max_boards + growth);
         }
         let next = BoardsOut::with_capacity((2 * self.boards.size()).min(self.max_bytes + BOARD_BYTES));
         Batch { boards: std::mem::replace(&mut self.boards, next), notes, notes_size, max_throws: None }

@@ -1,9 +1,13 @@
 //! Why a call failed, in terms that do not depend on tonic.
 
+use std::time::{Duration, SystemTime};
 use std::{fmt, sync::Arc};
 
 use curling_proto::{SEARCH_FAILED, WireError, credentials::CredentialError};
+use http::{HeaderMap, header::RETRY_AFTER};
 use tonic::{Code, Status};
+
+use crate::channel::QUICK_TIMEOUT;
 
 /// Marks a status that the other end sent, as against one that tonic made up for a broken stream.
 pub(crate) const SENT_BY_PEER: &str = "curling-sent-by-peer";
@@ -15,7 +19,15 @@ pub struct Error {
     message: String,
     hint: Option<&'static str>,
     is_overload: bool,
+    pushback: Pushback,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+/// What the other end said about another try.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Pushback {
+    Wait(Duration),
+    DoNotRetry,
 }
 
 /// What can be done about an [`Error`].
@@ -64,7 +76,14 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, is_overload: false, source: None }
+        Self {
+            kind,
+            message: message.into(),
+            hint: None,
+            is_overload: false,
+            pushback: Pushback::Wait(Duration::ZERO),
+            source: None,
+        }
     }
 
     pub(crate) fn caused_by(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
@@ -84,9 +103,35 @@ impl Error {
         self.is_overload
     }
 
-    /// Gives itself as `Ok` if another try may help.
-    pub(crate) fn if_retryable(self) -> Result<Self, Self> {
-        if self.kind == ErrorKind::Unavailable { Ok(self) } else { Err(self) }
+    pub(crate) fn is_retryable(&self) -> bool {
+        self.kind == ErrorKind::Unavailable && self.pushback != Pushback::DoNotRetry
+    }
+
+    pub(crate) fn least_pause(&self) -> Duration {
+        if let Pushback::Wait(pause) = self.pushback { pause } else { Duration::ZERO }
+    }
+
+    /// In gRPC's header, anything but a number from 0 up forbids a retry. HTTP's has seconds or a date.
+    pub(crate) fn with_pushback(self, headers: &HeaderMap) -> Self {
+        let text = |name: &str| Some(headers.get(name)?.to_str().unwrap_or_default().trim());
+        let until = |date| httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok();
+        let pushback = match (text("grpc-retry-pushback-ms"), text(RETRY_AFTER.as_str())) {
+            (Some(millis), _) => {
+                millis.parse().map(Duration::from_millis).map_or(Pushback::DoNotRetry, Pushback::Wait)
+            }
+            (None, Some(time)) => Pushback::Wait(
+                time.parse().ok().map(Duration::from_secs).or_else(|| until(time)).unwrap_or_default(),
+            ),
+            (None, None) => return self,
+        };
+        Self { pushback, ..self }
+    }
+
+    pub(crate) fn no_answer(server: &str) -> Self {
+        Self::new(
+            ErrorKind::Unavailable,
+            format!("cannot reach {server}: no answer within {QUICK_TIMEOUT:?}"),
+        )
     }
 
     pub(crate) fn from_credentials(fault: CredentialError) -> Self {
@@ -139,7 +184,7 @@ impl Error {
             | Code::Internal => error(ErrorKind::Unavailable),
             _ => error(ErrorKind::Refused),
         };
-        error.caused_by(status)
+        error.with_pushback(status.metadata().as_ref()).caused_by(status)
     }
 
     /// Makes the error for a response that is not gRPC. It is a proxy's, another kind of server's,

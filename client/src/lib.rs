@@ -34,7 +34,7 @@ pub mod judge;
 mod options;
 mod remote;
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, num::NonZeroUsize, sync::Arc, time::Duration};
 
 #[doc(inline)]
 pub use curling_core::game::Hint;
@@ -47,9 +47,12 @@ use futures_util::{Stream, StreamExt};
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus};
 
 use crate::batching::{Batch, SolvedBatch};
-use crate::channel::{Channel, Connection, Dialer, Listener, Outage};
+use crate::channel::{Channel, Connection, Dialer, Directory, Listener, Outage};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::{options::Options, remote::Remote};
+
+/// A job opens no more streams than this, unless it is asked to.
+const MAX_DEFAULT_STREAMS: usize = 64;
 
 /// A server's version and limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,7 +76,7 @@ pub struct Limits {
     pub time_limit: Duration,
 }
 
-/// A connection to a server. Clones share it, and it is opened again when it breaks.
+/// A connection to a server, or to each of its replicas. Clones share it, and it is opened again when it breaks.
 ///
 /// Every method that takes [`Options`] tries again while no server takes the work, for up to
 /// [`retry_for`](Options::retry_for). Dropping a future or a stream stops its searches.
@@ -82,19 +85,20 @@ pub struct Client {
     channel: Arc<Channel>,
     /// The time limit to send when the options name none.
     default_time_limit: Option<Duration>,
-    on_retry: Option<Listener>,
+    on_retry: Option<Arc<Listener>>,
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("server", &self.channel.dialer.name).finish_non_exhaustive()
+        let servers: Vec<_> = self.channel.directory.servers.iter().map(|server| &*server.name).collect();
+        f.debug_struct("Client").field("server", &servers.join(",")).finish_non_exhaustive()
     }
 }
 
 impl Client {
-    /// Connects to a separate server, with one try of at most five seconds.
+    /// Connects to a separate server, with one try of at most five seconds. One replica that answers is enough.
     pub async fn connect(remote: Remote) -> Result<Self, Error> {
-        Self::dial(Dialer::remote(remote)?, None).await
+        Self::dial(remote.split().into_iter().map(Dialer::remote).collect::<Result<_, _>>()?, None).await
     }
 
     /// Starts the real server inside this process, out of reach of others, and connects to it.
@@ -107,12 +111,12 @@ impl Client {
             Error::new(ErrorKind::Unavailable, format!("cannot start the embedded server: {error}"))
                 .caused_by(error)
         })?;
-        Self::dial(Dialer::embedded(server), Some(default_time_limit)).await
+        Self::dial(vec![Dialer::embedded(server)], Some(default_time_limit)).await
     }
 
-    async fn dial(dialer: Dialer, default_time_limit: Option<Duration>) -> Result<Self, Error> {
-        let channel = Channel::new(Arc::new(dialer));
-        channel.connection().await?;
+    async fn dial(servers: Vec<Dialer>, default_time_limit: Option<Duration>) -> Result<Self, Error> {
+        let channel = Channel::new(Directory::new(servers).await);
+        channel.connection(None).await?;
         Ok(Self { channel, default_time_limit, on_retry: None })
     }
 
@@ -120,7 +124,10 @@ impl Client {
     #[doc(hidden)]
     #[must_use]
     pub fn on_retry(self, listener: impl Fn(&Error) + Send + Sync + 'static) -> Self {
-        Self { on_retry: Some(Arc::new(listener)), ..self }
+        Self {
+            on_retry: Some(Arc::new(Listener { tell: Box::new(listener), has_heard: false.into() })),
+            ..self
+        }
     }
 
     /// Gives one solution for each board, in order, through `SolveBatches`.
@@ -137,7 +144,7 @@ impl Client {
     where
         B: Stream<Item = Board> + Send + 'static,
     {
-        let mut answers = self.solve_batches(batching::batches(boards, options.streams), options);
+        let mut answers = self.solve_batches(batching::batches(boards, self.streams(options)), options);
         Box::pin(async_stream::try_stream! {
             while let Some(SolvedBatch { notes: (), solutions, error }) = answers.next().await {
                 for solution in solutions {
@@ -146,6 +153,14 @@ impl Client {
                 error.map_or(Ok(()), Err)?;
             }
         })
+    }
+
+    /// The number of streams that a job with these options has.
+    #[doc(hidden)]
+    pub fn streams(&self, options: Options) -> NonZeroUsize {
+        let is_default = !options.has_chosen_streams && options.streams == NonZeroUsize::MIN;
+        let replicas = NonZeroUsize::new(self.channel.directory.known().len().min(MAX_DEFAULT_STREAMS));
+        replicas.filter(|_| is_default).unwrap_or(options.streams)
     }
 
     /// Like [`solve`](Self::solve), a batch at a time. Each batch's notes come back with it.

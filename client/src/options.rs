@@ -14,8 +14,10 @@ pub struct Options {
     /// The processor time for each board or level. A separate server cuts it to its own, which is
     /// the default.
     pub time_limit: Option<Duration>,
-    /// The streams to spread the boards over, each on a connection of its own. Default: 1.
+    /// The streams to spread the boards over, each on a connection of its own. Left at 1, its default,
+    /// it means one for each replica, unless it was set by [`with_streams`](Self::with_streams).
     pub streams: NonZeroUsize,
+    pub(crate) has_chosen_streams: bool,
     /// Count each board's shortest routes, and stop at this many: at most 1,000,000. Default: 0,
     /// which does not count.
     pub count_routes_up_to: u32,
@@ -31,6 +33,7 @@ impl Default for Options {
             max_throws: ThrowLimit::default(),
             time_limit: None,
             streams: NonZeroUsize::MIN,
+            has_chosen_streams: false,
             count_routes_up_to: 0,
             rate: false,
             retry_for: Duration::from_secs(30),
@@ -51,7 +54,7 @@ impl Options {
 
     /// Sets [`streams`](Self::streams).
     pub fn with_streams(self, streams: NonZeroUsize) -> Self {
-        Self { streams, ..self }
+        Self { streams, has_chosen_streams: true, ..self }
     }
 
     /// Sets [`count_routes_up_to`](Self::count_routes_up_to).

@@ -21,6 +21,9 @@ pub struct Remote {
 impl Remote {
     /// Takes `host:port`, a URL with `http` or `https`, or `unix:PATH`. A bare `host` means port
     /// 50051. Without a scheme, TLS is used if a TLS option is set.
+    ///
+    /// Commas separate several replicas, and a host name stands for all of its addresses. A `unix:` path
+    /// is never split, so it must come last.
     pub fn new(address: impl Into<String>) -> Self {
         Self { address: address.into(), tls: None, token: None }
     }
@@ -47,6 +50,22 @@ impl Remote {
     pub fn token(mut self, token: impl Into<String>) -> Self {
         self.token = Some(token.into());
         self
+    }
+
+    /// One for each server in the address, with the same credentials.
+    pub(crate) fn split(&self) -> Vec<Self> {
+        let mut addresses = Vec::new();
+        let mut rest = self.address.as_str();
+        while let Some((first, others)) = rest.split_once(',').filter(|(first, _)| unix_path(first).is_none())
+        {
+            addresses.push(first);
+            rest = others;
+        }
+        addresses
+            .into_iter()
+            .chain([rest])
+            .map(|address| Self { address: address.trim().to_owned(), ..self.clone() })
+            .collect()
     }
 
     /// The address as a URL. The error says what is wrong with it.
@@ -97,6 +116,14 @@ impl fmt::Debug for Remote {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_is_split_at_commas_but_a_path_is_not() {
+        let split =
+            |list| Remote::new(list).split().into_iter().map(|remote| remote.address).collect::<Vec<_>>();
+        assert_eq!(split("unix:/a,b"), ["unix:/a,b"]);
+        assert_eq!(split("unix:7, [::1]:8 ,unix:a,b:9"), ["unix:7", "[::1]:8", "unix:a,b:9"]);
+    }
 
     #[test]
     fn an_address_is_a_host_with_a_port_or_a_url() {

@@ -40,8 +40,11 @@ spec:
             runAsNonRoot: true
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
 ---
-# A headless service gives a gRPC client every replica's address, to balance its calls over.
+# A headless service gives a gRPC client every replica's address, to balance its calls over:
+# curling solve --server curling:50051
 apiVersion: v1
 kind: Service
 metadata:

@@ -14,8 +14,8 @@ import (
 	pb "example.com/curling-example/curling/v1"
 )
 
-// This is gRPC's standard retry policy, which carries a unary call through a restart.
-const serviceConfig = `{"methodConfig": [{
+// This spreads calls over a name's addresses, and carries a unary call through a restart.
+const serviceConfig = `{"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": [{
 	"name": [{"service": "curling.v1.SolverService"}], "waitForReady": true,
 	"retryPolicy": {"maxAttempts": 5, "initialBackoff": "1s", "maxBackoff": "10s", "backoffMultiplier": 2,
 		"retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"]}}]}`
@@ -46,7 +46,8 @@ func main() {
 		address = os.Args[1]
 	}
 	// Every release of grpc-go has these calls. Those from 1.63 on prefer NewClient and insecure.NewCredentials.
-	connection, err := grpc.Dial(address,
+	// Without `dns:///`, Dial would use only one of the name's addresses.
+	connection, err := grpc.Dial("dns:///"+address,
 		grpc.WithInsecure(),
 		grpc.WithDefaultServiceConfig(serviceConfig),
 		grpc.WithDefaultCallOptions(grpc.MaxRetryRPCBufferSize(5<<20)))

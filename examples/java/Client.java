@@ -11,9 +11,9 @@ import java.util.stream.Collectors;
 
 /** Sends boards to a curling server and prints each answer: java Client [HOST:PORT] */
 public final class Client {
-  /** gRPC's standard retry policy, which carries a unary call through a restart. */
-  private static final Map<String, ?> RETRIES =
-      Map.of("methodConfig", List.of(Map.of(
+  /** This spreads calls over a name's addresses, and carries a unary call through a restart. */
+  private static final Map<String, ?> SERVICE_CONFIG =
+      Map.of("loadBalancingConfig", List.of(Map.of("round_robin", Map.of())), "methodConfig", List.of(Map.of(
           "name", List.of(Map.of("service", "curling.v1.SolverService")),
           "waitForReady", true,
           "retryPolicy", Map.of(
@@ -43,7 +43,7 @@ public final class Client {
 
   public static void main(String[] args) {
     ManagedChannel channel = ManagedChannelBuilder.forTarget(args.length > 0 ? args[0] : "127.0.0.1:50051")
-        .usePlaintext().defaultServiceConfig(RETRIES).enableRetry().perRpcBufferLimit(5 << 20).build();
+        .usePlaintext().defaultServiceConfig(SERVICE_CONFIG).enableRetry().perRpcBufferLimit(5 << 20).build();
     SolveBatchRequest request = SolveBatchRequest.newBuilder()
         .addAllBoards(List.of(board("20011", "00000", "00030"), board("213"), board("200"), board("31201")))
         .build();

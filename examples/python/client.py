@@ -27,8 +27,9 @@ MOST_FAILURES = 40  # In a row, which takes about half a minute.
 # Behind a proxy, a broken connection can arrive as any of these.
 BREAKS = {"UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED", "INTERNAL", "UNKNOWN"}
 
-# Notice a server that falls silent, and one that comes back.
+# Notice a server that falls silent, and one that comes back. Use all of a name's addresses.
 CHANNEL_OPTIONS = [
+    ("grpc.service_config", '{"loadBalancingConfig": [{"round_robin": {}}]}'),
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),

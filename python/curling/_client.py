@@ -47,7 +47,8 @@ class Client:
     Every call releases the GIL while it waits, and stops its searches on Ctrl-C.
 
     Args:
-        address: `host:port`, a URL with http or https, or `unix:PATH`. It is dialled at once.
+        address: `host:port`, a URL with http or https, or `unix:PATH`; or several replicas, with
+            commas between them. It is dialled at once.
         token: The bearer token to send.
         tls_ca: A PEM file with the authority to trust instead of the system's.
         tls_cert: A PEM file with the certificate chain for mutual TLS.

@@ -43,8 +43,11 @@ impl Job {
     pub(crate) fn start(client: &Client, threads: Arc<Threads>, options: Options) -> Self {
         let (to_solver, mut batches) = mpsc::unbounded_channel();
         let batches = stream::poll_fn(move |context| batches.poll_recv(context));
-        let sender =
-            Sender { batcher: Batcher::new(options.streams), max_throws: None, batches: Some(to_solver) };
+        let sender = Sender {
+            batcher: Batcher::new(client.streams(options)),
+            max_throws: None,
+            batches: Some(to_solver),
+        };
         let receiver = Receiver {
             batches: client.solve_batches(batches, options).boxed(),
             current: SolvedBatch { notes: (), solutions: Default::default(), error: None },

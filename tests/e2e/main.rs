@@ -19,6 +19,7 @@ mod reading;
 mod recipes;
 mod released;
 mod reloading;
+mod replicas;
 mod resending;
 mod retrying;
 mod security;

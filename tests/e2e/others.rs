@@ -51,7 +51,8 @@ fn grpcio_moves_to_its_other_address_as_a_drain_starts() {
     let mut python = Process::start(&mut grpcio(&["failover", &servers[0].address, &servers[1].address]));
     python.type_in(&(lines(&[hard_board()]) + "2 1 23\n"));
     python.await_lines(1);
-    let used = eventually("a call", || servers.iter().position(|server| server.boards_answered() > 0.0));
+    let seats = r#"curling_memory_reserved_bytes{part="searches"}"#;
+    let used = eventually("the hard call", || servers.iter().position(|server| server.metric(seats) > 0.0));
     servers[used].process.signal(Signal::TERM);
     servers[used].logged("draining");
     python.type_in(&"2 1 23\n".repeat(200));

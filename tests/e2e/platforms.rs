@@ -168,7 +168,12 @@ async fn the_page_needs_no_token_and_comes_with_a_strict_policy() {
 #[test]
 fn a_bare_port_is_enough_to_listen_on() {
     assert_says(&ServerProcess::start("--listen 0").address, "127.0.0.1:");
-    assert_says(&ServerProcess::start("--listen :0").address, "0.0.0.0:");
+    let everywhere = ServerProcess::start("--listen :0");
+    let has_ipv6 = std::net::TcpListener::bind("[::1]:0").is_ok();
+    for host in ["127.0.0.2"].into_iter().chain(has_ipv6.then_some("[::1]")) {
+        let address = format!("{host}:{}", everywhere.address.rsplit(':').next().unwrap());
+        assert_eq!(run(binary("curling").args(["status", "--server", &address]), "").code, 0, "{host}");
+    }
     assert_says(&run(binary("curling-server").args(["--listen", "localhost"]), "").stderr, "write HOST:PORT");
 }
 

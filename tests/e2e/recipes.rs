@@ -47,6 +47,17 @@ fn the_retry_policy_carries_a_full_batch_through_a_kill_and_a_long_gap() {
 }
 
 #[test]
+#[ignore = "needs grpcio"]
+fn the_service_config_splits_calls_over_replicas() {
+    let servers = [(); 2].map(|()| ServerProcess::start(""));
+    let boards = random_boards(1, 40_000, 5);
+    let target = format!("ipv4:{},{}", servers[0].address, servers[1].address);
+    let ran = run(&mut grpcio_with_policy("calls", &target), &lines(&boards));
+    assert!(ran.stdout == judge_output(boards.iter().map(reference_answer)), "{}", ran.stderr);
+    assert!(servers.iter().all(|server| server.boards_answered() > 15_000.0));
+}
+
+#[test]
 #[ignore = "needs openssl, zsh and Python"]
 fn the_tls_recipes_work_in_each_shell_and_for_a_strict_client() {
     // These are the checks that Python makes by default from 3.13 on.

@@ -1,15 +1,18 @@
 //! The client's one retry policy, as streams and unary calls both follow it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use curling_client::{Client, Error, ErrorKind, Options, Remote};
 use curling_tests::local::{LocalServer, stalling_board};
-use curling_tests::proxy::{FakeProxy, web_page};
+use curling_tests::proxy::{FakeProxy, grpc_response, web_page};
 use curling_tests::relay::{Relay, Route};
 use curling_tests::{http, patiently, random_boards, reference_answer, skip};
 use futures_util::{StreamExt, TryStreamExt, future::join_all, stream};
-use hyper::Response;
+use http_body_util::{BodyExt, Full};
+use hyper::{Response, body::Bytes};
+use tonic::{Code, Status, body::Body};
 
 use crate::{assert_says, easy_board};
 
@@ -53,22 +56,116 @@ async fn a_proxys_page_is_named_by_its_cause_and_retried_only_if_that_can_help()
     }
 }
 
-#[tokio::test]
-async fn each_status_is_retried_or_not_as_the_schema_says() {
-    use tonic::Code::*;
-    let retried =
-        [ResourceExhausted, Unavailable, Cancelled, Unknown, Internal].map(|code| (code, "reset", true));
-    let refused = [InvalidArgument, OutOfRange, Unauthenticated, NotFound].map(|code| (code, "no", false));
-    for (code, message, is_retried) in
-        [&retried[..], &refused, &[(Internal, "a search failed", false)]].concat()
-    {
-        let proxy =
-            FakeProxy::start(move || async move { tonic::Status::new(code, message).into_http::<String>() })
-                .await;
-        for error in failures(&proxy, Duration::from_millis(100)).await {
-            assert_retried(&error, is_retried);
+/// Fails every call with `status`: at once, or after it has taken the work and held it for a while.
+async fn failing(status: Status, is_in_the_middle: bool) -> FakeProxy {
+    FakeProxy::by_path(move |path| {
+        let empty_message = Bytes::from_static(&[0; 5]);
+        let is_probe = path.ends_with("GetLimits");
+        let opening = if path.ends_with("SolveBatches") { empty_message.clone() } else { Bytes::new() };
+        let trailers = status.clone().into_http::<()>().into_parts().0.headers;
+        let ending = async {
+            tokio::time::sleep(Duration::from_millis(1500)).await;
+            Some(Ok(trailers))
+        };
+        std::future::ready(match is_in_the_middle {
+            false => status.clone().into_http(),
+            true if is_probe => grpc_response(empty_message, Status::ok("")),
+            true => grpc_response(Bytes::new(), Status::ok(""))
+                .map(|_| Body::new(Full::new(opening).with_trailers(ending))),
+        })
+    })
+    .await
+}
+
+/// Runs a future while the clock goes some ten times as fast.
+async fn hurried<T>(future: impl Future<Output = T>) -> T {
+    let hurry = async {
+        for _ in 0..30_000 {
+            skip(Duration::from_millis(30)).await;
+            tokio::time::sleep(Duration::from_millis(2)).await;
         }
+    };
+    tokio::select! {
+        output = future => output,
+        () = hurry => panic!("gave up waiting"),
     }
+}
+
+/// Each way in which a job or a call fails, with how long it took and how often it said "retrying".
+async fn outcomes(proxy: &FakeProxy, retry_for: Duration) -> [(Error, Duration, usize); 2] {
+    let options = Options::default().with_retry_for(retry_for);
+    let run = async |is_stream| {
+        let reports = Arc::new(AtomicUsize::new(0));
+        let count = reports.clone();
+        let client = connect(&proxy.address).await.on_retry(move |_| _ = count.fetch_add(1, Relaxed));
+        let began = tokio::time::Instant::now();
+        let board = easy_board();
+        let error = match is_stream {
+            true => client.solve(stream::iter([board]), options).try_next().await.unwrap_err(),
+            false => join_all((0..3).map(|_| client.solve_one(&board, options))).await.remove(0).unwrap_err(),
+        };
+        (error, began.elapsed(), reports.load(Relaxed))
+    };
+    tokio::join!(run(true), run(false)).into()
+}
+
+#[tokio::test]
+async fn one_table_of_failures_holds_for_streams_and_unary_calls_at_the_start_and_in_the_middle() {
+    const OUTAGE: &str = "gave up after retrying for 15s";
+    const BREAKS: &str = "the same work broke off 10 times";
+    let mut table =
+        vec![(Code::ResourceExhausted, "full", [OUTAGE; 2]), (Code::Internal, "a search failed", [""; 2])];
+    table.extend(
+        [Code::Unavailable, Code::Cancelled, Code::Unknown, Code::Internal]
+            .map(|code| (code, "reset", [OUTAGE, BREAKS])),
+    );
+    table.extend(
+        [Code::InvalidArgument, Code::OutOfRange, Code::Unauthenticated, Code::NotFound]
+            .map(|code| (code, "no", [""; 2])),
+    );
+    let rows = table.iter().flat_map(|row| [(row, false), (row, true)]).map(
+        async |(&(code, message, endings), is_in_the_middle)| {
+            let proxy = failing(Status::new(code, message), is_in_the_middle).await;
+            let ending = endings[usize::from(is_in_the_middle)];
+            for (error, _, reports) in outcomes(&proxy, Duration::from_secs(15)).await {
+                assert_says(&error.to_string(), message);
+                assert_says(&error.to_string(), ending);
+                assert_eq!(error.to_string().contains("gave up"), !ending.is_empty(), "{error}");
+                assert_eq!(error.kind() == ErrorKind::Unavailable, !ending.is_empty(), "{error}");
+                assert!(ending != OUTAGE || reports == 1, "{code:?}: {reports}");
+            }
+        },
+    );
+    hurried(join_all(rows)).await;
+}
+
+#[tokio::test]
+async fn a_pause_that_the_other_end_asks_for_is_kept_within_the_time_to_retry() {
+    let far_off = "Fri, 01 Jan 2100 00:00:00 GMT";
+    let rows = [
+        ("retry-after", "4", 3),
+        ("retry-after", far_off, 1),
+        ("retry-after", "18446744073709551615", 1),
+        ("grpc-retry-pushback-ms", "4000", 3),
+        ("grpc-retry-pushback-ms", "-1", 1),
+    ];
+    let rows = rows.map(async |(name, value, tries)| {
+        let proxy = FakeProxy::start(move || async move {
+            let mut response = if name == "retry-after" {
+                web_page(429)
+            } else {
+                Status::resource_exhausted("").into_http()
+            };
+            response.headers_mut().insert(name, value.parse().unwrap());
+            response
+        })
+        .await;
+        for (_, time, _) in outcomes(&proxy, Duration::from_secs(11)).await {
+            assert_eq!((11..20).contains(&time.as_secs()), value != "-1", "{value}: {time:?}");
+        }
+        assert_eq!(proxy.requests(), 4 * tries, "{value}");
+    });
+    hurried(join_all(rows)).await;
 }
 
 #[tokio::test]

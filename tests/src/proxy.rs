@@ -21,12 +21,20 @@ impl FakeProxy {
         F: Future<Output = Response<B>> + Send + 'static,
         B: hyper::body::Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
     {
+        Self::by_path(move |_| answer()).await
+    }
+
+    pub async fn by_path<F, B>(answer: impl Fn(&str) -> F + Clone + Send + 'static) -> Self
+    where
+        F: Future<Output = Response<B>> + Send + 'static,
+        B: hyper::body::Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
+    {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let (count, requests) = watch::channel(0);
-        let service = hyper::service::service_fn(move |_| {
+        let service = hyper::service::service_fn(move |request: hyper::Request<_>| {
             count.send_modify(|count| *count += 1);
-            let response = answer();
+            let response = answer(request.uri().path());
             async { Ok::<_, Infallible>(response.await) }
         });
         let mut tasks = JoinSet::new();

@@ -24,6 +24,8 @@ const MAX_ERROR_BYTES: usize = 1024;
 #[derive(Clone)]
 pub(crate) struct Connection {
     pub(super) sender: Arc<Sender>,
+    /// The server, for people.
+    pub(crate) name: Arc<str>,
     pub(super) origin: Uri,
     pub(super) authorization: Option<HeaderValue>,
 }
@@ -92,7 +94,9 @@ async fn checked(mut response: Response<Body>) -> Result<Response<Body>, Error> 
     if !is_grpc && !response.headers().contains_key(Status::GRPC_STATUS) {
         let status = response.status();
         let is_json = content_type.starts_with(b"application/json");
-        return Err(Error::from_http(status, if is_json { explanation(response).await } else { None }));
+        let headers = std::mem::take(response.headers_mut());
+        let explanation = if is_json { explanation(response).await } else { None };
+        return Err(Error::from_http(status, explanation).with_pushback(&headers));
     }
     mark(response.headers_mut());
     Ok(response.map(|body| {

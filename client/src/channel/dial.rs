@@ -1,13 +1,14 @@
 //! Opens connections, each within a bounded time, and says plainly why it cannot.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use curling_proto::credentials;
 use curling_proto::socket::{Socket, unix_path};
 use http::{HeaderValue, Uri};
 use hyper::client::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tokio::{net::TcpStream, time::timeout};
+use tokio::net::{TcpStream, lookup_host};
+use tokio::time::timeout;
 
 use super::connection::{Connection, Sender};
 use super::greeting::{Greeting, GreetingReader};
@@ -30,7 +31,7 @@ enum Target {
 pub(crate) struct Dialer {
     target: Target,
     /// The target, for people.
-    pub(crate) name: String,
+    pub(crate) name: Arc<str>,
     origin: Uri,
     tls: Option<Tls>,
     authorization: Option<HeaderValue>,
@@ -56,7 +57,7 @@ impl Dialer {
         }
         let tls = is_tls.then(|| Tls::new(remote.tls.unwrap_or_default(), host)).transpose()?;
         let authorization = remote.token.as_deref().map(bearer).transpose()?;
-        Ok(Self { target, name, origin, tls, authorization })
+        Ok(Self { target, name: name.into(), origin, tls, authorization })
     }
 
     #[cfg(feature = "embedded")]
@@ -71,33 +72,37 @@ impl Dialer {
         }
     }
 
+    /// The addresses of the server's name, in order. There are none if it is not found, or has no name.
+    pub(super) async fn look_up(&self) -> Vec<SocketAddr> {
+        let Target::Tcp(host, port) = &self.target else { return Vec::new() };
+        let found = timeout(QUICK_TIMEOUT, lookup_host((host.as_str(), *port))).await;
+        found.into_iter().flatten().flatten().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Opens a new connection, which a balancer may send to another replica than the last.
-    pub(super) async fn dial(&self) -> Result<Connection, Error> {
+    pub(super) async fn dial(&self, address: Option<SocketAddr>) -> Result<Connection, Error> {
         let refused = |cause| Error::new(ErrorKind::Refused, cause);
-        let error = match timeout(QUICK_TIMEOUT, self.connect()).await {
+        let error = match timeout(QUICK_TIMEOUT, self.connect(address)).await {
             Ok(Ok((connection, Greeting::Http2))) => return Ok(connection),
             Ok(Ok((_, Greeting::Tls))) => {
                 refused("this port speaks TLS; write https://, or name its authority").with_hint("tls-ca")
             }
             Ok(Ok((_, Greeting::Other))) => refused("this port does not speak gRPC").with_hint("server"),
             Ok(Err(error)) => tls::explain(&error).unwrap_or_else(|| explain(error)),
-            Err(_) => return Err(self.no_answer()),
+            Err(_) => return Err(Error::no_answer(&self.name)),
         };
         let message = format!("cannot reach {}: {error}", self.name);
         Err(error.with_message(message))
     }
 
-    pub(crate) fn no_answer(&self) -> Error {
-        Error::new(
-            ErrorKind::Unavailable,
-            format!("cannot reach {}: no answer within {QUICK_TIMEOUT:?}", self.name),
-        )
-    }
-
-    async fn connect(&self) -> io::Result<(Connection, Greeting)> {
+    async fn connect(&self, address: Option<SocketAddr>) -> io::Result<(Connection, Greeting)> {
         let mut socket: Box<dyn Socket> = match &self.target {
             Target::Tcp(host, port) => {
-                let socket = TcpStream::connect((host.as_str(), *port)).await?;
+                let socket = match address {
+                    Some(address) => TcpStream::connect(address).await?,
+                    // The name was not found, and this says why.
+                    None => TcpStream::connect((host.as_str(), *port)).await?,
+                };
                 socket.set_nodelay(true)?;
                 Box::new(socket)
             }
@@ -124,7 +129,12 @@ impl Dialer {
 
     fn connection(&self, sender: Sender) -> Connection {
         let authorization = self.authorization.clone();
-        Connection { sender: Arc::new(sender), origin: self.origin.clone(), authorization }
+        Connection {
+            sender: Arc::new(sender),
+            name: self.name.clone(),
+            origin: self.origin.clone(),
+            authorization,
+        }
     }
 }
 

@@ -1,8 +1,6 @@
-//! The retry policy: how long to pause, and when to give up. [`Error`] says what is worth a retry.
-//!
-//! A failure is of one of two kinds. While no server takes the work, there is an [`Outage`], which
-//! may last for `retry_for`. If a server had taken it, it is one of that work's [`Breaks`].
+//! The retry policy of streams and unary calls: whether to try again, after what pause, and for how long.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
@@ -19,47 +17,68 @@ const MIN_REPORTED_OUTAGE: Duration = Duration::from_millis(500);
 /// Work that was under way on this many calls that broke may be what breaks them.
 const MAX_BREAKS: u32 = 10;
 
-/// Hears of each outage once.
-pub(crate) type Listener = Arc<dyn Fn(&Error) + Send + Sync>;
+/// Hears of each outage once, however many calls it holds up.
+pub(crate) struct Listener {
+    pub(crate) tell: Box<dyn Fn(&Error) + Send + Sync>,
+    pub(crate) has_heard: AtomicBool,
+}
+
+/// A failure that is worth another try.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Setback {
+    /// No server took the work, or it had no room for it. That is never the work's fault.
+    Outage,
+    /// The call broke while the work was under way, so it is one of that work's [`Breaks`].
+    Break,
+}
 
 #[derive(Default)]
 pub(crate) struct Backoff(Duration);
 
 impl Backoff {
     /// Half of a pause is left to chance, so that a restart does not bring every client back at once.
-    pub(crate) fn next_pause(&mut self) -> Duration {
+    /// It is at least as long as the other end asked.
+    pub(crate) fn pause_after(&mut self, failure: &Error) -> Duration {
         self.0 = (2 * self.0).clamp(MIN_PAUSE, MAX_PAUSE);
-        self.0.mul_f64(0.5 + fastrand::f64() / 2.0)
+        self.0.mul_f64(0.5 + fastrand::f64() / 2.0).max(failure.least_pause())
     }
 }
 
-/// The stretch of time, if there is one now, in which there is work and no server has taken it.
+/// The stretch of time, if there is one now, in which there is work and no server gets on with it.
 pub(crate) struct Outage {
     retry_for: Duration,
-    listener: Option<Listener>,
+    listener: Option<Arc<Listener>>,
     /// The time at which it began, and the latest failure.
     present: Option<(Instant, Error)>,
     is_reported: bool,
 }
 
 impl Outage {
-    pub(crate) fn new(retry_for: Duration, listener: Option<Listener>) -> Self {
+    pub(crate) fn new(retry_for: Duration, listener: Option<Arc<Listener>>) -> Self {
         Self { retry_for, listener, present: None, is_reported: false }
     }
 
-    pub(crate) fn has_begun(&self) -> bool {
-        self.present.is_some()
+    /// Decides what a failure means. `taken_at` is when a server took the work, if one is known to have.
+    pub(crate) fn judge(&mut self, failure: &Error, taken_at: Option<Instant>) -> Result<Setback, Error> {
+        if !failure.is_retryable() {
+            return Err(failure.clone());
+        }
+        let is_break = taken_at.is_some() && !failure.is_overload();
+        if is_break {
+            self.end();
+        }
+        // The time for which the work was under way is no part of the outage.
+        let now = Instant::now();
+        let began = self.present.take().map_or(now, |(began, _)| began + (now - taken_at.unwrap_or(now)));
+        self.present = Some((began.min(now), failure.clone()));
+        Ok(if is_break { Setback::Break } else { Setback::Outage })
     }
 
-    /// Begins the outage with this failure, or lets it go on.
-    pub(crate) fn note(&mut self, failure: Error) {
-        let began = self.present.take().map_or_else(Instant::now, |(began, _)| began);
-        self.present = Some((began, failure));
-    }
-
+    /// Notes that a server has got on with the work.
     pub(crate) fn end(&mut self) {
         self.present = None;
         self.is_reported = false;
+        self.listener.as_ref().inspect(|listener| listener.has_heard.store(false, Relaxed));
     }
 
     /// Waits until it is time to give up, and gives the error for that.
@@ -69,7 +88,8 @@ impl Outage {
         if !self.is_reported && MIN_REPORTED_OUTAGE < self.retry_for {
             wait(MIN_REPORTED_OUTAGE).await;
             self.is_reported = true;
-            self.listener.as_ref().inspect(|listener| listener(cause));
+            let listener = self.listener.as_ref().filter(|listener| !listener.has_heard.swap(true, Relaxed));
+            listener.inspect(|listener| (listener.tell)(cause));
         }
         wait(self.retry_for).await;
         let message = format!("{cause}; gave up after retrying for {:?}", self.retry_for);

@@ -16,7 +16,7 @@ const CREDENTIALS: [&str; 5] = ["tls_ca", "tls_cert", "tls_key", "tls_server_nam
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub(crate) struct Connection {
-    /// A curling-server, as host:port, a URL or unix:PATH
+    /// A curling-server, as host:port, a URL or unix:PATH; or several replicas, with commas between them
     #[arg(long, env = "CURLING_SERVER", value_name = "URL")]
     server: Option<String>,
     /// Use TLS, and trust this authority (PEM) instead of the system's
@@ -52,6 +52,14 @@ impl Connection {
 
     pub(crate) fn options(&self) -> Options {
         Options::default().with_retry_for(self.retry_for)
+    }
+
+    /// The same options for each server of the list, with its address.
+    pub(crate) fn each_server(&self) -> Vec<(String, Self)> {
+        let servers = self.server.iter().flat_map(|list| Remote::new(list).split());
+        servers
+            .map(|remote| (remote.address.clone(), Self { server: Some(remote.address), ..self.clone() }))
+            .collect()
     }
 
     /// Connects to the server named, or starts the embedded one.

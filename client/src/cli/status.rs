@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use crate::ErrorKind;
 use curling_reader::printable;
+use futures_util::future::join_all;
 
 use crate::cli::connection::Connection;
 use crate::cli::exit::{Exit, Failure, say};
 
-/// Print a server's health, version and limits; exit 0 only if it is serving
+/// Print the health, version and limits of each server named; exit 0 only if all are serving
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  curling status --server 127.0.0.1:50051")]
 #[command(mut_arg("server", |server| server.required(true)), mut_arg("retry_for", |unused| unused.hide(true)))]
@@ -18,17 +19,35 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
-    let client = args.connection.open().await?;
-    let mut out = io::stdout();
-    let failure = |error| args.connection.failure(&error);
+    let servers = args.connection.each_server();
+    let reports = servers.iter().map(async |(address, connection)| {
+        let mut text = Vec::new();
+        let result = report(connection, &mut text).await;
+        (address, text, result)
+    });
+    let mut exit = Exit::Answered;
+    for (index, (address, text, result)) in join_all(reports).await.into_iter().enumerate() {
+        let heading = format!("{}server: {}\n", if index > 0 { "\n" } else { "" }, printable(address));
+        let heading = if servers.len() > 1 { heading.as_bytes() } else { b"" };
+        let unknown: &[u8] = if servers.len() > 1 && text.is_empty() { b"health: UNKNOWN\n" } else { b"" };
+        let written = io::stdout().write_all(&[heading, &text, unknown].concat());
+        exit = exit.max(result.unwrap_or_else(Failure::report));
+        written.map_err(|error| Failure::from(error).after(exit))?;
+    }
+    Ok(exit)
+}
+
+async fn report(connection: &Connection, out: &mut Vec<u8>) -> Result<Exit, Failure> {
+    let client = connection.open().await?;
+    let failure = |error| connection.failure(&error);
     if !client.is_serving().await.map_err(failure)? {
-        writeln!(out, "health: NOT_SERVING").map_err(|error| Failure::from(error).after(Exit::Server))?;
+        writeln!(out, "health: NOT_SERVING")?;
         return Ok(Exit::Server);
     }
     writeln!(out, "health: SERVING")?;
     let limits = match client.limits().await {
         // A health check should not need the secret.
-        Err(error) if error.kind() == ErrorKind::Unauthenticated && args.connection.token_file.is_none() => {
+        Err(error) if error.kind() == ErrorKind::Unauthenticated && connection.token_file.is_none() => {
             say("curling: this server shows its version and limits only with --token-file");
             return Ok(Exit::Answered);
         }

@@ -9,7 +9,7 @@ mod signals;
 #[cfg(unix)]
 mod socket_file;
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::{ffi::OsString, io, panic};
 
 use crate::Server;
@@ -105,27 +105,37 @@ async fn serve(
 
 /// Listens on the first of a name's addresses that works.
 fn bind(name: &str) -> Result<(TcpListener, SocketAddr), String> {
-    let name = match name.trim() {
-        port if port.parse::<u16>().is_ok() => format!("127.0.0.1:{port}"),
-        port if port.starts_with(':') && port[1..].parse::<u16>().is_ok() => format!("0.0.0.0{port}"),
-        name => name.to_owned(),
-    };
-    let listen = |address: SocketAddr| {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        // On Windows, this would let another process take the port.
-        socket.set_reuseaddr(cfg!(unix))?;
-        socket.bind(address)?;
-        let local = socket.local_addr()?;
-        Ok((socket.listen(BACKLOG)?, local))
-    };
+    let name = name.trim();
     let no_address = Err(io::Error::other("the name has no address"));
-    let bound = name
-        .to_socket_addrs()
-        .and_then(|found| found.fold(no_address, |bound, next| bound.or_else(|_| listen(next))));
+    let bound = if let Ok(port) = name.parse() {
+        listen((Ipv4Addr::LOCALHOST, port).into())
+    } else if let Some(Ok(port)) = name.strip_prefix(':').map(str::parse) {
+        // A system without IPv6 has no such socket, or cannot bind it.
+        listen((Ipv6Addr::UNSPECIFIED, port).into()).or_else(|error| match error.kind() {
+            io::ErrorKind::AddrInUse => Err(error),
+            _ => listen((Ipv4Addr::UNSPECIFIED, port).into()),
+        })
+    } else {
+        name.to_socket_addrs()
+            .and_then(|found| found.fold(no_address, |bound, next| bound.or_else(|_| listen(next))))
+    };
     bound.map_err(|error| match error.kind() {
         io::ErrorKind::InvalidInput => {
             format!("cannot listen on {name}: write HOST:PORT, such as 127.0.0.1:8080")
         }
         _ => format!("cannot listen on {name}: {error}"),
     })
+}
+
+fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    if address.ip() == Ipv6Addr::UNSPECIFIED {
+        // Systems differ in whether such a socket takes IPv4 too.
+        socket2::SockRef::from(&socket).set_only_v6(false)?;
+    }
+    // On Windows, this would let another process take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    let local = socket.local_addr()?;
+    Ok((socket.listen(BACKLOG)?, local))
 }

@@ -28,7 +28,10 @@ impl Listener {
                 // Otherwise the system would hold megabytes for a slow reader, and charge them to the container.
                 #[cfg(target_os = "linux")]
                 let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_BYTES);
-                Ok((SharedSocket::new(socket), Some(address)))
+                Ok((
+                    SharedSocket::new(socket),
+                    Some(SocketAddr::new(address.ip().to_canonical(), address.port())),
+                ))
             }
             #[cfg(unix)]
             Self::Unix(listener) => Ok((SharedSocket::new(listener.accept().await?.0), None)),

@@ -56,6 +56,8 @@ enum Part {
     Load,
     /// How hard boards share the cores
     Turns,
+    /// A job of hard boards on one replica and on two
+    Replicas,
     /// One caller beside others that do their worst
     Sharing,
     /// More workers than the server has room for
@@ -92,6 +94,7 @@ pub(crate) async fn main() {
             Part::Overload => overload::report().await,
             Part::Load => load::report(&args).await,
             Part::Turns => turns::report().await,
+            Part::Replicas => turns::replicas(args.runs),
             Part::Sharing => sharing::report().await,
             Part::Memory => sharing::memory().await,
             Part::Levels => game::levels(),

@@ -92,3 +92,34 @@ pub(super) async fn report() {
     println!("| four copies and then 1,200 easy boards, by `curling solve` | {together} |");
     println!("| the same boards, with 300 easy ones after each copy | {apart} |");
 }
+
+pub(super) fn replicas(runs: u16) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut dice = Generator::new(2);
+    let boards = std::iter::repeat_with(|| dice.board(40, 40, 0.7).unwrap());
+    let is_hard =
+        |board: &Board| alone(board, Duration::from_millis(60)).is_some_and(|time| time.as_millis() >= 10);
+    let boards: Vec<_> = boards.filter(is_hard).take(160).collect();
+    std::fs::write(&file, judge_file(&boards)).unwrap();
+    let servers = [(); 2].map(|()| ServerProcess::start("--threads 1"));
+    let lists = [servers[0].address.clone(), format!("{},{}", servers[0].address, servers[1].address)];
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..runs {
+        let answers = [0, 1].map(|way| {
+            let began = Instant::now();
+            let args = ["solve", "--max-throws", "64", "--server", &lists[way]];
+            let ran = Process::start(binary("curling").args(args).arg(file.path())).finish();
+            times[way].push(began.elapsed());
+            ran.stdout
+        });
+        assert!(answers[0] == answers[1] && answers[0].lines().count() == 160);
+    }
+    let [one, two] = times.map(|times| percentile(&times, 0.5));
+    println!("| 160 hard boards on replicas of one thread | ms | times as fast |\n| --- | ---: | ---: |");
+    println!(
+        "| one | {} | 1.00 |\n| two | {} | {:.2} |",
+        millis(one),
+        millis(two),
+        one.div_duration_f64(two)
+    );
+}

@@ -33,7 +33,7 @@ Examples:
   curling solve boards.txt
   echo '3 2  2 0 1  0 3 0' | curling solve --format board
   ./my-solution < boards.txt | curling solve boards.txt --expect -
-  curling solve --server 127.0.0.1:50051 --streams 2 --max-throws 30 boards.txt";
+  curling solve --server 127.0.0.1:50051,127.0.0.1:50052 --max-throws 30 boards.txt";
 
 /// Print the fewest throws for each board, using the built-in server unless given --server
 #[derive(clap::Args)]
@@ -63,10 +63,10 @@ pub(crate) struct Args {
     /// Ignore line breaks inside boards, as scanf does
     #[arg(long)]
     free_layout: bool,
-    /// Spread the boards over this many streams, to use several replicas
-    #[arg(long, value_name = "N", default_value = "1")]
+    /// Spread the boards over this many streams, to use the replicas behind a proxy [default: one for each replica]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=64).try_map(NonZeroUsize::try_from))]
-    streams: NonZeroUsize,
+    streams: Option<NonZeroUsize>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -87,21 +87,21 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
             true => Progress::hidden(),
             false => Progress::of_bytes(args.files.iter().map(|path| length(path)).sum()),
         });
+    let shows_extras = !matches!(args.format, Format::Judge | Format::Route);
+    let options = (args.connection.options())
+        .with_time_limit(args.time_limit)
+        .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
+        .with_rate(shows_extras && args.rate);
+    let options = args.streams.map_or(options, |streams| options.with_streams(streams));
+    let client = args.connection.open().await?;
     let plan = Plan {
         files: args.files.clone(),
         layout: if args.free_layout { Layout::Free } else { Layout::Strict },
         keeps_boards: args.format.draws() || expected.is_some(),
-        streams: args.streams,
+        streams: client.streams(options),
         max_throws: args.max_throws,
     };
     let (reader, batches) = Reader::start(plan, progress.clone())?;
-    let shows_extras = !matches!(args.format, Format::Judge | Format::Route);
-    let options = (args.connection.options())
-        .with_time_limit(args.time_limit)
-        .with_streams(args.streams)
-        .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
-        .with_rate(shows_extras && args.rate);
-    let client = args.connection.open().await?;
 
     let console = Console::new("boards", progress);
     let printer = Printer::new(args.format, options, args.max_throws);

@@ -1,0 +1,96 @@
+//! Unary calls, which go to the replicas in turn.
+
+use std::time::Duration;
+
+use curling_proto::{SolverServiceClient, v1::GetLimitsRequest};
+use tokio::time::{Instant, sleep, timeout};
+use tonic::{Response, Status};
+
+use super::{Backoff, Breaks, Channel, Connection, Outage, QUICK_TIMEOUT, Setback};
+use crate::Error;
+
+/// When a retried unary call has lasted this long, a quick call checks that a server is there.
+const PROBE_DELAY: Duration = Duration::from_secs(1);
+
+impl Channel {
+    /// Gives a call that searches nothing one short try for each replica.
+    pub(crate) async fn call_once<T, F>(&self, send: impl Fn(Connection) -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<Response<T>, Status>>,
+    {
+        let mut other_tries = 1..self.directory.known().len();
+        loop {
+            let connection = self.connection(None).await?;
+            let error = match timeout(QUICK_TIMEOUT, send(connection.clone())).await {
+                Ok(Ok(response)) => return Ok(response.into_inner()),
+                Ok(Err(status)) => Error::from_status(status),
+                Err(_) => Error::no_answer(&connection.name),
+            };
+            self.report(&connection, &error);
+            if !error.is_retryable() || other_tries.next().is_none() {
+                return Err(error);
+            }
+        }
+    }
+
+    /// Makes a unary call, and repeats it until it ends in a way that another try would not mend.
+    ///
+    /// A call is silent until it ends, so a search that is under way looks just like a proxy that is
+    /// slow to say it has no server. A quick call beside it tells them apart.
+    pub(crate) async fn call<R: Clone, T, F>(
+        &self,
+        mut outage: Outage,
+        request: R,
+        send: impl Fn(SolverServiceClient<Connection>, R) -> F,
+    ) -> Result<T, Error>
+    where
+        F: Future<Output = Result<Response<T>, Status>>,
+    {
+        let mut backoff = Backoff::default();
+        let mut breaks = Breaks::default();
+        let mut pause = None;
+        loop {
+            let connect = async {
+                if let Some(pause) = pause {
+                    sleep(pause).await;
+                }
+                self.connection(None).await
+            };
+            let connection = tokio::select! {
+                biased;
+                error = outage.wait_until_too_long() => return Err(error),
+                connection = connect => connection,
+            };
+            let began = Instant::now();
+            let mut taken_at = None;
+            let error = match connection {
+                Err(error) => error,
+                Ok(connection) => {
+                    let probe = async {
+                        sleep(PROBE_DELAY).await;
+                        taken_at =
+                            connection.solver().get_limits(GetLimitsRequest {}).await.ok().map(|_| began);
+                        std::future::pending().await
+                    };
+                    let response = tokio::select! {
+                        response = send(connection.solver(), request.clone()) => response,
+                        never = probe, if pause.is_some() => never,
+                    };
+                    let error = match response {
+                        Ok(response) => {
+                            outage.end();
+                            return Ok(response.into_inner());
+                        }
+                        Err(status) => Error::from_status(status),
+                    };
+                    self.report(&connection, &error);
+                    error
+                }
+            };
+            if outage.judge(&error, taken_at)? == Setback::Break {
+                breaks.count(&error)?;
+            }
+            pause = Some(backoff.pause_after(&error));
+        }
+    }
+}
