@@ -102,10 +102,12 @@ impl Client {
     }
 
     /// Starts the real server inside this process, out of reach of others, and connects to it.
-    /// It allows any time limit, and gives a board 10 s by default.
+    /// It allows any time limit, and gives a board 10 s by default. It has a thread for each core,
+    /// or as many as the variable `CURLING_THREADS` says.
     #[cfg(feature = "embedded")]
     pub async fn embedded() -> Result<Self, Error> {
         let mut config = curling_server::Config::default();
+        config.threads = embedded_threads()?.unwrap_or(config.threads);
         let default_time_limit = std::mem::replace(&mut config.time_limit, Duration::MAX);
         let server = curling_server::Server::new(config).map_err(|error| {
             Error::new(ErrorKind::Unavailable, format!("cannot start the embedded server: {error}"))
@@ -309,6 +311,18 @@ impl Client {
     fn outage(&self, options: Options) -> Outage {
         Outage::new(options.retry_for, self.on_retry.clone())
     }
+}
+
+#[cfg(feature = "embedded")]
+fn embedded_threads() -> Result<Option<NonZeroUsize>, Error> {
+    let Some(text) = std::env::var_os("CURLING_THREADS").filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    let threads =
+        text.to_string_lossy().trim().parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= 1024);
+    let fault =
+        || Error::new(ErrorKind::Settings, format!("CURLING_THREADS must be 1 to 1024, not {text:?}"));
+    threads.map(Some).ok_or_else(fault)
 }
 
 fn convert<Wire, T: TryFrom<Wire, Error: Into<WireError>>>(message: Wire) -> Result<T, Error> {

@@ -19,6 +19,7 @@ from ._errors import (
     Error,
     LevelNotFoundError,
     RefusedError,
+    TimedOutError,
     UnavailableError,
     UndecidedError,
 )
@@ -53,6 +54,7 @@ __all__ = [
     "Replay",
     "Solution",
     "Step",
+    "TimedOutError",
     "UnavailableError",
     "UndecidedError",
     "check_route",

@@ -96,12 +96,12 @@ def _boards_of(reader: _native.Reader) -> Iterator[Board]:
     return filter(None, map(_board_or_warning, reader))
 
 
-def _board_or_warning(entry: tuple[dict[str, Any], int | None] | str) -> Board | None:
+def _board_or_warning(entry: tuple[tuple[int, int, str], int | None] | str) -> Board | None:
     if isinstance(entry, str):
         warn(entry)
         return None
     fields, throws = entry
-    return level_board(**fields, throws=throws)
+    return level_board(*fields, throws)
 
 
 def warn(message: str) -> None:

@@ -46,7 +46,7 @@ def _outcomes(
                 [(entry, limit_for(entry, max_throws)) for entry in group if isinstance(entry, Board)]
             )
             for entry in group:
-                yield Solution(entry, **next(solutions)) if isinstance(entry, Board) else entry
+                yield Solution(entry, *next(solutions)) if isinstance(entry, Board) else entry
         job.finish()
 
 

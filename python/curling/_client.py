@@ -2,10 +2,11 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from . import _bulk, _native
 from ._boards import DEFAULT_MAX_THROWS, Board, level_board, limit_for
@@ -15,6 +16,8 @@ from ._results import Hint, Level, Replay, Solution, Step
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
+
+    from ._native import _Replay
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,6 @@ class _Remote:
     tls_server_name: str | None
 
 
-class _Options(NamedTuple):
-    retry_for: float
-    max_throws: int = DEFAULT_MAX_THROWS
-    time_limit: float | None = None
-    count_routes: int = 0
-    rate: bool = False
-
-
 @functools.cache
 def _embedded_server(process: int) -> _native.Connection:
     """Each process starts its own, since a child does not inherit the threads of its parent's."""
@@ -41,10 +36,11 @@ def _embedded_server(process: int) -> _native.Connection:
 
 
 class Client:
-    """Solves on the server at `address`, or without one on a server inside this process.
+    """Solves on the server at `address`, or without one inside this process.
 
     Threads may share a client. It also works in a child process, whether inherited or pickled.
-    Every call releases the GIL while it waits, and stops its searches on Ctrl-C.
+    A call that takes any time releases the GIL. It stops its searches when its `timeout` runs out,
+    and on the main thread also on Ctrl-C.
 
     Args:
         address: `host:port`, a URL with http or https, or `unix:PATH`; or several replicas, with
@@ -83,7 +79,7 @@ class Client:
         if tls_cert is not None and tls_key is not None:
             identity = (Path(tls_cert).read_bytes(), Path(tls_key).read_bytes())
         self._remote = _Remote(address, token, authority, identity, tls_server_name)
-        self._connection()
+        self._connection().open()
 
     def solve(
         self,
@@ -93,6 +89,7 @@ class Client:
         time_limit: float | None = None,
         count_routes: int = 0,
         rate: bool = False,
+        timeout: float | None = None,
     ) -> Solution:
         """Finds a shortest route. Without one, `throws` and `route` are None, and `outcome` says why.
 
@@ -103,10 +100,12 @@ class Client:
             time_limit: The seconds of processor time for the board. The default is 10, or the server's.
             count_routes: Count the shortest routes, up to this many.
             rate: Give the board's difficulty.
+            timeout: The seconds of wall time for the whole call, retries included. Then it raises
+                `TimedOutError`.
         """
         board = as_board(board)
-        options = _Options(self._retry_for, limit_for(board, max_throws), time_limit, count_routes, rate)
-        return Solution(board, **self._connection().solve(board, options))
+        settings = (limit_for(board, max_throws), time_limit, count_routes, rate, self._retry_for, timeout)
+        return Solution(board, *_native.solve(self._server(), board, settings))
 
     def solve_many(
         self,
@@ -116,18 +115,24 @@ class Client:
         time_limit: float | None = None,
         count_routes: int = 0,
         rate: bool = False,
+        timeout: float | None = None,
     ) -> Iterator[Solution]:
         """Like `solve`, for each board of an iterable or of a judge file's text, lazily and in order.
 
         It reads up to 4,096 boards ahead. A bad board raises `BoardError` in its place, with its
-        index, and `next` goes on after it.
+        index, and `next` goes on after it. `timeout` counts from this call to the last solution.
         """
         limit = DEFAULT_MAX_THROWS if max_throws is None else max_throws
-        job = self._connection().start_job(_Options(self._retry_for, limit, time_limit, count_routes, rate))
+        job = self._connection().start_job((limit, time_limit, count_routes, rate, self._retry_for, timeout))
         return _bulk.solve_each(job, as_boards(boards), max_throws)
 
     def fewest_throws(
-        self, boards: "ArrayLike", *, max_throws: int | None = None, time_limit: float | None = None
+        self,
+        boards: "ArrayLike",
+        *,
+        max_throws: int | None = None,
+        time_limit: float | None = None,
+        timeout: float | None = None,
     ) -> "NDArray[np.int64]":
         """Labels integers of the shape (n, height, width) with n answers, -1 where there is no route.
 
@@ -135,34 +140,42 @@ class Client:
         rather than give a number that is not an answer.
         """
         limits = _bulk.limits_of(boards, max_throws)
-        job = self._connection().start_job(_Options(self._retry_for, max(limits), time_limit))
+        job = self._connection().start_job((max(limits), time_limit, 0, False, self._retry_for, timeout))
         answers = _bulk.label(job, boards)
         if len(limits) > 1:
             answers[answers > limits] = -1
         return answers
 
-    def check_route(self, board: BoardLike, route: str, *, max_throws: int | None = None) -> Replay:
-        """Plays a route in the letters URDL, up to its first fault."""
+    def check_route(
+        self,
+        board: BoardLike,
+        route: Sequence[str],
+        *,
+        max_throws: int | None = None,
+        timeout: float | None = None,
+    ) -> Replay:
+        """Plays a route, which is a string or a list of the letters URDL, up to its first fault."""
         board = as_board(board)
-        options = _Options(self._retry_for, limit_for(board, max_throws))
-        return _replay(self._connection().check_route(board, route, options))
+        settings = (limit_for(board, max_throws), None, 0, False, self._retry_for, timeout)
+        return _replay(_native.check_route(self._server(), board, route, settings))
 
     def hint(
         self,
         board: BoardLike,
-        played: str = "",
+        played: Sequence[str] = "",
         *,
         max_throws: int | None = None,
         time_limit: float | None = None,
+        timeout: float | None = None,
     ) -> Hint:
         """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
         board = as_board(board)
-        options = _Options(self._retry_for, limit_for(board, max_throws), time_limit)
-        replay, position, solution = self._connection().hint(board, played, options)
-        if position is None or solution is None:
+        settings = (limit_for(board, max_throws), time_limit, 0, False, self._retry_for, timeout)
+        replay, finish = _native.hint(self._server(), board, played, settings)
+        if finish is None:
             return Hint(_replay(replay), None, None)
-        board = Board(**position)
-        return Hint(_replay(replay), board, Solution(board, **solution))
+        position = Board(*finish[0])
+        return Hint(_replay(replay), position, Solution(position, *finish[1]))
 
     def generate(
         self,
@@ -175,6 +188,7 @@ class Client:
         unique: bool = False,
         seed: int = 1,
         time_limit: float | None = None,
+        timeout: float | None = None,
     ) -> Level:
         """Designs a level, the same one as `curling level` does, or raises `LevelNotFoundError`.
 
@@ -187,19 +201,13 @@ class Client:
             unique: Give the level only one shortest route.
             seed: Another seed gives another level.
             time_limit: The seconds of processor time for the design.
+            timeout: The seconds of wall time for the whole call.
         """
-        spec = {
-            "width": width,
-            "height": height,
-            "throws": throws,
-            "difficulty": difficulty,
-            "blocks": blocks,
-            "unique": unique,
-            "seed": seed,
-        }
-        fields, solution = self._connection().generate(spec, _Options(self._retry_for, time_limit=time_limit))
-        board = level_board(**fields, throws=solution["throws"])
-        return Level(board, Solution(board, **solution))
+        spec = (width, height, throws, difficulty, blocks, unique, seed)
+        settings = (DEFAULT_MAX_THROWS, time_limit, 0, False, self._retry_for, timeout)
+        fields, solution = _native.generate(self._server(), spec, settings)
+        board = level_board(*fields, throws=solution[1])
+        return Level(board, Solution(board, *solution))
 
     def close(self) -> None:
         """Takes no more calls, and hangs up once those under way have ended."""
@@ -218,6 +226,10 @@ class Client:
     def __repr__(self) -> str:
         return "Client()" if self._remote is None else f"Client({self._remote.address!r})"
 
+    def _server(self) -> _native.Connection | None:
+        """One board needs no server, unless there is an address."""
+        return None if self._remote is None and not self._is_closed else self._connection()
+
     def _connection(self) -> _native.Connection:
         process = os.getpid()
         if self._is_closed:
@@ -229,5 +241,7 @@ class Client:
         )
 
 
-def _replay(fields: dict[str, Any]) -> Replay:
-    return Replay(fields["verdict"], tuple(Step(*step) for step in fields["steps"]))
+def _replay(fields: "_Replay") -> Replay:
+    verdict, steps = fields
+    # Calling `Step` itself would take longer than the throw did.
+    return Replay(verdict, tuple(map(tuple.__new__, repeat(Step), steps)))

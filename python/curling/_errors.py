@@ -36,6 +36,10 @@ class LevelNotFoundError(Error):
     """No such level was found within the time limit."""
 
 
+class TimedOutError(Error, TimeoutError):
+    """The call's `timeout` ran out, and its searches have been stopped."""
+
+
 class UnavailableError(Error, ConnectionError):
     """The server could not be reached, broke off or is full. A later try may work."""
 

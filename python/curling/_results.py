@@ -1,10 +1,13 @@
 """What the calls give back."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
 from ._boards import Board
+
+Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
+Verdict: TypeAlias = Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +15,7 @@ class Solution:
     """The answer for one board. In a notebook, it draws itself."""
 
     board: Board = field(repr=False)
-    outcome: Literal["solved", "no_route", "undecided"]
+    outcome: Outcome
     """`no_route` means none within the limit, and `undecided` that the time ran out first."""
     throws: int | None
     """The fewest throws, if the board is solved."""
@@ -48,7 +51,7 @@ class Step(NamedTuple):
 class Replay:
     """A route, played up to its first fault."""
 
-    verdict: Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]
+    verdict: Verdict
     steps: tuple[Step, ...]
     """One step for each legal throw."""
 

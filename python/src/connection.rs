@@ -1,21 +1,17 @@
-//! A client with the threads that run it, and its unary calls.
+//! A client with the threads that run it.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::time::{Duration, Instant};
+use std::{pin::pin, sync::Arc};
 
-use curling_client::{Client, LevelSpec, Remote};
-use pyo3::exceptions::{PyOSError, PyValueError};
-use pyo3::prelude::*;
-use tokio::{runtime::Runtime, time::timeout};
+use curling_client::{Client, Error, Options, Remote};
+use pyo3::{exceptions::PyOSError, prelude::*};
+use tokio::{runtime::Runtime, sync::OnceCell, time::timeout};
 
-use crate::convert::{
-    BoardArgument, BoardFields, OptionsArgument, ReplayFields, RouteArgument, SolutionFields, throw_limit,
-};
-use crate::errors::failed_call;
-use crate::job::Job;
-use crate::process_local::ProcessLocal;
+use crate::errors::{failed_call, timed_out};
+use crate::{arguments::Settings, job::Job, process_local::ProcessLocal};
 
 /// How often a wait looks for Ctrl-C.
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+pub(crate) const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The client's threads. They never touch Python, so they do not keep the interpreter from exiting.
 pub(crate) struct Threads(Option<Runtime>);
@@ -26,16 +22,21 @@ impl Threads {
         Ok(Arc::new(Self(Some(runtime))))
     }
 
-    /// Waits without the GIL. If a signal's handler raises, the future is dropped, which stops its searches.
+    /// Waits without the GIL. If a signal's handler raises or the deadline passes, the future is dropped,
+    /// which stops its searches.
     pub(crate) fn wait<T: Send>(
         &self,
         py: Python<'_>,
+        deadline: Option<Instant>,
         future: impl Future<Output = T> + Send,
     ) -> PyResult<T> {
         let runtime = self.0.as_ref().expect("only `drop` takes the runtime");
         let mut future = pin!(future);
         loop {
-            let slice = async { timeout(SIGNAL_INTERVAL, &mut future).await };
+            let left = deadline
+                .map_or(Some(SIGNAL_INTERVAL), |deadline| deadline.checked_duration_since(Instant::now()));
+            let slice = SIGNAL_INTERVAL.min(left.ok_or_else(timed_out)?);
+            let slice = async { timeout(slice, &mut future).await };
             match py.detach(|| runtime.block_on(slice)) {
                 Ok(output) => return Ok(output),
                 Err(_) => py.check_signals()?,
@@ -82,100 +83,46 @@ impl From<RemoteArgument> for Remote {
     }
 }
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct SpecArgument {
-    width: usize,
-    height: usize,
-    throws: Option<i64>,
-    difficulty: Option<f64>,
-    blocks: Option<usize>,
-    unique: bool,
-    seed: u64,
-}
-
-impl SpecArgument {
-    fn check(&self) -> PyResult<LevelSpec> {
-        let throws = self.throws.unwrap_or(curling_client::cli::DEFAULT_LEVEL_THROWS.into());
-        let mut spec = LevelSpec::new(self.width, self.height, throw_limit("throws", throws)?);
-        spec.difficulty = self.difficulty;
-        spec.blocks = self.blocks;
-        spec.unique = self.unique;
-        spec.seed = self.seed;
-        if self.throws.is_none() && self.difficulty.is_some() {
-            spec.choose_throws();
-        }
-        spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
-        Ok(spec)
-    }
-}
-
+/// It dials, or starts its embedded server, when it is first used.
 #[pyclass(frozen, module = "curling._native")]
-pub(crate) struct Connection(ProcessLocal<(Client, Arc<Threads>)>);
+pub(crate) struct Connection {
+    remote: Option<Remote>,
+    client: ProcessLocal<(OnceCell<Client>, Arc<Threads>)>,
+}
 
 #[pymethods]
 impl Connection {
-    /// Without a `remote`, this starts an embedded server.
     #[new]
-    fn new(py: Python<'_>, remote: Option<RemoteArgument>) -> PyResult<Self> {
-        let threads = Threads::start()?;
-        let client = match remote {
-            Some(remote) => threads.wait(py, Client::connect(remote.into()))?,
-            None => threads.wait(py, Client::embedded())?,
+    fn new(remote: Option<RemoteArgument>) -> PyResult<Self> {
+        Ok(Self {
+            remote: remote.map(Into::into),
+            client: ProcessLocal::new((OnceCell::new(), Threads::start()?)),
+        })
+    }
+
+    fn open(&self, py: Python<'_>) -> PyResult<()> {
+        self.call(py, Settings { options: Options::default(), deadline: None }, async |_| Ok(()))
+    }
+
+    fn start_job(&self, py: Python<'_>, settings: Settings) -> PyResult<Job> {
+        let client = self.call(py, settings, async |client| Ok(client))?;
+        Ok(Job::start(&client, self.client.get()?.1.clone(), settings))
+    }
+}
+
+impl Connection {
+    pub(crate) fn call<T: Send, F: Future<Output = Result<T, Error>> + Send>(
+        &self,
+        py: Python<'_>,
+        settings: Settings,
+        call: impl FnOnce(Client) -> F + Send,
+    ) -> PyResult<T> {
+        let (client, threads) = self.client.get()?;
+        let connect = async || match &self.remote {
+            Some(remote) => Client::connect(remote.clone()).await,
+            None => Client::embedded().await,
         };
-        Ok(Self(ProcessLocal::new((client.map_err(failed_call)?, threads))))
-    }
-
-    fn solve(
-        &self,
-        py: Python<'_>,
-        board: BoardArgument,
-        options: OptionsArgument,
-    ) -> PyResult<SolutionFields> {
-        let (client, threads) = self.0.get()?;
-        let solution = threads.wait(py, client.solve_one(&board.0, options.check()?))?;
-        Ok(solution.map_err(failed_call)?.into())
-    }
-
-    fn start_job(&self, options: OptionsArgument) -> PyResult<Job> {
-        let (client, threads) = self.0.get()?;
-        Ok(Job::start(client, threads.clone(), options.check()?))
-    }
-
-    fn check_route(
-        &self,
-        py: Python<'_>,
-        board: BoardArgument,
-        route: RouteArgument,
-        options: OptionsArgument,
-    ) -> PyResult<ReplayFields> {
-        let (client, threads) = self.0.get()?;
-        let replay = threads.wait(py, client.check_route(&board.0, &route.0, options.check()?))?;
-        Ok(replay.map_err(failed_call)?.into())
-    }
-
-    fn hint(
-        &self,
-        py: Python<'_>,
-        board: BoardArgument,
-        played: RouteArgument,
-        options: OptionsArgument,
-    ) -> PyResult<(ReplayFields, Option<BoardFields>, Option<SolutionFields>)> {
-        let (client, threads) = self.0.get()?;
-        let hint =
-            threads.wait(py, client.hint(&board.0, &played.0, options.check()?))?.map_err(failed_call)?;
-        Ok((hint.replay.into(), hint.position.map(Into::into), hint.solution.map(Into::into)))
-    }
-
-    fn generate(
-        &self,
-        py: Python<'_>,
-        spec: SpecArgument,
-        options: OptionsArgument,
-    ) -> PyResult<(BoardFields, SolutionFields)> {
-        let (client, threads) = self.0.get()?;
-        let level =
-            threads.wait(py, client.generate(&spec.check()?, options.check()?))?.map_err(failed_call)?;
-        Ok((level.board.into(), level.solution.into()))
+        let result = async { call(client.get_or_try_init(connect).await?.clone()).await };
+        threads.wait(py, settings.deadline, result)?.map_err(failed_call)
     }
 }

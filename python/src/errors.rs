@@ -1,7 +1,5 @@
 //! The package's exceptions, made from the client's errors.
 
-use std::fmt::Display;
-
 use curling_client::{Error, ErrorKind};
 use curling_reader::printable;
 use pyo3::{PyErr, exceptions::PyValueError, import_exception};
@@ -10,6 +8,7 @@ import_exception!(curling._errors, AuthenticationError);
 import_exception!(curling._errors, BoardError);
 import_exception!(curling._errors, LevelNotFoundError);
 import_exception!(curling._errors, RefusedError);
+import_exception!(curling._errors, TimedOutError);
 import_exception!(curling._errors, UnavailableError);
 import_exception!(curling._errors, UndecidedError);
 
@@ -30,6 +29,6 @@ pub(crate) fn failed_call(error: Error) -> PyErr {
     }
 }
 
-pub(crate) fn bad_argument(name: &str, cause: impl Display) -> PyErr {
-    PyValueError::new_err(format!("bad `{name}`: {cause}"))
+pub(crate) fn timed_out() -> PyErr {
+    TimedOutError::new_err("the call's `timeout` ran out")
 }

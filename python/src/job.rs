@@ -2,18 +2,20 @@
 //! how many are under way.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use curling_client::batching::{Batch, Batcher, SolvedBatch};
-use curling_client::{Client, Options, Outcome, Solution, ThrowLimit};
+use curling_client::{Client, Outcome, Solution, ThrowLimit};
 use curling_proto::{WireError, v1};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
+use crate::arguments::{self, Settings};
 use crate::connection::Threads;
-use crate::convert::{BoardArgument, SolutionFields, throw_limit};
 use crate::errors::{BoardError, RefusedError, UndecidedError, failed_call};
 use crate::process_local::ProcessLocal;
+use crate::results::{self, SolutionFields};
 
 /// It is `None` once closed. The mutex is never locked, and only makes the class `Sync`, as PyO3 demands.
 #[pyclass(module = "curling._native")]
@@ -23,6 +25,7 @@ struct OpenJob {
     sender: Sender,
     receiver: Receiver,
     threads: Arc<Threads>,
+    deadline: Option<Instant>,
 }
 
 struct Sender {
@@ -40,7 +43,11 @@ struct Receiver {
 }
 
 impl Job {
-    pub(crate) fn start(client: &Client, threads: Arc<Threads>, options: Options) -> Self {
+    pub(crate) fn start(
+        client: &Client,
+        threads: Arc<Threads>,
+        Settings { options, deadline }: Settings,
+    ) -> Self {
         let (to_solver, mut batches) = mpsc::unbounded_channel();
         let batches = stream::poll_fn(move |context| batches.poll_recv(context));
         let sender = Sender {
@@ -53,7 +60,7 @@ impl Job {
             current: SolvedBatch { notes: (), solutions: Default::default(), error: None },
             count: 0,
         };
-        Self(Mutex::new(Some(ProcessLocal::new(OpenJob { sender, receiver, threads }))))
+        Self(Mutex::new(Some(ProcessLocal::new(OpenJob { sender, receiver, threads, deadline }))))
     }
 
     fn open(&mut self) -> PyResult<&mut OpenJob> {
@@ -65,10 +72,11 @@ impl Job {
 #[pymethods]
 impl Job {
     /// Each board comes with its limit. A batch has one limit, so another starts a new batch.
-    fn add_boards(&mut self, boards: Vec<(BoardArgument, i64)>) -> PyResult<()> {
+    fn add_boards(&mut self, boards: Vec<(Bound<PyAny>, Bound<PyAny>)>) -> PyResult<()> {
         let sender = &mut self.open()?.sender;
-        for (BoardArgument(board), max_throws) in boards {
-            let max_throws = Some(throw_limit("max_throws", max_throws)?);
+        for (board, max_throws) in boards {
+            let board = arguments::board(&board)?;
+            let max_throws = Some(arguments::throw_limit(&max_throws, "max_throws")?);
             if sender.max_throws != max_throws {
                 sender.flush();
                 sender.max_throws = max_throws;
@@ -95,11 +103,11 @@ impl Job {
 
     /// Waits for the next solution, and gives it with any more that have arrived.
     fn take_solutions(&mut self, py: Python<'_>) -> PyResult<Vec<SolutionFields>> {
-        let OpenJob { receiver, threads, .. } = self.open()?;
-        threads.wait(py, async {
-            let mut solutions = vec![receiver.next().await?.into()];
+        let OpenJob { receiver, threads, deadline, .. } = self.open()?;
+        threads.wait(py, *deadline, async {
+            let mut solutions = vec![results::solution(&receiver.next().await?)];
             while receiver.current.solutions.len() > 0 {
-                solutions.push(receiver.next().await?.into());
+                solutions.push(results::solution(&receiver.next().await?));
             }
             Ok(solutions)
         })?
@@ -107,8 +115,8 @@ impl Job {
 
     /// Waits for the next `count` answers, and gives each as a signed byte.
     fn take_throws(&mut self, py: Python<'_>, count: usize) -> PyResult<Vec<u8>> {
-        let OpenJob { receiver, threads, .. } = self.open()?;
-        threads.wait(py, async {
+        let OpenJob { receiver, threads, deadline, .. } = self.open()?;
+        threads.wait(py, *deadline, async {
             let mut answers = Vec::with_capacity(count);
             while answers.len() < count {
                 answers.push(match receiver.next().await?.outcome {
@@ -125,9 +133,9 @@ impl Job {
 
     /// Ends the stream in good order, so that a server does not log it as cancelled.
     fn finish(&mut self, py: Python<'_>) -> PyResult<()> {
-        let OpenJob { sender, receiver, threads } = self.open()?;
+        let OpenJob { sender, receiver, threads, .. } = self.open()?;
         sender.batches = None;
-        threads.wait(py, receiver.batches.by_ref().for_each(async |_| ()))
+        threads.wait(py, None, receiver.batches.by_ref().for_each(async |_| ()))
     }
 
     /// Stops any searches at once.

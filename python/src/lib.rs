@@ -1,12 +1,14 @@
-//! `curling._native`: the Rust client as blocking calls. The package's own Python gives it its shape,
+//! `curling._native`: the core and the Rust client as blocking calls. The package's own Python gives it its shape,
 //! and `_native.pyi` lists its types.
 
+mod arguments;
+mod calls;
 mod connection;
-mod convert;
 mod errors;
 mod job;
 mod process_local;
 mod reader;
+mod results;
 
 use pyo3::prelude::*;
 
@@ -20,20 +22,27 @@ mod _native {
 
     use pyo3::prelude::*;
 
-    use crate::convert::{BoardArgument, RouteArgument};
+    use crate::arguments;
+    #[pymodule_export]
+    use crate::calls::{check_route, generate, hint, solve};
     #[pymodule_export]
     use crate::{connection::Connection, job::Job, reader::Reader};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    /// Taking the argument is the check.
     #[pyfunction]
-    fn check_board(_board: BoardArgument) {}
+    fn check_board(board: &Bound<PyAny>) -> PyResult<()> {
+        arguments::board(board).map(drop)
+    }
 
     #[pyfunction]
-    fn draw(board: BoardArgument, route: RouteArgument, caption: String) -> String {
-        curling_client::cli::draw_svg(&board.0, &route.0, caption)
+    fn draw(board: &Bound<PyAny>, route: &Bound<PyAny>, caption: String) -> PyResult<String> {
+        Ok(curling_client::cli::draw_svg(
+            &arguments::board(board)?,
+            &arguments::route(route, "route")?,
+            caption,
+        ))
     }
 
     #[pyfunction]

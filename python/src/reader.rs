@@ -1,14 +1,14 @@
 //! The command line's reader of judge files and packs.
 
 use std::sync::{Mutex, PoisonError};
-use std::{io::Cursor, path::PathBuf};
+use std::{io, io::Cursor, path::PathBuf};
 
 use curling_client::ThrowLimit;
 use curling_reader::{BoardReader, Entry, Input, Layout, Pace, Problem, printable};
 use pyo3::{exceptions::PyOSError, prelude::*};
 
-use crate::convert::BoardFields;
 use crate::errors::BoardError;
+use crate::results::{self, BoardFields};
 
 /// The entries of a file or a text. After a bad board, it goes on with the next.
 #[pyclass(module = "curling._native")]
@@ -31,7 +31,9 @@ impl Reader {
     #[staticmethod]
     fn of_file(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
         let name = path.to_string_lossy();
-        let input = py.detach(|| Input::open(&path)).map_err(|error| match error.raw_os_error() {
+        let input = py.detach(|| Input::open(&path, run_signal_handlers));
+        PyErr::take(py).map_or(Ok(()), Err)?;
+        let input = input.map_err(|error| match error.raw_os_error() {
             // With these arguments, Python picks the subclass and names the file.
             Some(code) => PyOSError::new_err((code, error.kind().to_string(), name.to_string(), code)),
             None => error.into(),
@@ -53,10 +55,12 @@ impl Reader {
 
     fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Item>> {
         let entries = self.entries.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let Some(entry) = py.detach(|| entries.next()) else { return Ok(None) };
+        let entry = py.detach(|| entries.next());
+        PyErr::take(py).map_or(Ok(()), Err)?;
+        let Some(entry) = entry else { return Ok(None) };
         match entry {
             Entry::Board(_, board, throws) => {
-                Ok(Some(Item::Board(board.into(), throws.map(ThrowLimit::get))))
+                Ok(Some(Item::Board(results::board(&board), throws.map(ThrowLimit::get))))
             }
             Entry::Warning(problem) => Ok(Some(Item::Warning(self.describe(&problem)))),
             Entry::Invalid(problem) | Entry::Error(problem) => {
@@ -71,4 +75,10 @@ impl Reader {
         let help = problem.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
         format!("{}{problem}{help}", self.prefix)
     }
+}
+
+/// If a handler raises, reading ends, and the exception is left set for the method that is reading.
+fn run_signal_handlers() -> io::Result<()> {
+    let checked = Python::try_attach(|py| py.check_signals().map_err(|raised| raised.restore(py)));
+    checked.unwrap_or(Ok(())).map_err(|()| io::Error::other("a signal ended the wait"))
 }

@@ -1,4 +1,4 @@
-"""Times `fewest_throws` beside `curling solve` on the same boards, and measures its memory. Linux only.
+"""Times single calls beside `solve_many`, and `fewest_throws` beside `curling solve`. Linux only.
 
 Usage: python python/tests/benchmark.py target/release/curling
 """
@@ -9,6 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -44,8 +47,38 @@ def megabytes(figure: str) -> float:
     return int(re.findall(rf"{figure}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
+def replay_in_python(board: curling.Board, route: str) -> bool:
+    """The least that a replay can do: it keeps no steps, and trusts the route to be legal."""
+    cells = list(board.cells)
+    stone = cells.index("2")
+    for letter in route:
+        step = {"U": -board.width, "R": 1, "D": board.width, "L": -1}[letter]
+        while cells[stone] != "3" and cells[stone + step] != "1":
+            stone += step
+        if cells[stone] != "3":
+            cells[stone + step] = "0"
+    return cells[stone] == "3"
+
+
+def time_single_calls(arrays: NDArray[np.uint8]) -> None:
+    games = [(solution.board, solution.route) for solution in curling.solve_many(arrays) if solution.route]
+    loops: dict[str, Callable[[], object]] = {
+        "solve_many": lambda: deque(curling.solve_many(board for board, _ in games), 0),
+        "solve": lambda: deque((curling.solve(board) for board, _ in games), 0),
+        "check_route": lambda: deque((curling.check_route(board, route) for board, route in games), 0),
+        "hint": lambda: deque((curling.hint(board, route[:1]) for board, route in games), 0),
+        "a replay in Python": lambda: deque((replay_in_python(board, route) for board, route in games), 0),
+    }
+    runs = [{name: timeit.timeit(loop, number=1) for name, loop in loops.items()} for _ in range(3 * RUNS)]
+    for name in loops:
+        micros = statistics.median(run[name] for run in runs) * 1e6 / len(games)
+        ratio = statistics.median(run[name] / run["solve_many"] for run in runs)
+        print(f"{name}: {micros:.1f} µs a board, {ratio:.1f} times solve_many")
+
+
 def main() -> None:
     boards = random_boards()
+    time_single_calls(boards[:40_000])
     before = megabytes("VmRSS") - boards.nbytes / 1e6
     for copies in (1, 10):
         array = np.tile(boards, (copies, 1, 1))

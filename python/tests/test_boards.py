@@ -6,6 +6,7 @@ import itertools
 import json
 import pickle
 import time
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -100,12 +101,29 @@ def test_many_boards_are_never_a_tables_labels():
 
 
 @pytest.mark.parametrize(
-    "option",
-    [{"max_throws": 65}, {"max_throws": -1}, {"time_limit": 0}, {"time_limit": np.nan}, {"count_routes": -1}],
+    ("error", "options"),
+    [
+        (ValueError, {"max_throws": [65, -1, 1 << 70], "time_limit": [0, np.nan], "timeout": [-1]}),
+        (
+            ValueError,
+            {"count_routes": [-1], "seed": [-1, 1 << 64], "width": [-1], "blocks": [-1], "throws": [0]},
+        ),
+        (TypeError, {"max_throws": [5.0, "5"], "rate": [1], "timeout": ["1s"], "unique": [0], "seed": [1.5]}),
+    ],
 )
-def test_a_bad_option_is_named(option):
-    with pytest.raises(ValueError, match=next(iter(option))):
-        curling.solve(ROWS, **option)
+def test_a_bad_argument_is_named_with_what_it_takes(error, options):
+    for name, values in options.items():
+        is_for_levels = name in ("seed", "width", "blocks", "throws", "unique")
+        calls = (
+            [curling.generate]
+            if is_for_levels
+            else [partial(call, ROWS) for call in (curling.solve, curling.solve_many)]
+        )
+        for call, value in itertools.product(calls, values):
+            with pytest.raises(error, match=f"`{name}` (takes .*, not {value!r}|must be above zero)"):
+                call(**{name: value})
+    with pytest.raises(curling.BoardError, match="`width` takes an integer from 1 to 64, not -1"):
+        curling.Board(-1, 1, "23")
 
 
 def test_no_route_and_undecided_are_told_apart(hard_board):
@@ -168,7 +186,10 @@ def test_a_source_that_fails_has_its_earlier_boards_answered():
 def test_routes_are_checked_and_hinted():
     assert curling.check_route(ROWS, "RD") == curling.Replay("wins", (((0, 1), (0, 2)), ((1, 1), None)))
     assert curling.check_route(ROWS, "L").verdict == "off_board"
-    hint = curling.hint(ROWS, "R")
+    assert curling.check_route(ROWS, ["R", "D"]).steps[1].stop == (1, 1)
+    with pytest.raises(TypeError, match="`played` takes a string or a list"):
+        curling.hint(ROWS, [1, 2])
+    hint = curling.hint(ROWS, ("R",))
     assert (hint.position.cells, hint.solution.route) == ("020030", "D")
     assert curling.hint(ROWS, "RD").solution is None
     with pytest.raises(ValueError, match="throw 2 is 'X'"):

@@ -1,6 +1,7 @@
 """Servers, threads, signals and child processes."""
 
 import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import curling
@@ -101,7 +103,13 @@ def test_threads_share_a_client_and_run_while_one_waits(judged, hard_board):
 
 
 @pytest.mark.parametrize(
-    "call", ["solve(board, {})", "solve_many([board], {}).__next__()", "fewest_throws([board], {})"]
+    "call",
+    [
+        "solve(board, {})",
+        "hint(board, {})",
+        "solve_many([board], {}).__next__()",
+        "fewest_throws([board], {})",
+    ],
 )
 def test_ctrl_c_ends_a_call_and_its_search(hard_board, call):
     output = run_python(f"""
@@ -120,6 +128,135 @@ def test_ctrl_c_ends_a_call_and_its_search(hard_board, call):
             print(curling.solve({ROWS}).route)
     """)
     assert output == "RD\n"
+
+
+@pytest.mark.parametrize("opening", ["pass", "writer = os.open(path, os.O_RDWR)"])
+@pytest.mark.parametrize("name", ["pipe", "pipe.gz"])
+def test_ctrl_c_ends_the_wait_for_a_pipe(tmp_path, opening, name):
+    os.mkfifo(tmp_path / name)
+    output = run_python(f"""
+        import curling, os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        path = {str(tmp_path / name)!r}
+        {opening}
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            list(curling.solve_many(curling.read(path)))
+        except KeyboardInterrupt:
+            print("stopped")
+    """)
+    assert output == "stopped\n"
+
+
+def assert_each_call_times_out(client, board):
+    long = {"max_throws": 64, "time_limit": 3600, "timeout": 0.1}
+    for call in (
+        lambda: client.solve(board, **long),
+        lambda: client.hint(board, **long),
+        lambda: list(client.solve_many([board], **long)),
+        lambda: client.fewest_throws([board.rows], **long),
+        lambda: client.generate(9, 8, 64, time_limit=3600, timeout=0.1),
+    ):
+        with pytest.raises(TimeoutError) as caught:
+            call()
+        assert isinstance(caught.value, curling.Error)
+
+
+def test_a_timeout_ends_a_call_and_its_search_on_any_thread(hard_board):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(assert_each_call_times_out, curling, hard_board).result(60)
+    with pytest.raises(curling.TimedOutError):
+        all(curling.solve_many(itertools.repeat(ROWS, 10**8), timeout=0.1))
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(0.2)
+        if time.process_time() - used < 0.01:
+            return
+    pytest.fail("a search is still running")
+
+
+def test_a_timeout_covers_a_frozen_server_and_retries(start_server, hard_board):
+    server, address = start_server()
+    client = curling.Client(address, retry_for=3600)
+    for fate in (signal.SIGSTOP, signal.SIGKILL):
+        server.send_signal(fate)
+        assert_each_call_times_out(client, hard_board)
+        with pytest.raises(curling.TimedOutError):
+            client.check_route(ROWS, "R", timeout=0.1)
+
+
+def test_one_board_has_the_results_of_a_server_and_of_its_replicas(start_server, judged):
+    remote = curling.Client(f"{start_server()[1]},{start_server()[1]}")
+    boards = [solution.board for solution in itertools.islice(remote.solve_many(judged[0]), 300)]
+    for number, board in enumerate(boards):
+        limit = {"max_throws": 1 + number % 12}
+        played = (curling.solve(board).route or "UL")[: number % 4] + "RDLU"[: number % 3 // 2]
+        here, there = (
+            (
+                client.solve(board, count_routes=9, rate=True, **limit),
+                client.check_route(board, played, **limit),
+                client.hint(board, played, **limit),
+                client.generate(6, 6, 1 + number % 5, seed=number) if number < 20 else None,
+            )
+            for client in (curling, remote)
+        )
+        assert here == there
+
+
+def test_the_import_and_one_board_calls_leave_the_process_alone():
+    output = run_python(f"""
+        import os
+        def state():
+            wanted = ("THP_enabled", "Umask", "SigIgn", "SigBlk", "Cpus_allowed:")
+            status = [line for line in open("/proc/self/status") if line.startswith(wanted)]
+            return status, open("/proc/self/limits").read(), dict(os.environ), os.nice(0)
+        def threads_and_files():
+            return os.listdir("/proc/self/task"), os.listdir("/proc/self/fd")
+        before = state(), threads_and_files()
+        import curling
+        level = curling.generate()
+        curling.solve(level.board), curling.hint(level.board), curling.check_route(level.board, "U")
+        assert (state(), threads_and_files()) == before
+        list(curling.solve_many([{ROWS}]))
+        assert state() == before[0]
+        print(open("/proc/self/smaps").read().count(" hg"))
+    """)
+    assert output == "0\n"
+
+
+def test_only_the_server_turns_huge_pages_off(start_server):
+    def setting(process):
+        return next(
+            line for line in Path(f"/proc/{process}/status").read_text().splitlines() if "THP_enabled" in line
+        )
+
+    assert setting(start_server()[0].pid).endswith("0")
+    program = ["sh", "-c", "grep THP_enabled /proc/self/status; exit 1"]
+    words = [sys.executable, "-m", "curling", "stress", "--count", "1", "--", *program]
+    ran = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert setting("self") in ran.stdout + ran.stderr
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_variable_sets_the_embedded_servers_threads(threads):
+    code = f"""
+        import curling, glob, time
+        list(curling.solve_many([{ROWS}]))
+        time.sleep(0.5)
+        print([open(name).read() for name in glob.glob("/proc/self/task/*/comm")].count("fast lane\\n"))
+    """
+    assert run_python(code, env={**os.environ, "CURLING_THREADS": str(threads)}) == f"{threads}\n"
+
+
+def test_the_data_set_recipe_runs_on_a_local_cluster(tmp_path):
+    recipe = Path(__file__).parents[2] / "examples/dataset/label.py"
+    subprocess.run([sys.executable, recipe, tmp_path / "set"], check=True, timeout=300)
+    records = pd.read_parquet(tmp_path / "set").to_dict("records")
+    assert {record["throws"] for record in records} == set(range(1, 11))
+    assert [solution.throws for solution in curling.solve_many(records)] == [
+        len(row["route"]) for row in records
+    ]
+    assert all(curling.check_route(record, record["route"]).verdict == "wins" for record in records)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

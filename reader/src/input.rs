@@ -12,6 +12,8 @@ use flate2::read::MultiGzDecoder;
 /// How long a pipe has, after its `0 0`, to show that more text follows.
 const MOMENT: Duration = Duration::from_millis(250);
 
+type OnSignal = fn() -> io::Result<()>;
+
 /// Whether reading a source may wait for long.
 #[derive(Clone, Debug)]
 pub enum Pace {
@@ -31,9 +33,9 @@ pub struct Input {
 }
 
 impl Input {
-    /// Opens the file at `path`.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let input = Self::of(File::open(path)?, true);
+    /// Opens the file at `path`. If a signal interrupts a wait for it, an error from `on_signal` ends that.
+    pub fn open(path: &Path, on_signal: OnSignal) -> io::Result<Self> {
+        let input = Self::of(heeding_signals(on_signal, || open_once(path))?, true, on_signal);
         if !Self::is_gzip(path) {
             return Ok(input);
         }
@@ -47,7 +49,7 @@ impl Input {
         #[cfg(windows)]
         let handle = std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned()?;
         // Windows takes a pipe for a regular file.
-        Ok(Self::of(handle.into(), cfg!(unix)))
+        Ok(Self::of(handle.into(), cfg!(unix), || Ok(())))
     }
 
     /// Whether the file at `path` is expanded as it is read.
@@ -55,13 +57,13 @@ impl Input {
         path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"))
     }
 
-    fn of(file: File, may_be_regular: bool) -> Self {
+    fn of(file: File, may_be_regular: bool, on_signal: OnSignal) -> Self {
         if may_be_regular && file.metadata().is_ok_and(|about| about.is_file()) {
             return Self { source: Box::new(file), pace: Pace::Ready };
         }
         let is_hurried = Arc::<AtomicBool>::default();
         let pace = Pace::Pipe(is_hurried.clone());
-        Self { source: Box::new(Pipe { file, is_hurried, deadline: None }), pace }
+        Self { source: Box::new(Pipe { file, on_signal, is_hurried, deadline: None }), pace }
     }
 }
 
@@ -86,6 +88,7 @@ impl<R: Read> Read for Gzip<R> {
 
 struct Pipe {
     file: File,
+    on_signal: OnSignal,
     is_hurried: Arc<AtomicBool>,
     deadline: Option<Instant>,
 }
@@ -93,7 +96,7 @@ struct Pipe {
 impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if !self.is_hurried.load(Relaxed) {
-            return self.file.read(buffer);
+            return heeding_signals(self.on_signal, || self.file.read(buffer));
         }
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + MOMENT);
         match deadline.checked_duration_since(Instant::now()) {
@@ -101,6 +104,23 @@ impl Read for Pipe {
             None => Ok(0),
         }
     }
+}
+
+fn heeding_signals<T>(on_signal: OnSignal, mut wait: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match wait() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => on_signal()?,
+            result => return result,
+        }
+    }
+}
+
+/// A named pipe opens only once it has a writer, and `File::open` would wait for that through any signal.
+fn open_once(path: &Path) -> io::Result<File> {
+    #[cfg(unix)]
+    return Ok(rustix::fs::open(path, rustix::fs::OFlags::CLOEXEC, rustix::fs::Mode::empty())?.into());
+    #[cfg(windows)]
+    File::open(path)
 }
 
 /// Reads what comes within `time`, which may be nothing.

@@ -129,6 +129,24 @@ fn the_limits_reach_the_embedded_server() {
 }
 
 #[test]
+fn a_variable_sets_the_embedded_servers_threads() {
+    for (threads, code) in [("1", 0), ("", 0), ("0", 2), ("many", 2)] {
+        let ran = run(binary("curling").arg("solve").env("CURLING_THREADS", threads), THREE);
+        assert_eq!((ran.code, ran.stderr.contains("CURLING_THREADS must be 1 to")), (code, code == 2));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_under_stress_keeps_its_huge_pages() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let setting = status.lines().find(|line| line.starts_with("THP_enabled")).unwrap();
+    let program = ["sh", "-c", "grep THP_enabled /proc/self/status"];
+    let ran = run(binary("curling").args(["stress", "--count", "1", "--"]).args(program), "");
+    assert_says(&(ran.stdout + &ran.stderr), setting);
+}
+
+#[test]
 fn a_server_that_is_not_there_is_exit_4() {
     // A socket that is bound but does not listen keeps its port from other tests.
     let unheard = tokio::net::TcpSocket::new_v4().unwrap();

@@ -10,7 +10,7 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<Input> {
-    if is_stdin(path) { Input::stdin() } else { Input::open(path) }
+    if is_stdin(path) { Input::stdin() } else { Input::open(path, || Ok(())) }
 }
 
 /// The length of a file's text, which is not known for a pipe, a terminal or gzip.

@@ -40,7 +40,9 @@ Exit codes (the highest that applies):
   1  --expect or stress found a difference, or a played route went wrong
   2  bad usage or bad input
   3  a board is undecided
-  4  the server could not be reached, failed or refused";
+  4  the server could not be reached, failed or refused
+
+CURLING_THREADS sets the threads of the built-in server.";
 
 /// Solves Curling 2.0: the fewest throws that slide a stone to the goal.
 #[derive(Parser)]
@@ -105,6 +107,7 @@ fn block_on(command: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit
 
 /// Starts the transport's threads. They are few, since the cores are for the embedded server's searches.
 pub fn start_client_runtime() -> Result<Runtime, String> {
-    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 4);
+    let cores = crate::embedded_threads().ok().flatten().or(thread::available_parallelism().ok());
+    let threads = (cores.map_or(1, usize::from) / 2).clamp(1, 4);
     start_runtime(Builder::new_multi_thread().worker_threads(threads))
 }

@@ -13,6 +13,14 @@ const PURGE_DELAY: std::ffi::c_long = 10;
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
 const CHECKS_BETWEEN_COLLECTIONS: usize = 10;
 
+/// Huge pages would double the memory held, for no measurable speed.
+pub(crate) fn forbid_huge_pages() {
+    mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 0);
+    // If this fails, the server only holds more memory.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}
+
 pub(crate) async fn steer(server: &Server) {
     loop {
         for _ in 0..CHECKS_BETWEEN_COLLECTIONS {

@@ -27,6 +27,7 @@ const WANTED_DESCRIPTORS: u64 = 8192;
 
 /// Runs the command, whose name is the first of the `arguments`, and gives its exit code.
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    allocator::forbid_huge_pages();
     let args = Args::read(arguments);
     let log = Log::start(args.log_format, args.log_level);
     // With fewer descriptors, idle connections merely give way sooner.

@@ -1,0 +1,138 @@
+//! The calls for one board. With no connection, they run in the core, on the caller's thread.
+
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+use curling_core::game::{self, Question};
+use curling_core::solve_until;
+use pyo3::prelude::*;
+
+use crate::arguments::{self, Settings};
+use crate::connection::{Connection, SIGNAL_INTERVAL};
+use crate::errors::{LevelNotFoundError, timed_out};
+use crate::results::{self, BoardFields, ReplayFields, SolutionFields};
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10);
+
+/// As in a server, the time limit is first checked after this many polls.
+const FREE_POLLS: u32 = 16;
+
+type Value<'a, 'py> = &'a Bound<'py, PyAny>;
+
+/// Holds the GIL only for a search that ends before it first polls, since giving it up may cost far more.
+fn search_here<T: Send>(
+    py: Python,
+    settings: Settings,
+    search: impl Fn(&mut dyn FnMut() -> bool) -> T + Sync,
+) -> PyResult<T> {
+    let mut has_polled = false;
+    let at_once = search(&mut || {
+        has_polled = true;
+        true
+    });
+    if !has_polled {
+        return Ok(at_once);
+    }
+    let time_limit = settings.options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
+    py.detach(|| {
+        let began = Instant::now();
+        let clock = ThreadTime::now();
+        let mut free_polls = 1..FREE_POLLS;
+        let mut next_signal_check = began + SIGNAL_INTERVAL;
+        let mut failure = None;
+        let result = search(&mut || {
+            let now = Instant::now();
+            if settings.deadline.is_some_and(|deadline| now >= deadline) {
+                failure.get_or_insert_with(timed_out);
+            } else if now >= next_signal_check && failure.is_none() {
+                failure = Python::try_attach(|py| py.check_signals().err()).flatten();
+                next_signal_check = Instant::now() + SIGNAL_INTERVAL;
+            }
+            // The processor's clock costs a system call, and is never ahead of the wall clock.
+            failure.is_some()
+                || free_polls.next().is_none() && now - began >= time_limit && clock.elapsed() >= time_limit
+        });
+        failure.map_or(Ok(result), Err)
+    })
+}
+
+fn question(Settings { options, .. }: Settings) -> Question {
+    Question { limit: options.max_throws, count_routes_up_to: options.count_routes_up_to, rate: options.rate }
+}
+
+#[pyfunction]
+pub(crate) fn solve(
+    py: Python,
+    connection: Option<&Connection>,
+    board: Value,
+    settings: Settings,
+) -> PyResult<SolutionFields> {
+    let board = arguments::board(board)?;
+    Ok(results::solution(&match connection {
+        Some(connection) => {
+            connection.call(py, settings, async |client| client.solve_one(&board, settings.options).await)?
+        }
+        None => {
+            search_here(py, settings, |stop| game::answer(&board, question(settings), &solve_until, stop))?
+        }
+    }))
+}
+
+#[pyfunction]
+pub(crate) fn check_route(
+    py: Python,
+    connection: Option<&Connection>,
+    board: Value,
+    route: Value,
+    settings: Settings,
+) -> PyResult<ReplayFields> {
+    let board = arguments::board(board)?;
+    let route = arguments::route(route, "route")?;
+    Ok(results::replay(&match connection {
+        Some(connection) => connection
+            .call(py, settings, async |client| client.check_route(&board, &route, settings.options).await)?,
+        None => curling_core::replay(&board, &route, settings.options.max_throws),
+    }))
+}
+
+#[pyfunction]
+pub(crate) fn hint(
+    py: Python,
+    connection: Option<&Connection>,
+    board: Value,
+    played: Value,
+    settings: Settings,
+) -> PyResult<(ReplayFields, Option<(BoardFields, SolutionFields)>)> {
+    let board = arguments::board(board)?;
+    let played = arguments::route(played, "played")?;
+    let hint = match connection {
+        Some(connection) => connection
+            .call(py, settings, async |client| client.hint(&board, &played, settings.options).await)?,
+        None => search_here(py, settings, |stop| {
+            game::hint(&board, &played, question(settings), &solve_until, stop)
+        })?,
+    };
+    let finish =
+        hint.position.as_ref().map(results::board).zip(hint.solution.as_ref().map(results::solution));
+    Ok((results::replay(&hint.replay), finish))
+}
+
+#[pyfunction]
+pub(crate) fn generate(
+    py: Python,
+    connection: Option<&Connection>,
+    spec: [Bound<PyAny>; 7],
+    settings: Settings,
+) -> PyResult<(BoardFields, SolutionFields)> {
+    let spec = arguments::level_spec(spec)?;
+    let level = match connection {
+        Some(connection) => {
+            connection.call(py, settings, async |client| client.generate(&spec, settings.options).await)?
+        }
+        None => search_here(py, settings, |stop| game::rated_level(&spec, stop))?.map_err(|error| {
+            let time_limit = settings.options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
+            LevelNotFoundError::new_err(format!("no level was found in {time_limit:?}: {error}"))
+        })?,
+    };
+    Ok((results::board(&level.board), results::solution(&level.solution)))
+}
