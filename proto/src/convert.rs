@@ -289,6 +289,7 @@ impl From<Entry> for v1::TextEntry {
                     kind: v1::TextEntryKind::Board.into(),
                     throws: throws.map(ThrowLimit::get),
                     problem: None,
+                    last_line: 0,
                 };
             }
             Entry::Invalid(problem) => (v1::TextEntryKind::Invalid, problem),
@@ -301,6 +302,7 @@ impl From<Entry> for v1::TextEntry {
             board: None,
             kind: kind.into(),
             throws: None,
+            last_line: 0,
             problem: Some(v1::TextProblem {
                 cause,
                 quote: quote.unwrap_or_default(),

@@ -81,6 +81,11 @@ impl<R: Read> BoardReader<R> {
         }
     }
 
+    /// The line that it has come to. After a board, that is the board's last.
+    pub fn line(&self) -> u64 {
+        self.boards.words.line()
+    }
+
     /// The short cut for bulk work: takes the next board of a judge file into `cells` if it is valid,
     /// plainly written and read already. Gives its line, width and height. Otherwise it takes nothing.
     #[inline]

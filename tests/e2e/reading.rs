@@ -75,11 +75,20 @@ async fn read_boards_says_when_a_text_holds_more_than_a_response() {
     for (text, entries, next_line) in [
         ("2 1 23\n".repeat(4096), 4096, 0),
         ("2 1 22\n".repeat(500_000), 4096, 4097),
-        (largest.repeat(MAX_MESSAGE_BYTES / largest.len()), 1016, 1017),
+        (largest.repeat(MAX_MESSAGE_BYTES / largest.len()), 1015, 1016),
     ] {
         let response = read(text).await.unwrap().into_inner();
         assert_eq!((response.entries.len(), response.next_line), (entries, next_line));
         assert_eq!(response.has_more, next_line > 0);
     }
+    let entries = read("Title\n3 2\n201\n\n030\n# note\n2 1 23 2 1 32\n2 1\n2 3\n0 0".into())
+        .await
+        .unwrap()
+        .into_inner()
+        .entries;
+    assert_eq!(
+        entries.iter().map(|entry| (entry.line, entry.last_line)).collect::<Vec<_>>(),
+        [(2, 5), (7, 7), (7, 7), (8, 9)]
+    );
     assert_eq!(read(" ".repeat(MAX_MESSAGE_BYTES)).await.unwrap_err().code(), tonic::Code::OutOfRange);
 }

@@ -34,7 +34,9 @@ pub(super) async fn read(text: String, context: &Context) -> Result<v1::ReadBoar
 fn entries(text: Stoppable) -> v1::ReadBoardsResponse {
     let mut entries = Vec::new();
     let mut size = FRAMING_BYTES;
-    for entry in BoardReader::new(text, Layout::Strict, Pace::Ready).map(v1::TextEntry::from) {
+    let mut reader = BoardReader::new(text, Layout::Strict, Pace::Ready);
+    while let Some(mut entry) = reader.next().map(v1::TextEntry::from) {
+        entry.last_line = if entry.board.is_some() { reader.line() as u32 } else { 0 };
         size += entry.encoded_len() + FRAMING_BYTES;
         if entries.len() == MAX_BATCH_BOARDS || size > MAX_MESSAGE_BYTES {
             return v1::ReadBoardsResponse { entries, has_more: true, next_line: entry.line };
