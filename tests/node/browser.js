@@ -1,4 +1,5 @@
-// Starts the real server, and opens its page in Chromium. CURLING_SERVER_BIN names the server's binary.
+// Starts the real server, and opens its page. CURLING_SERVER_BIN names the server's binary, and
+// CURLING_BROWSER is `chromium` or `firefox`. Playwright stays at 1.64, since later ones cannot drive Firefox ESR.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -6,14 +7,15 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
+export const IS_FIREFOX = process.env.CURLING_BROWSER === "firefox";
+export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: !IS_FIREFOX };
 
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: ["--disable-background-networking"],
-});
+const program = (name) => execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
+const browser = await (IS_FIREFOX
+  ? firefox.launch({ executablePath: program("firefox-esr"), channel: "moz-firefox" })
+  : chromium.launch({ executablePath: program("chromium"), args: ["--disable-background-networking"] }));
 after(() => browser.close());
 
 /** The page's address is taken from the log, as a person would take it. */
@@ -30,17 +32,57 @@ export async function startServer(t, args = ["--listen", "127.0.0.1:0"]) {
 /** Any uncaught error, breach of the security policy or outside request fails the test. */
 export async function openPage(t, url, options = {}) {
   const context = await browser.newContext({ reducedMotion: "reduce", ...options });
-  const page = await context.newPage();
   const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
+  context.on("weberror", (error) => faults.push(error.error().message));
+  context.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
+  context.on("request", (request) => [new URL(url).origin, "data:"].some((start) => request.url().startsWith(start)) || faults.push(request.url()));
   t.after(async () => {
     await context.close();
     assert.deepEqual(faults, []);
   });
+  return openTab(context, url);
+}
+
+export async function openTab(context, url) {
+  const page = await context.newPage();
   await page.goto(url);
   return page;
+}
+
+/** Puts text on the real clipboard, and pastes it where `selector` has the focus. */
+export async function paste(page, text, selector = "#text") {
+  await page.bringToFront();
+  await page.evaluate((copied) => {
+    const fill = (event) => {
+      event.clipboardData.setData("text/plain", copied);
+      event.preventDefault();
+    };
+    addEventListener("copy", fill, { once: true });
+  }, text);
+  await page.focus(selector);
+  await page.keyboard.press("Control+c");
+  await page.keyboard.press("Control+v");
+}
+
+/** Types over a field's value with real keys, and leaves the field. */
+export async function retype(page, selector, value) {
+  await page.press(selector, "Control+a");
+  await page.keyboard.type(String(value));
+  await page.keyboard.press("Tab");
+}
+
+/** Where the middle of one of the editor's squares is on the screen. */
+export async function squareAt(page, row, column) {
+  await page.locator("#editor").scrollIntoViewIfNeeded();
+  return page.locator("#editor").evaluate((svg, [x, y]) => {
+    const point = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
+    return [point.x, point.y];
+  }, [column + 0.5, row + 0.5]);
+}
+
+/** Waits until the solver has read its text, and answered the board that it shows. */
+export function settled(page) {
+  return page.locator("#answer").filter({ hasText: /^[^…]+$/ }).waitFor();
 }
 
 export function shows(page, text) {

@@ -5,5 +5,7 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
+  // Safari 16 and Firefox 115 know no later syntax.
+  { files: ["server/src/page/**"], languageOptions: { ecmaVersion: 2022 } },
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
 ];

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { PHONE, assertAccessible, openPage, shows, startServer } from "./browser.js";
+import { IS_FIREFOX, PHONE, assertAccessible, openPage, shows, startServer } from "./browser.js";
 
 // Right and down win in two. Left first wastes a throw, and up is a dead end. Down leaves the board.
 //   . . # . .
@@ -61,7 +61,7 @@ test("a reload keeps the level and its throws, and a link carries the board alon
   assert.equal(await friend.getAttribute("#game", "aria-label"), board);
 });
 
-test("a swipe is a throw", async (t) => {
+test("a swipe is a throw", { skip: IS_FIREFOX && "its driver has no moving touch" }, async (t) => {
   const { page } = await start(t, BOARD, PHONE);
   const touch = await page.context().newCDPSession(page);
   const box = await page.locator("#game").boundingBox();
@@ -152,7 +152,7 @@ test("both views are accessible and in reach on every screen", async (t) => {
       await page.click(`#to-${view}`);
       await page.locator(`#${view}`).getByText(sign).waitFor();
       await assertAccessible(page);
-      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), width);
+      assert.ok((await page.evaluate("document.documentElement.scrollWidth")) <= width);
     }
     for (const id of ["game", "DIRECTION_DOWN", "next"]) {
       const box = await page.locator(`#${id}`).boundingBox();
@@ -161,7 +161,7 @@ test("both views are accessible and in reach on every screen", async (t) => {
   }
 });
 
-test("in forced colours, the stone, the goal and the blocks stand out from the ice", async (t) => {
+test("in forced colours, the stone, the goal and the blocks stand out from the ice", { skip: IS_FIREFOX && "its driver cannot force colours" }, async (t) => {
   const { page } = await start(t, BOARD, { forcedColors: "active", colorScheme: "dark" });
   const paint = (selector, property) => page.locator(`#game ${selector}`).first().evaluate((shape, name) => getComputedStyle(shape)[name], property);
   const text = await page.evaluate("getComputedStyle(document.body).color");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
-import { PHONE, assertAccessible, openPage, shows, startServer } from "./browser.js";
+import { IS_FIREFOX, PHONE, assertAccessible, openPage, paste, retype, settled, shows, squareAt, startServer } from "./browser.js";
 
 const read = (path) => readFile(new URL(path, import.meta.url), "utf8");
 
@@ -13,51 +13,67 @@ async function start(t, options, args) {
   return openPage(t, url, options);
 }
 
+/** Reads the real clipboard, by a paste that the page does not get. */
+async function clipboard(page) {
+  await page.evaluate(() => {
+    const keep = (event) => {
+      window.pasted = event.clipboardData.getData("text/plain");
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    };
+    addEventListener("paste", keep, { once: true, capture: true });
+  });
+  await page.press("#text", "Control+v");
+  return page.evaluate("window.pasted");
+}
+
 test("a pasted file is answered, and a route is stepped through and watched", async (t) => {
   const page = await start(t);
-  await page.fill("#text", await read("../../examples/boards.txt"));
-  await page.getByText("Board 3 of 3: 10 throws").waitFor({ state: "attached" });
+  await paste(page, await read("../../examples/boards.txt"));
+  await shows(page, "Board 3: 10 throws");
   await shows(page, "Route: right, right, down. Difficulty 0.0 bits.");
   await page.click("#forward");
   await shows(page, "Throw 1: right to row 1, column 3");
   assert.equal(await page.locator("#editor .broken").count(), 1);
   await page.click("#watch");
   await shows(page, "Throw 3: down to the goal");
-  await page.selectOption("#boards", { index: 1 });
+  await page.getByLabel("Board 2:").check();
   await page.locator("#answer").getByText("No route").waitFor();
 
-  await page.selectOption("#boards", { index: 2 });
+  await page.getByLabel("Board 3:").check();
   await page.fill("#limit", "9");
   await page.locator("#answer").getByText("No route within 9 throws").waitFor();
+  assert.doesNotMatch(await page.textContent("#remark"), /judge/);
   await page.click("#raise");
   await page.click("#play-it");
   await shows(page, "Throws 0, best 10");
 });
 
 test("a board is drawn by touch and by keyboard, at any size, and copied out", async (t) => {
-  const page = await start(t, { ...PHONE, permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await start(t, PHONE);
   const resize = async (width, height) => {
-    await page.fill("#width", String(width));
-    await page.fill("#height", String(height));
-    await page.keyboard.press("Tab");
+    await retype(page, "#width", width);
+    await retype(page, "#height", height);
   };
   await page.fill("#text", "2 1 23");
   await shows(page, "Route: right.");
   await resize(3, 2);
-  await page.tap("#editor", { position: { x: 200, y: 40 } });
+  // Firefox's driver cannot tap.
+  const square = await squareAt(page, 0, 2);
+  await (IS_FIREFOX ? page.mouse.click(...square) : page.touchscreen.tap(...square));
   await page.getByLabel("Goal", { exact: true }).check();
   await page.focus("#editor");
   for (const key of ["ArrowDown", "ArrowLeft", "Space"]) await page.keyboard.press(key);
   await shows(page, "Route: right, down.");
   await page.click("#copy");
   await shows(page, "Copied");
-  assert.equal(await page.evaluate("navigator.clipboard.readText()"), "3 2\n2 0 1\n0 3 0\n0 0\n");
+  assert.equal(await clipboard(page), "3 2\n2 0 1\n0 3 0\n0 0\n");
 
   await resize(64, 64);
   await page.reload();
   await shows(page, "Route: right, down.");
   assert.equal(await page.inputValue("#height"), "64");
-  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), PHONE.viewport.width);
+  assert.ok((await page.evaluate("document.documentElement.scrollWidth")) <= PHONE.viewport.width);
   await resize(1, 2);
   await shows(page, "Route: down.");
 });
@@ -65,7 +81,7 @@ test("a board is drawn by touch and by keyboard, at any size, and copied out", a
 test("bad text is named by its place and stays text, and an undecided board says so", async (t) => {
   const page = await start(t, {}, ["--listen", "127.0.0.1:0", "--time-limit", "50ms"]);
   await page.fill("#text", "2 1\n2 3\n2 1\n2 <img/src=x>");
-  await shows(page, "Line 4: `<img/src=x>` is not a cell");
+  await shows(page, "`<img/src=x>` is not a cell");
   await shows(page, "Route: right.");
   await page.fill("#text", "2 1 22");
   await shows(page, /second start.*row 1, column 2/);
@@ -88,4 +104,103 @@ test("a server with a token asks for it", async (t) => {
   await shows(page, "Route:");
   await page.reload();
   await shows(page, "Route:");
+});
+
+test("a file is opened or dropped, and its answers are copied or saved as judge output", async (t) => {
+  const page = await start(t);
+  const text = "2 1\r\n2 3\r\n2 1\r\n2 2\r\n3 1\r\n2 1 3\r\n0 0\r\n";
+  await page.setInputFiles("#file", { name: "in.txt", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${text}`, "utf16le") });
+  await shows(page, "Board 3: No route");
+  await page.click("#copy-answers");
+  await shows(page, "Copied");
+  assert.equal(await clipboard(page), "1\ninvalid\n-1\n");
+  await page.getByLabel("Board 2: invalid").check();
+  assert.equal(await page.isVisible("#watch"), false);
+  await assertAccessible(page);
+
+  await page.evaluate(() => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["3 2 201 030"], "in.txt"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  });
+  await shows(page, "Board 1: 2 throws");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save-answers")]);
+  assert.equal(await readFile(await download.path(), "utf8"), "2\n");
+});
+
+test("easy answers do not wait for a hard board", async (t) => {
+  const page = await start(t, {}, ["--listen", "127.0.0.1:0", "--time-limit", "60s"]);
+  await page.fill("#limit", "64");
+  const hard = await read("../boards/endless.txt");
+  await paste(page, `${hard.repeat(4)}2 1\n2 3\n`);
+  await shows(page, "Board 5: 1 throw");
+  assert.equal(await page.getByLabel("Board 1: …").count(), 1);
+  assert.equal(await page.getAttribute("#copy-answers", "aria-disabled"), "true");
+});
+
+test("a mistake leads to its line, and the page says how much it did not read", async (t) => {
+  const page = await start(t);
+  await paste(page, "2 1\n2 3\n2 1\n2 x\n2 1\n3 2\n");
+  await shows(page, "The last 3 lines were not read.");
+  await page.getByRole("button", { name: "Line 4" }).click();
+  assert.equal(await page.$eval("#text", (field) => field.value.slice(field.selectionStart, field.selectionEnd)), "2 x");
+});
+
+test("a big board fits, a drag paints it, and the tools stay put", async (t) => {
+  for (const options of [{}, PHONE]) {
+    const page = await start(t, options);
+    const toolsAt = () => page.$$eval("#clear, #copy", (tools) => tools.map((tool) => Math.round(tool.getBoundingClientRect().top + scrollY)));
+    await settled(page);
+    const before = await toolsAt();
+    await page.fill("#text", `64 64\n2${"0".repeat(4094)}3`);
+    await page.locator("#answer").getByText("No route").waitFor();
+    assert.deepEqual(await toolsAt(), before);
+    await page.mouse.move(...(await squareAt(page, 63, 0)));
+    await page.mouse.down();
+    await page.mouse.move(...(await squareAt(page, 63, 9)));
+    await page.mouse.up();
+    assert.equal(await page.locator("#editor .block").count(), 10);
+    const box = await page.locator("#editor").boundingBox();
+    const screen = page.viewportSize();
+    assert.ok(box.x >= 0 && box.x + box.width <= screen.width && box.y >= 0 && box.y + box.height <= screen.height);
+    await page.keyboard.press("Control+z");
+    await page.locator("#editor .block").first().waitFor({ state: "detached" });
+    await page.locator("#verdict").evaluate((verdict) => verdict.nextElementSibling.scrollIntoView(false));
+    assert.ok((await page.locator("#editor").boundingBox()).y >= 0, "the board stays in view beside its stepper");
+  }
+});
+
+test("a link's limit counts, and a cut link says so", async (t) => {
+  const page = await start(t);
+  const link = page.url().replace(/#.*/, "") + "#v=1&view=solve";
+  await page.goto(`${link}&board=3x2-201030`);
+  await shows(page, "Route: right, down.");
+  await page.goto(`${link}&limit=1&board=3x2-201030`);
+  await page.locator("#answer").getByText("No route within 1 throw").waitFor();
+  await page.goto(`${link}&board=3x2-2010`);
+  await shows(page, "This link is cut short");
+});
+
+test("a proxy's refusal is reported, and not tried again", async (t) => {
+  const page = await start(t);
+  await settled(page);
+  await page.route("**/ReadBoards", (route) => route.fulfill({ status: 403, body: "<h1>Forbidden</h1>" }));
+  await page.fill("#text", "2 1 23");
+  await shows(page, "HTTP status 403");
+  assert.equal(await page.textContent("#connection"), "");
+});
+
+test("quick edits change the address only now and then, and it ends up right", async (t) => {
+  const page = await start(t);
+  await page.fill("#text", "3 1 023");
+  await shows(page, "Route: right.");
+  const changes = await page.evaluate(() => {
+    let count = 0;
+    const replace = history.replaceState.bind(history);
+    history.replaceState = (...args) => replace(...args, count++);
+    for (let edit = 0; edit < 151; edit++) document.getElementById("editor").dispatchEvent(new KeyboardEvent("keydown", { key: " " }));
+    return count;
+  });
+  assert.ok(changes <= 1);
+  await page.waitForFunction(() => location.hash.endsWith("3x1-123"));
 });

@@ -12,7 +12,7 @@ import { keepToken, keptToken } from "./storage.js";
  * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
  *   provenUnreachable?: boolean, difficulty?: number, detail?: string }} Solution
  * @typedef {{ verdict: string, steps?: Step[], solution?: Solution }} Hint
- * @typedef {{ line: number, kind: string, board?: Board, throws?: number,
+ * @typedef {{ line: number, lastLine?: number, kind: string, board?: Board, throws?: number,
  *   problem?: { cause: string, quote?: string, help: string } }} TextEntry
  */
 
@@ -45,22 +45,21 @@ export function readBoards(text, signal) {
 
 /**
  * @param {Board[]} boards
- * @param {number} maxThrows
+ * @param {{ maxThrows: number, timeLimit?: string, rate?: boolean }} options
  * @param {AbortSignal} signal
  * @returns {Promise<Solution[]>}
  */
-export async function solveBatch(boards, maxThrows, signal) {
-  return (await call("SolveBatch", { boards, options: { maxThrows, rate: true } }, "solutions", signal)).solutions;
+export async function solveBatch(boards, options, signal) {
+  return (await call("SolveBatch", { boards, options }, "solutions", signal)).solutions;
 }
 
 /**
  * @param {Board} board
  * @param {string[]} route
- * @param {AbortSignal} signal
  * @returns {Promise<Step[]>}
  */
-export async function checkRoute(board, route, signal) {
-  return (await call("CheckRoute", { board, route, maxThrows: MAX_THROWS }, "steps", signal)).steps;
+export async function checkRoute(board, route) {
+  return (await call("CheckRoute", { board, route, maxThrows: MAX_THROWS }, "steps")).steps;
 }
 
 /**
@@ -104,6 +103,8 @@ async function call(method, request, field, signal) {
         if (token === keptToken()) await (tokenPrompt ??= askForToken(token !== ""));
       } else if (typeof body?.message === "string" && ![429, 503, 504].includes(status)) {
         throw new Refusal(`The server refused: ${body.message}.`);
+      } else if (status >= 400 && status < 500 && ![408, 429].includes(status)) {
+        throw new Refusal(`Something in front of the server refused the call, with HTTP status ${status}.`);
       } else {
         notify(id, `The server is ${status === 429 ? "busy" : "not answering"}. Trying again…`);
         await new Promise((resolve) => setTimeout(resolve, RETRY_PAUSE_MS));
@@ -124,14 +125,21 @@ async function call(method, request, field, signal) {
  * @returns {Promise<{ status: number, body?: any }>}
  */
 async function post(method, request, token, signal) {
-  const timeout = AbortSignal.timeout(CALL_TIMEOUT_MS);
+  const attempt = new AbortController();
+  const abort = () => attempt.abort();
+  const timeout = setTimeout(abort, CALL_TIMEOUT_MS);
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", abort);
   const response = await fetch(`curling.v1.SolverService/${method}`, {
     method: "POST",
     headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
     body: JSON.stringify(request),
-    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    signal: attempt.signal,
   }).catch(() => undefined);
-  return { status: response?.status ?? 0, body: await response?.json().catch(() => undefined) };
+  const body = await response?.json().catch(() => undefined);
+  clearTimeout(timeout);
+  signal?.removeEventListener("abort", abort);
+  return { status: response?.status ?? 0, body };
 }
 
 /**

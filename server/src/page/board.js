@@ -113,14 +113,25 @@ export function fromCode(code) {
 }
 
 /**
- * Boards as a judge file.
- * @param {Board[]} boards
+ * A board as it stands in a judge file.
+ * @param {Board} board
  * @returns {string}
  */
-export function writeBoards(boards) {
-  const texts = boards.map(({ width, height, cells }) => {
-    const squares = [...cells].map((cell, index) => cell + ((index + 1) % width ? " " : "\n"));
-    return `${width} ${height}\n${squares.join("")}`;
-  });
-  return `${texts.join("")}0 0\n`;
+export function writeBoard({ width, height, cells }) {
+  const squares = [...cells].map((cell, index) => cell + ((index + 1) % width ? " " : "\n"));
+  return `${width} ${height}\n${squares.join("")}`;
+}
+
+/**
+ * The squares on a straight line, with both of its ends.
+ * @param {Square} from
+ * @param {Square} to
+ * @returns {Square[]}
+ */
+export function squaresBetween(from, to) {
+  const steps = Math.max(Math.abs(to.row - from.row), Math.abs(to.column - from.column), 1);
+  return Array.from({ length: steps + 1 }, (_, step) => ({
+    row: Math.round(from.row + ((to.row - from.row) * step) / steps),
+    column: Math.round(from.column + ((to.column - from.column) * step) / steps),
+  }));
 }

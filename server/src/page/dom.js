@@ -35,7 +35,7 @@ export function say(id, text) {
  * @param {boolean} isUsable
  */
 export function offer(id, isUsable) {
-  part(id).ariaDisabled = String(!isUsable);
+  part(id).setAttribute("aria-disabled", String(!isUsable));
 }
 
 /**
@@ -47,4 +47,17 @@ export function shape(name, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
   for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, String(value));
   return element;
+}
+
+/**
+ * @param {string} name
+ * @param {Record<string, string | number>} attributes
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElement}
+ */
+export function element(name, attributes, ...children) {
+  const made = document.createElement(name);
+  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, String(value));
+  made.append(...children);
+  return made;
 }

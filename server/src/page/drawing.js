@@ -34,7 +34,11 @@ export function draw(svg, board, steps, { route = [], cursor } = {}) {
   );
   stoneShape.style.display = stone ? "" : "none";
   stoneShape.style.transform = stone ? `translate(${stone.column}px, ${stone.row}px)` : "";
-  above.replaceChildren(...(cursor ? [tile("cursor", cursor)] : []));
+  // On a large board the squares are specks, so rings show where to look.
+  const radius = Math.max(width, height) / 24;
+  const marked = radius > 1 ? Object.entries({ "ring stone-ring": stone, ring: goal, cursor }) : [];
+  const rings = marked.flatMap(([kind, square]) => (square ? disc(kind, square, radius) : []));
+  above.replaceChildren(...rings, ...(cursor ? [tile("cursor", cursor)] : []));
 }
 
 /**

@@ -1,6 +1,6 @@
-// The board that the solver shows, and the controls that change it.
+// The board that the solver shows, and the pointer, keys and fields that change it.
 
-import { BLOCK, ICE, indexOf, resized, withCell } from "./board.js";
+import { BLOCK, ICE, indexOf, resized, squaresBetween, withCell } from "./board.js";
 import { find, part, say } from "./dom.js";
 import { draw, squareAt } from "./drawing.js";
 import { arrowKey } from "./gestures.js";
@@ -31,10 +31,8 @@ let cursor = { row: 0, column: 0 };
  * @param {number} thrown
  */
 export function showBoard(board, route, thrown) {
-  if (board !== shown.board) {
-    width.valueAsNumber = board.width;
-    height.valueAsNumber = board.height;
-  }
+  if (board.width !== shown.board.width || !width.value) width.valueAsNumber = board.width;
+  if (board.height !== shown.board.height || !height.value) height.valueAsNumber = board.height;
   shown = { board, route, thrown };
   const clamp = (/** @type {number} */ at, /** @type {number} */ side) => Math.max(0, Math.min(at, side - 1));
   cursor = { row: clamp(cursor.row, board.height), column: clamp(cursor.column, board.width) };
@@ -43,19 +41,44 @@ export function showBoard(board, route, thrown) {
 }
 
 /**
- * Tells `listener` of each new board that the user makes.
- * @param {(board: Board) => void} listener
+ * What a stroke that starts on this square paints.
+ * @param {Square} square
+ * @returns {string}
+ */
+function paintFor(square) {
+  const tool = /** @type {HTMLInputElement} */ (document.querySelector("[name=tool]:checked")).value;
+  return tool === BLOCK && shown.board.cells[indexOf(shown.board, square)] === BLOCK ? ICE : tool;
+}
+
+/**
+ * Tells `listener` of each new board that the user makes. All the changes of one drag have the same `stroke`.
+ * @param {(board: Board, stroke?: object) => void} listener
  */
 export function onEdit(listener) {
+  /** @type {{ paint: string, before: Board } | undefined} */
+  let stroke;
   /** @param {Square | undefined} square */
-  const change = (square) => {
-    if (!square) return;
-    const tool = /** @type {HTMLInputElement} */ (document.querySelector("[name=tool]:checked")).value;
-    const isErasing = tool === BLOCK && shown.board.cells[indexOf(shown.board, square)] === BLOCK;
+  const paintTo = (square) => {
+    if (!stroke || !square) return;
+    const { paint, before } = stroke;
+    // The stone or the goal is carried, so it clears no block on its way.
+    const isCarried = paint !== BLOCK && paint !== ICE;
+    const squares = isCarried ? [square] : squaresBetween(cursor, square);
     cursor = square;
-    listener(withCell(shown.board, square, isErasing ? ICE : tool));
+    listener(squares.reduce((board, next) => withCell(board, next, paint), isCarried ? before : shown.board), stroke);
   };
-  svg.onclick = (event) => change(squareAt(svg, event));
+  /** @param {Square | undefined} square */
+  const begin = (square) => {
+    stroke = square && { paint: paintFor(square), before: shown.board };
+    cursor = square ?? cursor;
+    paintTo(square);
+  };
+  svg.onpointerdown = (event) => {
+    // A second finger makes it a pinch.
+    begin(event.isPrimary && event.button === 0 ? squareAt(svg, event) : undefined);
+  };
+  svg.onpointermove = (event) => event.buttons && paintTo(squareAt(svg, event));
+  for (const ending of ["pointerup", "pointercancel"]) addEventListener(ending, () => (stroke = undefined));
   svg.onkeydown = (event) => {
     const direction = arrowKey(event);
     if (direction) {
@@ -64,7 +87,8 @@ export function onEdit(listener) {
       showBoard(shown.board, shown.route, shown.thrown);
     } else if (event.key === " " || event.key === "Enter") {
       event.preventDefault();
-      change(cursor);
+      begin(cursor);
+      stroke = undefined;
     }
     say("cursor-words", `At ${place(cursor)} is ${CELL_NAMES[Number(shown.board.cells[indexOf(shown.board, cursor)])]}.`);
   };

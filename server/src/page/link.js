@@ -2,13 +2,27 @@
 // so it outlives any upgrade of the server.
 
 import { fromCode, toCode } from "./board.js";
-import { keepLink } from "./storage.js";
+import { keepLink, read, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
 
 /** @typedef {{ view: "solve" | "play", board?: Board, level?: number, limit?: number }} Link */
 
 const VERSION = "1";
+
+/** Safari throws once the address has changed a hundred times in half a minute. */
+const ADDRESS_PAUSE_MS = 350;
+
+/**
+ * The link that waits for its turn in the address bar, and the address that it is to replace.
+ * @type {{ link: Link, replaces: string } | undefined}
+ */
+let waiting;
+let isPausing = false;
+
+/** A reload may bring back the address from before its latest change. This lasts until the address changes again. */
+let isReloaded = performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "reload");
+addEventListener("hashchange", () => (isReloaded = false));
 
 /**
  * Leaves out whatever is garbled, and gives nothing for another version's link.
@@ -33,11 +47,45 @@ export function writeLink({ view, board, level, limit }) {
 }
 
 /**
+ * Whether an address was meant to carry a board, but is cut short or garbled.
+ * @param {string} hash
+ * @returns {boolean}
+ */
+export function isBroken(hash) {
+  const link = readLink(hash);
+  return hash.length > 1 && (!link || (!link.board && /&(b|limit)/.test(hash)));
+}
+
+/**
+ * Whether this tab put the solver's link into the address itself, so that it brings nothing new.
+ * @param {Link} link
+ * @returns {boolean}
+ */
+export function isOwnLink(link) {
+  const own = read("sessionStorage", "link.solve");
+  return own === writeLink(link) || (isReloaded && own !== null);
+}
+
+/**
  * Remembers where a view stands, and shows that in the address unless the other view is open by now.
  * @param {Link} link
  */
 export function showLink(link) {
   if (document.getElementById(link.view)?.hidden) return;
+  // The solver goes on from its draft, and needs no board here.
+  keepLink(link.view, writeLink(link.view === "solve" ? { view: "solve" } : link));
+  waiting = { link, replaces: location.hash };
+  if (!isPausing) changeAddress();
+}
+
+function changeAddress() {
+  const link = waiting?.replaces === location.hash ? waiting.link : undefined;
+  waiting = undefined;
+  isPausing = false;
+  if (!link) return;
+  write("sessionStorage", `link.${link.view}`, writeLink(link));
+  if (writeLink(link) === location.hash) return;
+  isPausing = true;
+  setTimeout(changeAddress, ADDRESS_PAUSE_MS);
   history.replaceState(null, "", writeLink(link));
-  keepLink(link.view, writeLink(link));
 }

@@ -1,22 +1,23 @@
 // Opens the view that the address names.
 
-import { part } from "./dom.js";
-import { readLink } from "./link.js";
+import { part, say } from "./dom.js";
+import { isBroken, readLink } from "./link.js";
 import { openGame } from "./play.js";
 import { openSolver } from "./solve.js";
 import { keptLink } from "./storage.js";
 
 function open() {
+  say("link-notice", isBroken(location.hash) ? "This link is cut short or garbled, so the board below is not the link's." : "");
   const asked = readLink(location.hash);
   // An address that names no board or level goes on from where the user left off.
   const kept = asked?.board || asked?.level ? undefined : readLink(keptLink(asked?.view ?? "either"));
   const link = kept ?? asked ?? { view: "solve" };
   for (const view of ["solve", "play"]) {
     part(view).hidden = view !== link.view;
-    part(`to-${view}`).ariaCurrent = view === link.view ? "page" : null;
+    part(`to-${view}`).setAttribute("aria-current", view === link.view ? "page" : "false");
   }
   if (link.view === "play") openGame(link);
-  else openSolver(link);
+  else openSolver(asked ?? { view: "solve" });
 }
 
 addEventListener("hashchange", open);

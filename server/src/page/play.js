@@ -157,7 +157,7 @@ function show(next, news) {
   if (game?.board !== board) svg.replaceChildren();
   draw(svg, board, now.steps ?? []);
   game = next;
-  svg.ariaLabel = describeBoard(board, now.steps ?? []);
+  svg.setAttribute("aria-label", describeBoard(board, now.steps ?? []));
   keepThrows(board, played);
   showLink({ view: "play", level, board });
   listLevels(next);

@@ -1,155 +1,277 @@
-// The solver: keeps the judge text and the drawn board in step, and answers them after every change.
+// The solver's view. Its text is the one truth: every action makes a new draft, which `show` then draws.
 
-import { MAX_THROWS, Refusal, checkRoute, readBoards, solveBatch } from "./api.js";
-import { toCode, writeBoards } from "./board.js";
-import { find, part, say } from "./dom.js";
+import { addSteps, answerOf, judgeLine, solveAll } from "./answers.js";
+import { MAX_THROWS, Refusal, readBoards } from "./api.js";
+import { toCode, writeBoard } from "./board.js";
+import { find, offer, part, say } from "./dom.js";
+import { draftOf, forgetDraft, isOverwritten, keptDrafts, loadHistory, newId, saveHistory } from "./drafts.js";
 import { onEdit } from "./editor.js";
-import { showLink, writeLink } from "./link.js";
+import { copy, onFile, save } from "./files.js";
+import { amended, followedBy, moved, present } from "./history.js";
+import { isOwnLink, showLink, writeLink } from "./link.js";
+import { listAnswers, listDrafts, listProblems } from "./lists.js";
 import { showRoute } from "./stepper.js";
+import { boardsOf, readingOfEmpty, withBoard } from "./text.js";
 import { describeAnswer } from "./words.js";
 
-/** @import { Solution } from "./api.js" */
-/** @import { Board } from "./board.js" */
+/** @import { TextEntry } from "./api.js" */
+/** @import { Draft } from "./drafts.js" */
+/** @import { History } from "./history.js" */
 /** @import { Link } from "./link.js" */
+/** @import { Reading } from "./text.js" */
 
-const EXAMPLE = { width: 9, height: 7, cells: "001000000100103100000100000000000011001000000001110001211000100" };
+const TYPING_PAUSE_MS = 200;
 
-const BATCH_BOARDS = 50;
-const TYPING_PAUSE_MS = 250;
+const textField = find("text", HTMLTextAreaElement);
+const limitField = find("limit", HTMLInputElement);
+const draftsField = find("drafts", HTMLSelectElement);
 
-const text = find("text", HTMLTextAreaElement);
-const picker = find("boards", HTMLSelectElement);
-const limit = find("limit", HTMLInputElement);
+let history = loadHistory();
 
-/** @type {{ board: Board, solution?: Solution }[]} */
-let entries = [];
+/**
+ * What the server has made of the latest text that it was sent. It lags while the user types.
+ * @type {Reading | undefined}
+ */
+let reading;
 
-/** Each change aborts the calls of the one before. */
-let work = new AbortController();
+/** Why the server would not answer the present draft, if it would not. */
+let refusal = "";
 
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let typing;
+/**
+ * Changes with the same cause, such as the squares of one drag, are one step to undo.
+ * @type {unknown}
+ */
+let lastCause;
+
+/**
+ * The cause of the input that the text box is about to get. One insertion may come as several events.
+ * @type {unknown}
+ */
+let inputCause;
+
+/** The calls for one text and limit. Any other text or limit aborts them. */
+let work = { text: "", limit: "", calls: /** @type {AbortController | undefined} */ (undefined) };
 
 /** @param {Link} link */
 export function openSolver(link) {
-  const board = link.board ?? EXAMPLE;
-  // A pasted file stays while its user looks at the game.
-  if (entries.length && toCode(entries[picker.selectedIndex].board) === toCode(board)) return void update();
-  limit.valueAsNumber = Math.min(link.limit ?? 10, MAX_THROWS);
-  write([board]);
-}
-
-/** @param {Board[]} boards */
-function write(boards) {
-  text.value = writeBoards(boards);
-  say("text-problem", "");
-  show(boards);
-}
-
-async function readText() {
-  work.abort();
-  work = new AbortController();
-  const { signal } = work;
-  try {
-    const { entries = [], nextLine } = await readBoards(text.value, signal);
-    const problems = entries.flatMap(({ line, problem }) => (problem ? `Line ${line}: ${problem.cause}; ${problem.help}.` : []));
-    if (nextLine) problems.push(`The text from line ${nextLine} on was not read.`);
-    say("text-problem", problems.join(" "));
-    show(entries.flatMap((entry) => entry.board ?? []));
-  } catch (error) {
-    if (!signal.aborted) say("text-problem", error instanceof Refusal ? error.message : "The text could not be read.");
+  const limit = link.limit && Math.min(link.limit, MAX_THROWS);
+  const open = isRead() ? chosenEntry()?.board : undefined;
+  if (!link.board || isOwnLink(link)) {
+    go(history);
+  } else if (open && toCode(open) === toCode(link.board)) {
+    change({ limit: String(limit ?? "") });
+  } else {
+    const hasWork = history.states.some((draft) => draft.text.trim() && !draft.isLink);
+    go(followedBy(history, { ...draftOf(link.board, limit), isLink: true }));
+    if (hasWork) say("notice", "This board is from a link. Undo brings back your own.");
   }
 }
 
-/** @param {Board[]} boards */
-function show(boards) {
-  const chosen = boards.length === entries.length ? picker.selectedIndex : 0;
-  entries = boards.map((board) => ({ board }));
-  picker.replaceChildren(...entries.map(() => new Option()));
-  picker.selectedIndex = Math.max(chosen, 0);
-  picker.hidden = entries.length < 2;
-  update();
+/**
+ * @param {Partial<Draft>} fields
+ * @param {unknown} [cause]
+ */
+function change(fields, cause) {
+  const draft = { ...present(history), ...fields };
+  go((cause && cause === lastCause ? amended : followedBy)(history, draft));
+  lastCause = cause;
 }
 
-/** Answers the chosen board, and then the others. */
-async function update() {
-  work.abort();
-  work = new AbortController();
-  const { signal } = work;
-  const chosen = entries[picker.selectedIndex];
-  const maxThrows = limit.valueAsNumber;
-  part("raise").hidden = true;
-  part("play-it").hidden = true;
-  say("copied", "");
-  if (!chosen || !limit.validity.valid) {
-    part("stepper").hidden = true;
-    if (!chosen) return showAnswer(["No board", "Draw one, or paste one below."]);
-    return showAnswer(["No answer", `The throw limit must be 1 to ${MAX_THROWS}.`]);
+/**
+ * Starts another draft, and leaves the present one among the earlier ones.
+ * @param {string} text
+ */
+function replaceText(text) {
+  change({ id: newId(), text: text.replace(/\r\n?/g, "\n"), chosen: 0, isDrawn: false, isLink: false });
+}
+
+/** @param {History<Draft>} next */
+function go(next) {
+  const saved = saveHistory(next);
+  history = saved.history;
+  lastCause = undefined;
+  say("notice", saved.isSaved ? "" : "The browser has no room for this draft, so keep a copy of your own.");
+  const { text, limit } = present(history);
+  if (!work.calls || work.text !== text || work.limit !== limit) {
+    work.calls?.abort();
+    const calls = new AbortController();
+    work = { text, limit, calls };
+    refusal = "";
+    reading = isRead() ? reading : (readingOfEmpty(text) ?? reading);
+    attempt(answer(text, limit, calls.signal), calls.signal);
   }
-  const { board } = chosen;
-  showLink({ view: "solve", board, limit: maxThrows });
-  showRoute(board, [], []);
-  showAnswer(["Solving…", ""]);
-  listAnswers(maxThrows);
-  try {
-    const [solution] = chosen.solution ? [chosen.solution] : await solveBatch([board], maxThrows, signal);
-    chosen.solution = solution;
-    if (solution.route) showRoute(board, solution.route, await checkRoute(board, solution.route, signal));
-    showAnswer(describeAnswer(solution, maxThrows));
-    part("raise").hidden = solution.outcome !== "OUTCOME_NO_ROUTE" || solution.provenUnreachable || maxThrows === MAX_THROWS;
-    part("play-it").hidden = !solution.route;
-    find("play-it", HTMLAnchorElement).href = writeLink({ view: "play", board });
+  show();
+}
 
-    const unanswered = entries.filter((entry) => !entry.solution);
-    while (unanswered.length) {
-      const batch = unanswered.splice(0, BATCH_BOARDS);
-      const solutions = await solveBatch(batch.map((entry) => entry.board), maxThrows, signal);
-      batch.forEach((entry, index) => (entry.solution = solutions[index]));
-      listAnswers(maxThrows);
-    }
-    listAnswers(maxThrows);
-  } catch (error) {
-    const cause = error instanceof Refusal ? error.message : "The server's answer made no sense.";
-    if (!signal.aborted) showAnswer(["No answer", cause]);
+/**
+ * @param {string} text
+ * @param {string} limit
+ * @param {AbortSignal} signal
+ */
+async function answer(text, limit, signal) {
+  if (!reading || !isRead()) {
+    if (document.activeElement === textField) await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
+    const { entries = [], nextLine } = await readBoards(text, signal);
+    reading = { text, entries, nextLine };
+    show();
   }
+  if (isLimit(limit)) await solveAll(boardsOf(reading), limit, signal, show);
 }
 
-/** @param {[string, string]} answer */
-function showAnswer([headline, remark]) {
-  say("answer", headline);
-  say("remark", remark);
-}
-
-/** @param {number} maxThrows */
-function listAnswers(maxThrows) {
-  entries.forEach(({ solution }, index) => {
-    const answer = solution ? describeAnswer(solution, maxThrows)[0] : "…";
-    picker.options[index].text = `Board ${index + 1} of ${entries.length}: ${answer}`;
+/**
+ * @param {Promise<unknown>} calls
+ * @param {AbortSignal} [signal]
+ */
+function attempt(calls, signal) {
+  calls.catch((error) => {
+    if (signal?.aborted) return;
+    refusal = error instanceof Refusal ? error.message : "The server's answer made no sense.";
+    show();
   });
 }
 
-onEdit((board) => {
-  const boards = entries.map((entry) => entry.board);
-  write(boards.length ? boards.with(picker.selectedIndex, board) : [board]);
+/** @returns {boolean} */
+function isRead() {
+  return reading?.text === present(history).text;
+}
+
+/**
+ * @param {string} limit
+ * @returns {boolean}
+ */
+function isLimit(limit) {
+  return limit === "" || (Number.isInteger(Number(limit)) && Number(limit) >= 1 && Number(limit) <= MAX_THROWS);
+}
+
+/** @returns {TextEntry | undefined} */
+function chosenEntry() {
+  const boards = reading ? boardsOf(reading) : [];
+  return boards[Math.min(present(history).chosen, boards.length - 1)];
+}
+
+/**
+ * The output for a judge, once every answer is there.
+ * @returns {string | undefined}
+ */
+function judgeOutput() {
+  const lines = reading && isRead() ? boardsOf(reading).map((entry) => judgeLine(entry, present(history).limit)) : [];
+  return lines.length && lines.every(Boolean) ? `${lines.join("\n")}\n` : undefined;
+}
+
+/**
+ * @param {TextEntry | undefined} entry
+ * @param {string} limit
+ * @returns {[string, string]}
+ */
+function headline(entry, limit) {
+  const found = answerOf(entry, limit);
+  if (refusal) return ["No answer", refusal];
+  if (!isRead()) return ["Reading…", ""];
+  if (!entry) return ["No board", "Mend the text below, or empty it and draw a board."];
+  if (!entry.board) return ["Not a valid board", `Line ${entry.line}: ${entry.problem?.cause}.`];
+  if (!isLimit(limit)) return ["No answer", `The throw limit must be 1 to ${MAX_THROWS}.`];
+  return found ? describeAnswer(found.solution, found.limit) : ["Solving…", ""];
+}
+
+function show() {
+  const { text, limit } = present(history);
+  const entry = chosenEntry();
+  const board = entry?.board;
+  const found = isRead() && isLimit(limit) ? answerOf(entry, limit) : undefined;
+  const solution = found?.solution;
+  if (textField.value !== text) textField.value = text;
+  if (limitField.value !== limit) limitField.value = limit;
+  offer("undo-edit", history.at > 0);
+  offer("redo-edit", history.at < history.states.length - 1);
+
+  part("solve").classList.toggle("has-no-board", !board);
+  showRoute(board, solution?.route, found?.steps);
+  const [title, remark] = headline(entry, limit);
+  say("answer", title);
+  say("remark", remark);
+  part("raise").hidden = solution?.outcome !== "OUTCOME_NO_ROUTE" || solution.provenUnreachable || found?.limit === MAX_THROWS;
+  part("play-it").hidden = !solution?.route;
+  find("play-it", HTMLAnchorElement).href = writeLink({ view: "play", board });
+
+  listAnswers(reading ? boardsOf(reading) : [], entry, limit);
+  listProblems(isRead() ? reading : undefined);
+  const hasOutput = Boolean(judgeOutput());
+  offer("copy-answers", hasOutput);
+  offer("save-answers", hasOutput);
+  if (isRead()) showLink({ view: "solve", board, limit: board && isLimit(limit) ? Number(limit) : undefined });
+  attempt(addSteps(entry, limit).then((isNew) => isNew && show()));
+}
+
+onEdit((board, stroke) => {
+  const entry = chosenEntry();
+  if (!reading || !isRead() || !entry?.board) return say("notice", "There is no board to draw on until the text is read.");
+  if (toCode(board) === toCode(entry.board)) return;
+  const edited = withBoard(reading, entry, board);
+  if (!edited) return say("notice", "To draw on this board, give it lines of its own in the text.");
+  const { text, isDrawn } = present(history);
+  reading = edited;
+  change({ text: edited.text, isDrawn: isDrawn || !text.trim(), isLink: false }, stroke);
 });
-text.oninput = () => {
-  clearTimeout(typing);
-  typing = setTimeout(readText, TYPING_PAUSE_MS);
+
+textField.onbeforeinput = ({ inputType, data }) => {
+  // Letters that are typed or deleted one by one make one step, but nothing that replaces a selection does.
+  const isOneLetter = textField.selectionStart === textField.selectionEnd && (data?.length === 1 || inputType.startsWith("deleteContent"));
+  inputCause = isOneLetter ? inputType : {};
 };
-limit.oninput = readText;
-picker.onchange = update;
-part("raise").onclick = () => {
-  limit.valueAsNumber = MAX_THROWS;
-  readText();
+textField.oninput = () => change({ text: textField.value, isDrawn: false, isLink: false }, inputCause);
+// A file that is pasted takes the place of a drawing, rather than landing inside it.
+addEventListener("paste", (event) => {
+  const pasted = event.clipboardData?.getData("text/plain") ?? "";
+  const isAllSelected = textField.selectionEnd - textField.selectionStart === textField.value.length;
+  const replacesAll = event.target !== textField || isAllSelected || (present(history).isDrawn && pasted.trim().includes("\n"));
+  const isForField = event.target instanceof HTMLInputElement && event.target.matches("[type=number], [type=password]");
+  if (part("solve").hidden || !pasted.trim() || !replacesAll || isForField) return;
+  event.preventDefault();
+  replaceText(pasted);
+});
+onFile(replaceText);
+
+limitField.oninput = () => change({ limit: limitField.value }, limitField);
+part("raise").onclick = () => change({ limit: String(MAX_THROWS) });
+part("answers").onchange = (event) => {
+  const chosen = Number(/** @type {HTMLInputElement} */ (event.target).value);
+  go(amended(history, { ...present(history), chosen }));
 };
-part("copy").onclick = async () => {
-  if (!entries.length) return;
-  try {
-    await navigator.clipboard.writeText(writeBoards([entries[picker.selectedIndex].board]));
-    say("copied", "Copied.");
-  } catch {
-    // Browsers have no clipboard for a page that came over plain HTTP from another machine.
-    text.select();
-    say("copied", "The text is selected. Copy it with your keyboard or the menu.");
-  }
+
+part("undo-edit").onclick = () => go(moved(history, -1));
+part("redo-edit").onclick = () => go(moved(history, 1));
+addEventListener("keydown", (event) => {
+  const key = event.key?.toLowerCase();
+  if (part("solve").hidden || !(event.ctrlKey || event.metaKey) || event.altKey || (key !== "z" && key !== "y")) return;
+  event.preventDefault();
+  go(moved(history, key === "y" || event.shiftKey ? 1 : -1));
+});
+
+part("earlier").ontoggle = () => listDrafts(keptDrafts());
+addEventListener("storage", ({ key }) => {
+  const draft = present(history);
+  if (key?.endsWith(draft.id) && isOverwritten(draft)) go(amended(history, { ...draft, id: newId() }));
+  listDrafts(keptDrafts());
+});
+draftsField.onfocus = () => listDrafts(keptDrafts());
+part("open-draft").onclick = () => {
+  const draft = keptDrafts().find(({ id }) => id === draftsField.value);
+  if (draft) go(followedBy(history, draft));
+};
+part("forget-draft").onclick = () => {
+  if (draftsField.value && confirm("Delete this draft for good?")) forgetDraft(draftsField.value);
+  listDrafts(keptDrafts());
+};
+
+part("copy").onclick = () => {
+  const board = chosenEntry()?.board;
+  if (board) copy(`${writeBoard(board)}0 0\n`, "copied");
+};
+part("copy-answers").onclick = () => {
+  const output = judgeOutput();
+  if (output) copy(output, "copied-answers");
+};
+part("save-answers").onclick = () => {
+  const output = judgeOutput();
+  if (output) save(output, "answers.txt");
 };

@@ -18,13 +18,15 @@ let shown;
 let film;
 
 /**
- * @param {Board} board
+ * A route that is shown already stays at its throw.
+ * @param {Board | undefined} board
  * @param {string[]} route
  * @param {Step[]} steps
  */
-export function showRoute(board, route, steps) {
-  shown = { board, route, steps };
-  part("stepper").hidden = steps.length === 0;
+export function showRoute(board, route = [], steps = []) {
+  if (board && board === shown?.board && steps.length === shown.steps.length) return;
+  shown = board && { board, route, steps };
+  part("stepper").classList.toggle("absent", steps.length === 0);
   slider.max = String(steps.length);
   stopAt(0);
 }

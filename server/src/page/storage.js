@@ -20,7 +20,7 @@ const unsaved = new Map();
  * @param {string} key
  * @returns {unknown}
  */
-function read(store, key) {
+export function read(store, key) {
   try {
     return unsaved.get(key) ?? JSON.parse(window[store].getItem(PREFIX + key) ?? "null");
   } catch {
@@ -32,13 +32,35 @@ function read(store, key) {
  * @param {"localStorage" | "sessionStorage"} store
  * @param {string} key
  * @param {unknown} value
+ * @returns {boolean} Whether the browser took it.
  */
-function write(store, key, value) {
+export function write(store, key, value) {
   try {
     window[store].setItem(PREFIX + key, JSON.stringify(value));
     unsaved.delete(key);
+    return true;
   } catch {
     unsaved.set(key, value);
+    return false;
+  }
+}
+
+/** @param {string} key */
+export function remove(key) {
+  unsaved.delete(key);
+  if (keysFrom(key).length) localStorage.removeItem(PREFIX + key);
+}
+
+/**
+ * The keys in lasting storage that start like this.
+ * @param {string} start
+ * @returns {string[]}
+ */
+export function keysFrom(start) {
+  try {
+    return Object.keys(localStorage).flatMap((key) => (key.startsWith(PREFIX + start) ? key.slice(PREFIX.length) : []));
+  } catch {
+    return [];
   }
 }
 
@@ -123,4 +145,11 @@ export function keptLink(view) {
  */
 export function keepLink(view, link) {
   write("localStorage", "links", [...readMap("links").set(view, link).set("either", link)]);
+}
+
+/** The solver's board is among the drafts from now on. */
+export function forgetSolverBoard() {
+  const links = readMap("links");
+  links.delete("solve");
+  write("localStorage", "links", [...links]);
 }

@@ -1,5 +1,6 @@
 // Boards and throws in words, for the messages and for screen readers. They count from 1.
 
+import { JUDGE_LIMIT } from "./answers.js";
 import { fromWire, position } from "./board.js";
 
 /** @import { Solution, Step } from "./api.js" */
@@ -48,9 +49,8 @@ export function describeThrow(number, direction, { stop, broken }) {
  */
 export function describeBoard(board, steps) {
   const { stone, goal, blocks } = position(board, steps);
-  const rows = [...Map.groupBy(blocks, (block) => block.row)].map(
-    ([row, inRow]) => `Row ${row + 1} has blocks in column ${inRow.map((block) => block.column + 1).join(", ")}.`,
-  );
+  const columnsIn = (/** @type {number} */ row) => blocks.filter((block) => block.row === row).map((block) => block.column + 1);
+  const rows = [...new Set(blocks.map((block) => block.row))].map((row) => `Row ${row + 1} has blocks in column ${columnsIn(row).join(", ")}.`);
   const size = `${count(board.height, "row")} and ${count(board.width, "column")}`;
   return `A board of ${size}. The stone is at ${place(stone)}. The goal is at ${place(goal)}. ${rows.join(" ")}`;
 }
@@ -64,13 +64,14 @@ export function describeBoard(board, steps) {
 export function describeAnswer({ outcome, route = [], difficulty, provenUnreachable, lowerBound, detail }, limit) {
   switch (outcome) {
     case "OUTCOME_SOLVED": {
-      const rating = difficulty === undefined ? "The time ran out while rating it" : `Difficulty ${difficulty.toFixed(1)} bits`;
-      return [count(route.length, "throw"), `Route: ${route.map(way).join(", ")}. ${rating}.`];
+      const rating = difficulty === undefined ? "" : ` Difficulty ${difficulty.toFixed(1)} bits.`;
+      const verdict = route.length > JUDGE_LIMIT ? ` A judge allows ${JUDGE_LIMIT} throws, and prints -1.` : "";
+      return [count(route.length, "throw"), `Route: ${route.map(way).join(", ")}.${rating}${verdict}`];
     }
     case "OUTCOME_NO_ROUTE":
       return provenUnreachable
         ? ["No route", "The goal cannot be reached in any number of throws. A judge prints -1."]
-        : [`No route within ${count(limit, "throw")}`, "A longer route may exist. A judge prints -1."];
+        : [`No route within ${count(limit, "throw")}`, `A longer route may exist.${limit >= JUDGE_LIMIT ? " A judge prints -1." : ""}`];
     case "OUTCOME_UNDECIDED":
       return ["Undecided", `The server's time ran out. A route may exist, but none is shorter than ${lowerBound} throws.`];
     default:

@@ -1,0 +1,95 @@
+// Gets the answers for a text's boards: first all the easy ones, and then the hard ones, a few at a time.
+
+import { checkRoute, solveBatch } from "./api.js";
+
+/** @import { Solution, Step, TextEntry } from "./api.js" */
+/** @import { Board } from "./board.js" */
+
+/** @typedef {{ limit: number, solution: Solution, steps?: Step[] }} Answer */
+
+export const JUDGE_LIMIT = 10;
+
+const BATCH_BOARDS = 200;
+const QUICK = { timeLimit: "0.002s", rate: true };
+
+/** A browser has only six connections to a server, and an edit needs some of them. */
+const HARD_CALLS = 3;
+
+/** @type {WeakMap<Board, Answer>} */
+const answers = new WeakMap();
+
+/**
+ * As in the command, a level's own length raises the limit, unless one is given.
+ * @param {TextEntry} entry
+ * @param {string} limit
+ * @returns {number}
+ */
+function limitOf({ throws = 0 }, limit) {
+  return Number(limit) || Math.max(JUDGE_LIMIT, throws);
+}
+
+/**
+ * @param {TextEntry | undefined} entry
+ * @param {string} limit
+ * @returns {Answer | undefined}
+ */
+export function answerOf(entry, limit) {
+  const answer = entry?.board && answers.get(entry.board);
+  return entry && answer?.limit === limitOf(entry, limit) ? answer : undefined;
+}
+
+/**
+ * An entry's line in a judge's output, unless its answer has yet to come.
+ * @param {TextEntry} entry
+ * @param {string} limit
+ * @returns {string | undefined}
+ */
+export function judgeLine(entry, limit) {
+  const solution = answerOf(entry, limit)?.solution;
+  if (!solution) return entry.board ? undefined : "invalid";
+  return solution.outcome === "OUTCOME_UNDECIDED" ? "undecided" : String(solution.throws ?? -1);
+}
+
+/**
+ * @param {TextEntry[]} entries
+ * @param {string} limit
+ * @param {AbortSignal} signal
+ * @param {() => void} onProgress
+ */
+export async function solveAll(entries, limit, signal, onProgress) {
+  /** @type {{ board: Board, maxThrows: number }[]} */
+  const hard = [];
+  const open = entries.flatMap((entry) => (entry.board && !answerOf(entry, limit) ? { board: entry.board, maxThrows: limitOf(entry, limit) } : []));
+  for (const maxThrows of new Set(open.map((job) => job.maxThrows))) {
+    const boards = open.filter((job) => job.maxThrows === maxThrows).map((job) => job.board);
+    while (boards.length) {
+      const batch = boards.splice(0, BATCH_BOARDS);
+      for (const [index, solution] of (await solveBatch(batch, { maxThrows, ...QUICK }, signal)).entries()) {
+        if (solution.outcome === "OUTCOME_UNDECIDED") hard.push({ board: batch[index], maxThrows });
+        else answers.set(batch[index], { limit: maxThrows, solution });
+      }
+      onProgress();
+    }
+  }
+  const work = async () => {
+    for (let job; (job = hard.shift()); onProgress()) {
+      const [solution] = await solveBatch([job.board], { maxThrows: job.maxThrows }, signal);
+      answers.set(job.board, { limit: job.maxThrows, solution });
+    }
+  };
+  await Promise.all(Array.from({ length: HARD_CALLS }, work));
+}
+
+/**
+ * Plays an answer's route, if that has not been asked for yet, and gives whether it did.
+ * @param {TextEntry | undefined} entry
+ * @param {string} limit
+ * @returns {Promise<boolean>}
+ */
+export async function addSteps(entry, limit) {
+  const answer = answerOf(entry, limit);
+  if (!entry?.board || !answer?.solution.route || answer.steps) return false;
+  answer.steps = [];
+  answer.steps = await checkRoute(entry.board, answer.solution.route);
+  return true;
+}

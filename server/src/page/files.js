@@ -1,0 +1,64 @@
+// Text on its way in from a file, and out to a file or the clipboard.
+
+import { element, find, part, say } from "./dom.js";
+
+/** The server takes no larger request. */
+const MAX_FILE_BYTES = 4 << 20;
+
+const COPIED_SIGN_MS = 3000;
+
+/**
+ * Gives `listener` the text of each file that is opened, or dropped on the solver.
+ * @param {(text: string) => void} listener
+ */
+export function onFile(listener) {
+  /** @param {FileList | null | undefined} files */
+  const open = (files) => {
+    const file = files?.[0];
+    if (!file) return;
+    if (files.length > 1) return say("notice", "Open one file at a time.");
+    if (file.size > MAX_FILE_BYTES) return say("notice", "This file is over 4 MB. The command `curling solve` takes any size.");
+    const reader = new FileReader();
+    reader.onload = () => listener(String(reader.result));
+    reader.onerror = () => say("notice", "This file cannot be read.");
+    reader.readAsText(file);
+  };
+  const field = find("file", HTMLInputElement);
+  part("open-file").onclick = () => field.click();
+  field.onchange = () => {
+    open(field.files);
+    field.value = "";
+  };
+  const isForSolver = (/** @type {DragEvent} */ event) => !part("solve").hidden && event.dataTransfer?.types.includes("Files");
+  addEventListener("dragover", (event) => isForSolver(event) && event.preventDefault());
+  addEventListener("drop", (event) => {
+    if (!isForSolver(event)) return;
+    event.preventDefault();
+    open(event.dataTransfer?.files);
+  });
+}
+
+/**
+ * @param {string} text
+ * @param {string} name
+ */
+export function save(text, name) {
+  element("a", { href: `data:text/plain,${encodeURIComponent(text)}`, download: name }).click();
+}
+
+/**
+ * @param {string} text
+ * @param {string} sign The element that says how it went.
+ */
+export async function copy(text, sign) {
+  try {
+    await navigator.clipboard.writeText(text);
+    say(sign, "Copied.");
+    setTimeout(() => say(sign, ""), COPIED_SIGN_MS);
+  } catch {
+    // Browsers have no clipboard for a page that came over plain HTTP from another machine.
+    const field = /** @type {HTMLTextAreaElement} */ (element("textarea", { readonly: "", "aria-label": "Text to copy" }, text));
+    part(sign).replaceChildren("Copy this with your keyboard or the menu.", field);
+    field.select();
+  }
+}

@@ -1,0 +1,81 @@
+// A draft's text, as the server has read it. The page has no grammar of its own.
+
+import { writeBoard } from "./board.js";
+
+/** @import { TextEntry } from "./api.js" */
+/** @import { Board } from "./board.js" */
+
+/**
+ * With `nextLine`, the entries from that line on were left out.
+ * @typedef {{ text: string, entries: TextEntry[], nextLine?: number }} Reading
+ */
+
+const EXAMPLE = { width: 9, height: 7, cells: "001000000100103100000100000000000011001000000001110001211000100" };
+
+/**
+ * An empty text stands for an example, which is there to be drawn on.
+ * @param {string} text
+ * @returns {Reading | undefined}
+ */
+export function readingOfEmpty(text) {
+  return text.trim() ? undefined : { text, entries: [{ kind: "TEXT_ENTRY_KIND_BOARD", line: 1, lastLine: 1, board: EXAMPLE }] };
+}
+
+/**
+ * The entries that have a place among the answers.
+ * @param {Reading} reading
+ * @returns {TextEntry[]}
+ */
+export function boardsOf({ entries }) {
+  return entries.filter(({ kind }) => kind === "TEXT_ENTRY_KIND_BOARD" || kind === "TEXT_ENTRY_KIND_INVALID");
+}
+
+/**
+ * How many lines at the end of the text were not read.
+ * @param {Reading} reading
+ * @returns {number}
+ */
+export function unreadLines({ text, entries, nextLine }) {
+  const last = entries.at(-1);
+  const firstUnread = nextLine ?? (last?.kind === "TEXT_ENTRY_KIND_ERROR" ? last.line : Infinity);
+  return Math.max(0, text.trimEnd().split("\n").length + 1 - firstUnread);
+}
+
+/**
+ * Writes `board` over the lines of one entry, and leaves all other text as it is. Gives nothing if those
+ * lines hold another entry too.
+ * @param {Reading} reading
+ * @param {TextEntry} entry
+ * @param {Board} board
+ * @returns {Reading | undefined}
+ */
+export function withBoard({ text, entries, nextLine }, entry, board) {
+  const { line, lastLine = line } = entry;
+  const overlaps = (/** @type {TextEntry} */ other) => other.line <= lastLine && (other.lastLine ?? other.line) >= line;
+  if (nextLine === lastLine || boardsOf({ text, entries }).filter(overlaps).length > 1) return undefined;
+  const lines = (text.trim() ? text : "\n").split("\n");
+  const written = lines[line - 1].includes("{") ? asLevel(lines[line - 1], board) : writeBoard(board).trimEnd().split("\n");
+  if (!written) return undefined;
+  const added = written.length - (lastLine - line + 1);
+  lines.splice(line - 1, lastLine - line + 1, ...written);
+  const shift = (/** @type {number | undefined} */ number) => (number && number > lastLine ? number + added : number);
+  const changed = { kind: entry.kind, line, lastLine: lastLine + added, board, throws: entry.throws };
+  const shifted = (/** @type {TextEntry} */ other) => ({ ...other, line: shift(other.line) ?? 0, lastLine: shift(other.lastLine) });
+  return { text: lines.join("\n"), entries: entries.map((other) => (other === entry ? changed : shifted(other))), nextLine: shift(nextLine) };
+}
+
+/**
+ * A level stays a line of JSON, with its other keys as they were written.
+ * @param {string} line
+ * @param {Board} board
+ * @returns {string[] | undefined}
+ */
+function asLevel(line, board) {
+  let level = line;
+  for (const [key, value] of Object.entries(board)) {
+    const parts = level.split(new RegExp(`("${key}"\\s*:\\s*)[^,}]*`));
+    if (parts.length !== 3) return undefined;
+    level = parts[0] + parts[1] + JSON.stringify(value) + parts[2];
+  }
+  return [level];
+}
