@@ -94,3 +94,24 @@ export async function assertAccessible(page) {
   const { violations } = await page.evaluate("axe.run()");
   assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.target)}`), []);
 }
+
+/** Gives a function that rolls a whole number below its argument. */
+export function dice(seed) {
+  let state = seed * 7919;
+  return (sides) => (state = (state * 48271) % 2147483647) % sides;
+}
+
+/** Waits until the game has opened, and has given any hint. */
+export function atRest(page) {
+  return page.waitForFunction(() => document.getElementById("score").textContent && !/…/.test(document.getElementById("told").textContent));
+}
+
+/** Does what the hints say, until the game is won. */
+export async function winByHints(page) {
+  while (await page.isHidden("#win")) {
+    const score = await page.textContent("#score");
+    await page.keyboard.press("h");
+    await page.click(".suggested");
+    await page.waitForFunction((old) => parseInt(document.getElementById("score").textContent.slice(7)) !== parseInt(old.slice(7)), score);
+  }
+}

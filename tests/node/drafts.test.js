@@ -3,16 +3,10 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { openPage, openTab, paste, retype, settled, shows, squareAt, startServer } from "./browser.js";
+import { dice, openPage, openTab, paste, retype, settled, shows, squareAt, startServer } from "./browser.js";
 
 const SEEDS = Number(process.env.CURLING_WALKS ?? 2);
 const STEPS = 40;
-
-/** Gives a function that rolls a whole number below its argument. */
-function dice(seed) {
-  let state = seed * 7919;
-  return (sides) => (state = (state * 48271) % 2147483647) % sides;
-}
 
 const textOf = (page) => page.inputValue("#text");
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { IS_FIREFOX, PHONE, assertAccessible, openPage, shows, startServer } from "./browser.js";
+import { IS_FIREFOX, PHONE, assertAccessible, atRest, openPage, shows, startServer, winByHints } from "./browser.js";
 
 // Right and down win in two. Left first wastes a throw, and up is a dead end. Down leaves the board.
 //   . . # . .
@@ -18,146 +18,176 @@ async function start(t, hash, options) {
   return { server, page };
 }
 
-async function followHint(page) {
-  const thrown = Number(/\d+/.exec(await page.textContent("#score")));
-  await page.click("#hint");
-  await page.click(".suggested");
-  await shows(page, `Throws ${thrown + 1},`);
+async function press(page, keys) {
+  for (const key of keys) await page.keyboard.press(key);
 }
 
-async function win(page, throws) {
-  for (let thrown = 0; thrown < throws; thrown++) await followHint(page);
-  await shows(page, "Perfect!");
-}
+const squares = (page) => page.getByRole("cell").allTextContents();
 
-test("levels climb, a double tap goes on by one, and earlier levels stay in reach", async (t) => {
-  const { page } = await start(t, "#v=1&view=play");
-  for (let round = 0; round < 2; round++) {
-    await shows(page, "Throws 0, best 3");
-    await win(page, 3);
-    await page.dblclick("#next");
-    await shows(page, "difficulty is 2.0 bits");
-    await win(page, 4);
-    assert.equal(await page.inputValue("#levels"), "2");
-    await page.selectOption("#levels", "1");
-    await shows(page, "Throws 3, best 3");
-    await page.click("#restart");
+test("the levels climb to the top, and the next one is ready before it is wanted", async (t) => {
+  const { server, page } = await start(t, "#v=1&view=play");
+  await winByHints(page);
+  await page.waitForFunction(() => localStorage.getItem("curling.v1.level.2"));
+  server.child.kill("SIGSTOP");
+  await page.dblclick("#next");
+  await shows(page, /^Level 2$/);
+  server.child.kill("SIGCONT");
+
+  const climb = [];
+  for (const level of [10, 20, 30, 40, 50]) {
+    await page.getByRole("button", { name: `Level ${level}` }).click();
+    await page.getByRole("heading", { name: `Level ${level}` }).waitFor();
+    climb.push([(await squares(page)).length, await page.textContent("#score")]);
   }
+  assert.deepEqual(climb, [[49, 7], [64, 12], [81, 17], [121, 22], [144, 27]].map(([size, best]) => [size, `Throws 0, best ${best}`]));
+  await shows(page, "This is the top");
+  await press(page, ["ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"]);
+  await shows(page, /Throws [1-4],/);
+  assert.equal(await page.textContent("#stage"), "Level 50");
+  await winByHints(page);
+  await shows(page, "You have reached the top!");
 });
 
-test("a reload keeps the level and its throws, and a link carries the board alone", async (t) => {
-  const { server, page } = await start(t, "#v=1&view=play&level=4");
-  const board = await page.getAttribute("#game", "aria-label");
-  const link = page.url();
-  await followHint(page);
-  for (const address of [link, server.url]) {
-    await page.goto("about:blank");
-    await page.goto(address);
-    await shows(page, "Throws 1, best 6");
-    assert.equal(await page.inputValue("#levels"), "4");
-  }
-  const friend = await openPage(t, link.replace("level=4", "level=9"));
-  await shows(friend, "Throws 0, best 6");
-  assert.equal(await friend.getAttribute("#game", "aria-label"), board);
+test("Share copies a link that gives a friend the level, and none of the throws", async (t) => {
+  const { page } = await start(t, "#v=1&view=play&level=4");
+  const board = await squares(page);
+  await winByHints(page);
+  await page.evaluate(() => (navigator.clipboard.writeText = async (text) => (window.copied = text)));
+  await page.click("#share");
+  await shows(page, "is copied");
+  const friend = await openPage(t, await page.evaluate("copied"));
+  await shows(friend, "Throws 0, best 4");
+  assert.equal(await friend.textContent("#stage"), "Level 4");
+  assert.deepEqual(await squares(friend), board);
 });
 
-test("a swipe is a throw", { skip: IS_FIREFOX && "its driver has no moving touch" }, async (t) => {
+test("a swipe is a throw, even if it starts beside the board", { skip: IS_FIREFOX && "its driver has no moving touch" }, async (t) => {
   const { page } = await start(t, BOARD, PHONE);
   const touch = await page.context().newCDPSession(page);
   const box = await page.locator("#game").boundingBox();
-  for (const [right, down] of [[80, 10], [-10, 80]]) {
-    const from = { x: box.x + 100, y: box.y + 100 };
-    await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [from] });
-    await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: from.x + right, y: from.y + down }] });
+  const swipes = [[box.x - 6, box.y + 100, 80, 10], [100, box.y + box.height + 20, 0, -80], [box.x + 100, box.y + 100, -10, 80]];
+  for (const [x, y, right, down] of swipes) {
+    await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x, y }] });
+    await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: x + right, y: y + down }] });
     await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    if (down < -50) await shows(page, "You cannot throw up");
   }
   await shows(page, "Perfect!");
+  assert.equal(await page.evaluate("scrollY"), 0);
 });
 
-test("each throw is told in words, with a warning of a dead end or a lost best score", async (t) => {
+test("every action has a key, and each is told in words", async (t) => {
   const { page } = await start(t, BOARD);
-  assert.match(await page.getAttribute("#game", "aria-label"), /stone is at row 3, column 3.*Row 3 has blocks in column 1, 5/);
-  await page.keyboard.press("ArrowDown");
-  await shows(page, "would slide off the edge");
-  await page.keyboard.press("ArrowUp");
-  await shows(page, "Throw 1: up to row 2, column 3, breaking the block ahead. You can no longer win.");
-  await page.click("#undo");
-  await shows(page, "Throw 1 is taken back");
-  await page.keyboard.press("ArrowLeft");
-  await page.click("#hint");
-  await shows(page, "The best score, 2, needs an Undo");
-  await followHint(page);
-  await followHint(page);
-  await shows(page, "You won in 3, but 2 throws can do it");
-  await page.click("#restart");
-  await shows(page, "Throws 0,");
+  const news = (text) => page.locator("#news").filter({ hasText: text }).waitFor();
+  await news(/Custom board. The stone is at row 3, column 3. The goal is at row 4, column 4.*Slide the stone to the rings/);
+  await press(page, "s");
+  await news("would slide off the edge");
+  await press(page, "w");
+  await news(/Throw 1: up to row 2, column 3, breaking the block ahead.\s+You can no longer win/);
+  assert.deepEqual((await squares(page)).flatMap((name, index) => (name === "ice" ? [] : `${index} ${name}`)), ["7 the stone", "10 a block", "14 a block", "18 the goal"]);
+  await press(page, "z");
+  await news(/The stone is at row 3, column 3.*Throw 1 is taken back/);
+  await press(page, "y");
+  await news(/The stone is at row 2, column 3.*Throw 1 is made again/);
+  await press(page, "rah");
+  await news("Hint: right. That wins in 3. For the best, 2, undo 1 throw.");
+  await press(page, "ds");
+  await news("You won in 3 throws, but 2 can do it");
+  await press(page, "n");
+  await shows(page, /^Level 1$/);
 });
 
-test("no throw is lost to a server that pauses or restarts", async (t) => {
+test("in a lost position, Hint says how far to undo", async (t) => {
+  const { page } = await start(t, "#v=1&view=play&board=5x2-1102000030");
+  await press(page, "aah");
+  await shows(page, "Hint: undo 2 throws.");
+  assert.equal(await page.getAttribute(".suggested", "id"), "undo");
+});
+
+test("the stone moves only along rows and columns, and nothing moves under reduced motion", async (t) => {
+  for (const reducedMotion of ["no-preference", "reduce"]) {
+    const { page } = await start(t, BOARD, { reducedMotion });
+    await page.evaluate(() => {
+      const animate = Element.prototype.animate;
+      window.moved = new Set();
+      Element.prototype.animate = function (...details) {
+        window.moved.add(this.classList[0]);
+        return animate.apply(this, details);
+      };
+      window.places = [];
+      const watch = () => {
+        const { e, f } = new DOMMatrix(getComputedStyle(document.querySelector("#game .stone")).transform);
+        window.places.push([e, f]);
+        requestAnimationFrame(watch);
+      };
+      watch();
+    });
+    await press(page, "sads");
+    await shows(page, "You won in 3");
+    await press(page, "r");
+    await page.waitForFunction(() => document.getAnimations().length === 0);
+    assert.deepEqual(await page.evaluate("places.filter((place) => !place.some(Number.isInteger))"), []);
+    assert.deepEqual(await page.evaluate("[...moved].sort()"), reducedMotion === "reduce" ? [] : ["ripple", "shard", "stone"]);
+  }
+});
+
+test("in an outage one throw waits, in plain sight, and can be cancelled", async (t) => {
   const { server, page } = await start(t, BOARD);
   server.child.kill("SIGSTOP");
-  await page.keyboard.press("ArrowLeft");
-  await page.keyboard.press("ArrowRight");
-  await shows(page, "Waiting for the server");
-  server.child.kill("SIGCONT");
-  await shows(page, "Throws 2,");
+  await press(page, "w");
+  await shows(page, "Your throw up is waiting");
+  await press(page, "z");
+  await shows(page, "The throw is cancelled");
 
   await server.kill();
-  await page.keyboard.press("ArrowDown");
-  await shows(page, "The server is not answering");
+  await press(page, "ads");
+  await shows(page, "Your throw left is waiting");
+  await press(page, "d");
   await startServer(t, ["--listen", new URL(server.url).host]);
-  await shows(page, "You won in 3");
+  await shows(page, "Throws 1,");
+  await press(page, "h");
+  await shows(page, "Hint: right.");
+  assert.equal(await page.textContent("#score"), "Throws 1, best 2");
   assert.equal(await page.textContent("#connection"), "");
+});
+
+test("a level that cannot be made leaves the last one under its own name, and says so plainly", async (t) => {
+  const { url } = await startServer(t, ["--listen", "127.0.0.1:0", "--time-limit", "10ms"]);
+  const page = await openPage(t, url + BOARD);
+  await atRest(page);
+  await page.getByRole("button", { name: "Level 50" }).click();
+  await shows(page, /^The server could not open level 50. Try again, or choose another level.$/);
+  assert.equal(await page.textContent("#stage"), "Custom board");
 });
 
 test("an answer that is not the server's counts no throw", async (t) => {
   for (const body of ["<h1>Sign in to the Wi-Fi</h1>", "{}"]) {
     const { page } = await start(t, BOARD);
-    await page.route("**/Hint", (route) => route.fulfill({ status: 200, body }));
+    await page.route("**/CheckRoute", (route) => route.fulfill({ status: 200, body }));
     await page.keyboard.press("ArrowRight");
     await shows(page, "The server is not answering");
     assert.equal(await page.textContent("#score"), "Throws 0, best 2");
   }
 });
 
-test("a garbled address or stored state gives a clean start", async (t) => {
-  const { server, page } = await start(t, "#v=1&view=play&level=%&board=2x1-22");
-  assert.equal(await page.inputValue("#levels"), "1");
-  const code = new URL(page.url()).hash.split("board=")[1];
-  for (const garbage of ["{", "7", '[1, [null], ["either", {}], [1, "x"]]', JSON.stringify([[code, Array(9).fill("DIRECTION_UP")]])]) {
-    await page.evaluate((text) => Object.keys(localStorage).forEach((key) => localStorage.setItem(key, text)), garbage);
-    await page.goto("about:blank");
-    await page.goto(`${server.url}#v=1&view=play`);
-    await shows(page, "Throws 0, best 3");
-  }
-});
-
-test("what version 1 stored still opens", async (t) => {
-  const { server, page } = await start(t, BOARD);
-  await page.evaluate(() => {
-    localStorage.setItem("curling.v1.levels", '[[3, "3x2-201030"]]');
-    localStorage.setItem("curling.v1.games", '[["3x2-201030", ["DIRECTION_RIGHT"]]]');
-    localStorage.setItem("curling.v1.links", '[["either", "#v=1&view=play&level=3"]]');
-  });
-  await page.goto(server.url);
-  await shows(page, "Throws 1, best 2");
-});
-
 test("both views are accessible and in reach on every screen", async (t) => {
   const { url } = await startServer(t);
   // The last is a desktop at 200 % zoom.
-  for (const [width, height, colorScheme] of [[1280, 800, "light"], [320, 568, "dark"], [667, 375, "light"], [640, 360, "dark"]]) {
+  for (const [width, height, colorScheme] of [[1280, 800, "light"], [360, 640, "dark"], [320, 454, "light"], [568, 260, "light"], [640, 360, "dark"]]) {
     const page = await openPage(t, url, { viewport: { width, height }, colorScheme });
-    for (const [view, sign] of [["solve", "Difficulty"], ["play", "Throws 0"]]) {
+    for (const [view, sign] of [["solve", "Route:"], ["play", "Throws 0"]]) {
       await page.click(`#to-${view}`);
       await page.locator(`#${view}`).getByText(sign).waitFor();
       await assertAccessible(page);
       assert.ok((await page.evaluate("document.documentElement.scrollWidth")) <= width);
     }
-    for (const id of ["game", "DIRECTION_DOWN", "next"]) {
-      const box = await page.locator(`#${id}`).boundingBox();
-      assert.ok(box.y >= 0 && box.y + box.height <= height, `${id} at ${width}x${height}`);
-    }
+    const boxes = () => page.$$eval("#game, .table button", (parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
+    const before = await boxes();
+    for (const { top, bottom, left, right } of before) assert.ok(top >= 0 && bottom <= height && left >= 0 && right <= width, `${width}x${height}`);
+    assert.ok(await page.$eval("#news", (news) => news.scrollHeight <= news.clientHeight), `the rules at ${width}x${height}`);
+    await winByHints(page);
+    await assertAccessible(page);
+    assert.deepEqual(await boxes(), before);
   }
 });
 

@@ -90,6 +90,6 @@ export async function addSteps(entry, limit) {
   const answer = answerOf(entry, limit);
   if (!entry?.board || !answer?.solution.route || answer.steps) return false;
   answer.steps = [];
-  answer.steps = await checkRoute(entry.board, answer.solution.route);
+  answer.steps = (await checkRoute(entry.board, answer.solution.route)).steps ?? [];
   return true;
 }

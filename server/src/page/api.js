@@ -11,7 +11,6 @@ import { keepToken, keptToken } from "./storage.js";
  * @typedef {{ stop: WireSquare, broken?: WireSquare }} Step
  * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
  *   provenUnreachable?: boolean, difficulty?: number, detail?: string }} Solution
- * @typedef {{ verdict: string, steps?: Step[], solution?: Solution }} Hint
  * @typedef {{ line: number, lastLine?: number, kind: string, board?: Board, throws?: number,
  *   problem?: { cause: string, quote?: string, help: string } }} TextEntry
  */
@@ -19,6 +18,10 @@ import { keepToken, keptToken } from "./storage.js";
 export const MAX_THROWS = 64;
 
 const WAITING_SIGN_MS = 400;
+
+/** These calls work ahead of the player, so their slowness is no news. */
+const BACKGROUND_METHODS = ["Hint", "Generate"];
+
 const CALL_TIMEOUT_MS = 120_000;
 const RETRY_PAUSE_MS = 1000;
 
@@ -56,28 +59,30 @@ export async function solveBatch(boards, options, signal) {
 /**
  * @param {Board} board
  * @param {string[]} route
- * @returns {Promise<Step[]>}
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{ verdict: string, steps?: Step[] }>}
  */
-export async function checkRoute(board, route) {
-  return (await call("CheckRoute", { board, route, maxThrows: MAX_THROWS }, "steps")).steps;
+export function checkRoute(board, route, signal) {
+  return call("CheckRoute", { board, route, maxThrows: MAX_THROWS }, "verdict", signal);
 }
 
 /**
- * The first position is rated too.
+ * The best finish of a game, if it is still on.
  * @param {Board} board
  * @param {string[]} played
- * @returns {Promise<Hint>}
+ * @param {AbortSignal} signal
+ * @returns {Promise<Solution | undefined>}
  */
-export function hint(board, played) {
-  return call("Hint", { board, played, options: { maxThrows: MAX_THROWS, rate: played.length === 0 } }, "verdict");
+export async function hint(board, played, signal) {
+  return (await call("Hint", { board, played, options: { maxThrows: MAX_THROWS } }, "verdict", signal)).solution;
 }
 
 /**
  * @param {{ seed: number, width: number, height: number, throws: number, difficulty: number }} wish
- * @returns {Promise<Board>}
+ * @returns {Promise<{ board: Board, solution: Solution }>}
  */
-export async function generate(wish) {
-  return (await call("Generate", { ...wish, unique: true }, "board")).board;
+export function generate(wish) {
+  return call("Generate", { ...wish, unique: true }, "board");
 }
 
 /**
@@ -90,7 +95,8 @@ export async function generate(wish) {
  */
 async function call(method, request, field, signal) {
   const id = Symbol(method);
-  const sign = setTimeout(() => notify(id, notices.get(id) ?? "Waiting for the server…"), WAITING_SIGN_MS);
+  const showWaiting = () => notify(id, notices.get(id) ?? "Waiting for the server…");
+  const sign = BACKGROUND_METHODS.includes(method) ? undefined : setTimeout(showWaiting, WAITING_SIGN_MS);
   try {
     for (;;) {
       const token = keptToken();

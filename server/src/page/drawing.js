@@ -2,9 +2,16 @@
 
 import { START, fromWire, position, squaresWith } from "./board.js";
 import { shape } from "./dom.js";
+import { celebrate, shatter, slide, translation } from "./motion.js";
 
 /** @import { Step } from "./api.js" */
 /** @import { Board, Square } from "./board.js" */
+
+/**
+ * What each element showed last, which tells what has moved since.
+ * @type {WeakMap<SVGElement, { board: Board, stone?: Square, throws: number }>}
+ */
+const shown = new WeakMap();
 
 /**
  * @param {SVGSVGElement} svg
@@ -16,11 +23,12 @@ export function draw(svg, board, steps, { route = [], cursor } = {}) {
   const { width, height } = board;
   const { stone, goal, blocks, broken } = position(board, steps);
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-  svg.style.setProperty("--columns", String(width));
-  svg.style.setProperty("--rows", String(height));
-  // The stone is the same element from one drawing to the next, so that it slides.
-  if (!svg.children.length) svg.append(shape("g", {}), newStone(), shape("g", {}));
-  const [below, stoneShape, above] = /** @type {SVGElement[]} */ ([...svg.children]);
+  svg.parentElement?.style.setProperty("--columns", String(width));
+  svg.parentElement?.style.setProperty("--rows", String(height));
+  const before = shown.get(svg);
+  shown.set(svg, { board, stone, throws: steps.length });
+  if (before?.board !== board) svg.replaceChildren(shape("g", {}), shape("g", {}), newStone(), shape("g", {}));
+  const [below, effects, stoneShape, above] = /** @type {SVGElement[]} */ ([...svg.children]);
 
   const columns = Array.from({ length: width + 1 }, (_, column) => `M${column} 0v${height}`);
   const rows = Array.from({ length: height + 1 }, (_, row) => `M0 ${row}h${width}`);
@@ -28,12 +36,20 @@ export function draw(svg, board, steps, { route = [], cursor } = {}) {
     shape("rect", { class: "ice", width, height }),
     shape("path", { class: "grid", d: [...columns, ...rows].join("") }),
     ...blocks.map((block) => tile("block", block)),
-    ...broken.map((block) => tile("broken", block)),
-    ...(goal ? [disc("goal", goal, 0.36), disc("bullseye", goal, 0.14)] : []),
+    ...broken.map(rubble),
+    ...(goal ? [disc("goal", goal, 0.41), disc("bullseye", goal, 0.17)] : []),
     ...trace([...squaresWith(board, START), ...route.map((step) => fromWire(step.stop))]),
   );
   stoneShape.style.display = stone ? "" : "none";
-  stoneShape.style.transform = stone ? `translate(${stone.column}px, ${stone.row}px)` : "";
+  stoneShape.style.transform = stone ? translation(stone) : "";
+  const last = steps.at(-1);
+  stoneShape.classList.toggle("home", last !== undefined && !last.broken);
+  if (before?.board === board && before.stone && stone) {
+    const delay = slide(stoneShape, before.stone, stone);
+    const isThrow = last && steps.length === before.throws + 1;
+    if (isThrow && last.broken) shatter(effects, fromWire(last.broken), delay);
+    else if (isThrow) celebrate(effects, stone, delay);
+  }
   // On a large board the squares are specks, so rings show where to look.
   const radius = Math.max(width, height) / 24;
   const marked = radius > 1 ? Object.entries({ "ring stone-ring": stone, ring: goal, cursor }) : [];
@@ -69,12 +85,30 @@ function trace(stops) {
   return [shape("polyline", { class: "route", points }), ...labels];
 }
 
-/** @returns {SVGElement} */
+/**
+ * A curling stone from the side: granite with its striking band, and a handle on top.
+ * @returns {SVGElement}
+ */
 function newStone() {
-  const corner = { row: 0, column: 0 };
+  const body = shape("g", { class: "body" });
+  body.append(
+    shape("path", { class: "handle", d: "M.37 .42v-.12q0-.09 .09-.09h.25" }),
+    shape("rect", { class: "cap", x: 0.26, y: 0.35, width: 0.48, height: 0.16, rx: 0.06 }),
+    shape("rect", { class: "granite", x: 0.08, y: 0.43, width: 0.84, height: 0.41, rx: 0.19 }),
+    shape("path", { class: "band", d: "M.085 .635h.83" }),
+  );
   const stone = shape("g", { class: "stone" });
-  stone.append(disc("granite", corner, 0.4), disc("cap", corner, 0.28), shape("path", { class: "handle", d: "M.37 .5h.26" }));
+  stone.append(body);
   return stone;
+}
+
+/**
+ * The chips that are left of a broken block.
+ * @param {Square} square
+ * @returns {SVGElement}
+ */
+function rubble({ row, column }) {
+  return shape("path", { class: "broken", d: `M${column} ${row}m.2 .3l.16-.08l.02 .16zm.44 .04l.14 .06l-.12 .1zm-.26 .34l.18-.04l-.06 .16z` });
 }
 
 /**

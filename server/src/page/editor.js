@@ -3,16 +3,11 @@
 import { BLOCK, ICE, indexOf, resized, squaresBetween, withCell } from "./board.js";
 import { find, part, say } from "./dom.js";
 import { draw, squareAt } from "./drawing.js";
-import { arrowKey } from "./gestures.js";
-import { describeBoard, place } from "./words.js";
+import { MOVES, arrowKey } from "./gestures.js";
+import { CELL_NAMES, describeBoard, place } from "./words.js";
 
 /** @import { Step } from "./api.js" */
 /** @import { Board, Square } from "./board.js" */
-
-/** @type {Record<string, [number, number]>} */
-const MOVES = { DIRECTION_UP: [-1, 0], DIRECTION_RIGHT: [0, 1], DIRECTION_DOWN: [1, 0], DIRECTION_LEFT: [0, -1] };
-
-const CELL_NAMES = ["ice", "a block", "the stone", "the goal"];
 
 const svg = find("editor", SVGSVGElement);
 const width = find("width", HTMLInputElement);

@@ -49,16 +49,18 @@ export function save(text, name) {
 /**
  * @param {string} text
  * @param {string} sign The element that says how it went.
+ * @param {string} success
  */
-export async function copy(text, sign) {
+export async function copy(text, sign, success = "Copied.") {
   try {
     await navigator.clipboard.writeText(text);
-    say(sign, "Copied.");
+    say(sign, success);
     setTimeout(() => say(sign, ""), COPIED_SIGN_MS);
   } catch {
     // Browsers have no clipboard for a page that came over plain HTTP from another machine.
     const field = /** @type {HTMLTextAreaElement} */ (element("textarea", { readonly: "", "aria-label": "Text to copy" }, text));
     part(sign).replaceChildren("Copy this with your keyboard or the menu.", field);
     field.select();
+    field.onblur = () => say(sign, "");
   }
 }

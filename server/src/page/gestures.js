@@ -1,5 +1,11 @@
 // Turns arrow keys and swipes into directions.
 
+/**
+ * The rows and columns that one step in each direction goes.
+ * @type {Record<string, [number, number]>}
+ */
+export const MOVES = { DIRECTION_UP: [-1, 0], DIRECTION_RIGHT: [0, 1], DIRECTION_DOWN: [1, 0], DIRECTION_LEFT: [0, -1] };
+
 /** A shorter movement is a tap. */
 const MIN_SWIPE_PIXELS = 24;
 
@@ -16,7 +22,7 @@ export function arrowKey(event) {
 }
 
 /**
- * @param {SVGElement} area
+ * @param {HTMLElement} area
  * @param {(direction: string) => void} listener
  */
 export function onSwipe(area, listener) {

@@ -67,13 +67,13 @@ export function isOwnLink(link) {
 }
 
 /**
- * Remembers where a view stands, and shows that in the address unless the other view is open by now.
+ * Remembers the view, and shows where it stands in the address, unless the other view is open by now.
  * @param {Link} link
  */
 export function showLink(link) {
   if (document.getElementById(link.view)?.hidden) return;
-  // The solver goes on from its draft, and needs no board here.
-  keepLink(link.view, writeLink(link.view === "solve" ? { view: "solve" } : link));
+  // The solver goes on from its draft and the game from the player's place, so neither needs a board here.
+  keepLink(link.view, writeLink({ view: link.view }));
   waiting = { link, replaces: location.hash };
   if (!isPausing) changeAddress();
 }

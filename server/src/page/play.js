@@ -1,27 +1,26 @@
-// The game. `Generate` designs its levels, and `Hint` plays every throw, so it needs no rules of its own.
+// The game's view. Every action makes a new scene, which `showScene` then draws.
 
-import { Refusal, generate, hint } from "./api.js";
 import { toCode } from "./board.js";
-import { find, offer, part, say } from "./dom.js";
-import { draw } from "./drawing.js";
+import { boardOf, levelAfter, nameOf, stageOf } from "./campaign.js";
+import { find, part } from "./dom.js";
+import { copy } from "./files.js";
+import { advice, isWon, keep, outlookAfter, resumed, thrown } from "./game.js";
 import { arrowKey, onSwipe } from "./gestures.js";
-import { showLink } from "./link.js";
-import { keepLevel, keepThrows, keptLevels, keptThrows } from "./storage.js";
-import { count, describeBoard, describeThrow, way } from "./words.js";
+import { moved, present } from "./history.js";
+import { showLink, writeLink } from "./link.js";
+import { onLevelChosen, showPlace } from "./map.js";
+import { bump } from "./motion.js";
+import { adoptOldProgress, keepPlace, keepResult, resultOf } from "./progress.js";
+import { DIRECTIONS, showScene, welcome } from "./scene.js";
+import { describeThrow, way, whereabouts } from "./words.js";
 
-/** @import { Hint, Solution } from "./api.js" */
-/** @import { Board } from "./board.js" */
+/** @import { Stage } from "./campaign.js" */
+/** @import { Game } from "./game.js" */
 /** @import { Link } from "./link.js" */
+/** @import { Scene } from "./scene.js" */
 
-/**
- * `level` is absent for a board of the user's own. `best` answers the first position, and `now` the present one.
- * @typedef {{ level?: number, board: Board, best?: Solution, played: string[], now: Hint }} Game
- */
-
-const DIRECTIONS = ["DIRECTION_UP", "DIRECTION_RIGHT", "DIRECTION_DOWN", "DIRECTION_LEFT"];
-
-/** Each level is a bit harder than the last, up to this many bits. */
-const MAX_BITS = 20;
+/** Quick presses wait behind a throw for this long. Then they are dropped, and the player is told. */
+const PATIENCE_MS = 800;
 
 /** @type {Record<string, string>} */
 const FAULTS = {
@@ -30,189 +29,204 @@ const FAULTS = {
   VERDICT_OVER_LIMIT: "a game has at most 64 throws.",
 };
 
-const svg = find("game", SVGSVGElement);
-const levels = find("levels", HTMLSelectElement);
+/** @type {Scene} */
+let scene = { news: "" };
 
-/** @type {Game | undefined} */
-let game;
+/**
+ * The one change that waits for the server. It has `presses` for as long as others may wait behind it.
+ * @type {{ calls: AbortController, presses?: string[] } | undefined}
+ */
+let task;
 
-/** @type {(() => Promise<void>)[]} */
-const actions = [];
+/** The calls that judge the game as it stands. Any change to the game aborts them. */
+let judging = new AbortController();
+
+/** @param {Scene} next */
+function show(next) {
+  const { game } = next;
+  const isNewGame = game !== scene.game;
+  scene = next;
+  showScene(scene);
+  if (game && !task) showLink({ view: "play", level: game.level, board: game.board });
+  if (!game || !isNewGame) return;
+  judging.abort();
+  judging = new AbortController();
+  // The game can be played without a judgement, and Hint reports what goes wrong with one.
+  judge(game, judging.signal).catch(() => {});
+}
+
+/**
+ * Learns the board's best score, and whether the game can still be won.
+ * @param {Game} game
+ * @param {AbortSignal} signal
+ */
+async function judge(game, signal) {
+  if (!resultOf(game.board).fewest) keepResult(game.board, { fewest: (await outlookAfter(game, 0, signal))?.throws });
+  if (!isWon(game)) await outlookAfter(game, game.history.at, signal);
+  showScene(scene);
+}
+
+/**
+ * Makes a change that needs the server, in the place of any other that is waiting.
+ * @param {(signal: AbortSignal) => Promise<Scene>} change
+ * @param {string} failure What to say if the server refuses.
+ * @param {string[]} [presses]
+ */
+async function begin(change, failure, presses) {
+  task?.calls.abort();
+  const own = { calls: new AbortController(), presses };
+  task = own;
+  const next = await change(own.calls.signal).catch(() => ({ game: scene.game, news: failure, isWarning: true }));
+  if (task !== own) return;
+  task = undefined;
+  show(next);
+  own.presses?.forEach(press);
+}
+
+/**
+ * @param {string} name
+ * @param {() => Promise<Stage>} findStage
+ */
+function open(name, findStage) {
+  const change = async (/** @type {AbortSignal} */ signal) => {
+    await adoptOldProgress(signal);
+    const game = await resumed(await findStage(), signal);
+    signal.throwIfAborted();
+    if (game.level && !game.isVisit) keepPlace(game.level);
+    // The next level is designed while this one is played. If that fails, opening it tries again.
+    boardOf(levelAfter(game)).catch(() => {});
+    return { game, news: welcome(game), spoken: `${nameOf(game)}. ${whereabouts(game.board, present(game.history).steps)}` };
+  };
+  begin(change, `The server could not open ${name}. Try again, or choose another level.`);
+  show({ game: scene.game, news: `Opening ${name}…`, isOpening: true });
+}
 
 /** @param {Link} link */
-export function openGame({ level, board }) {
-  enqueue(() => load(level ?? (board ? undefined : 1), board));
+export function openGame(link) {
+  open(link.level ? `level ${link.level}` : "the board", () => stageOf(link));
+}
+
+/** @param {number} level */
+function openLevel(level) {
+  open(`level ${level}`, async () => ({ board: await boardOf(level), level, isVisit: false }));
 }
 
 /**
- * Actions wait their turn, so none is lost while the server is slow. If one is refused, so are those behind it.
- * @param {() => Promise<void>} action
+ * Keeps a game that the player has changed, and gives its scene.
+ * @param {Game} game
+ * @param {string} news
+ * @param {string} spoken
+ * @returns {Scene}
  */
-async function enqueue(action) {
-  if (actions.push(action) > 1) return;
-  try {
-    for (; actions.length; actions.shift()) await actions[0]();
-  } catch (error) {
-    actions.length = 0;
-    tell(error instanceof Refusal ? error.message : "The server's answer made no sense. Please try again.", true);
-  }
-}
-
-/**
- * Queues an action on the game, as it stands when the action's turn comes.
- * @param {(game: Game) => Promise<void>} action
- */
-function act(action) {
-  enqueue(async () => game && action(game));
-}
-
-/**
- * @param {number | undefined} level
- * @param {Board} [given]
- */
-async function load(level, given) {
-  const kept = level ? keptLevels().get(level) : undefined;
-  const board = given ?? kept ?? (await design(level ?? 1));
-  if (level && !kept) keepLevel(level, board);
-  const first = await hint(board, []);
-  let played = keptThrows(board);
-  let now = played.length ? await hint(board, played) : first;
-  if ((now.steps ?? []).length !== played.length) {
-    played = [];
-    now = first;
-  }
-  const bits = first.solution?.difficulty;
-  const rating = bits === undefined ? "" : `This board's difficulty is ${bits.toFixed(1)} bits. The rules are below.`;
-  show({ level, board, best: first.solution, played, now }, rating);
-}
-
-/**
- * @param {number} level
- * @returns {Promise<Board>}
- */
-function design(level) {
-  const difficulty = Math.min(level, MAX_BITS);
-  const [width, height] = difficulty <= 14 ? [7, 9] : [9, 11];
-  return generate({ seed: level, width, height, throws: difficulty + 2, difficulty });
-}
-
-/** @param {string} direction */
-function throwStone(direction) {
-  act(async (game) => {
-    if (isWon(game)) return;
-    const played = [...game.played, direction];
-    const now = await hint(game.board, played);
-    const step = now.steps?.[played.length - 1];
-    if (step) show({ ...game, played, now }, describeThrow(played.length, direction, step));
-    else show(game, `You cannot throw ${way(direction)}: ${FAULTS[now.verdict]}`);
-  });
+function changed(game, news, spoken) {
+  return { game, news, spoken, isUnsaved: !keep(game) };
 }
 
 /**
  * @param {Game} game
- * @param {number} throws The throws to keep.
+ * @param {string} direction
+ */
+function throwStone(game, direction) {
+  const change = async (/** @type {AbortSignal} */ signal) => {
+    const next = await thrown(game, direction, signal);
+    if (typeof next !== "string") {
+      const { at } = next.history;
+      return changed(next, "", describeThrow(at, direction, present(next.history).steps[at - 1]));
+    }
+    bump(find("game", SVGSVGElement), direction);
+    return { game, news: `You cannot throw ${way(direction)}: ${FAULTS[next]}`, isWarning: true };
+  };
+  begin(change, "The server would not take that throw. Try again.", []);
+  const own = task;
+  setTimeout(() => {
+    if (!own || task !== own) return;
+    own.presses = undefined;
+    const news = `Your throw ${way(direction)} is waiting. Undo cancels it, and no other press counts.`;
+    show({ game, news, isWarning: true, waiting: direction });
+  }, PATIENCE_MS);
+}
+
+/**
+ * @param {Game} game
+ * @param {number} throws How far to go, forward or back.
  * @param {string} news
  */
-async function takeBack(game, throws, news) {
-  if (!game.played.length) return;
-  const played = game.played.slice(0, throws);
-  show({ ...game, played, now: await hint(game.board, played) }, news);
+function travel(game, throws, news) {
+  const history = moved(game.history, throws);
+  if (history.at !== game.history.at) show(changed({ ...game, history }, news, whereabouts(game.board, present(history).steps)));
 }
 
 /** @param {Game} game */
 async function suggest(game) {
-  const [next, ...rest] = game.now.solution?.route ?? [];
-  if (!next) return show(game, game.now.solution?.outcome === "OUTCOME_UNDECIDED" ? "The server found no hint in time." : "");
-  const total = game.played.length + 1 + rest.length;
-  const best = game.best?.throws ?? total;
-  const caveat = total > best ? ` That way wins in ${total}. The best score, ${best}, needs an Undo.` : "";
-  show(game, `Hint: ${way(next)}.${caveat}`);
-  part(next).classList.add("suggested");
-}
-
-/** @param {Game} finished */
-async function nextLevel(finished) {
-  if (!isWon(finished)) return;
-  const level = (finished.level ?? 0) + 1;
-  // The next level starts afresh, so it is not yet won, and a second tap cannot skip it.
-  const board = keptLevels().get(level);
-  if (board) keepThrows(board, []);
-  await load(level);
+  show({ game, news: "Thinking…" });
+  const found = await advice(game, judging.signal).catch(() => ({ words: "The server gave no hint. Try again.", button: undefined }));
+  if (scene.game === game && !task) show({ game, news: found.words, suggested: found.button });
 }
 
 /**
- * @param {Game} game
- * @returns {boolean}
+ * What each button does.
+ * @type {Record<string, (game: Game) => void>}
  */
-function isWon(game) {
-  return game.now.verdict === "VERDICT_WINS";
-}
+const ACTIONS = {
+  ...Object.fromEntries(DIRECTIONS.map((direction) => [direction, (game) => isWon(game) || throwStone(game, direction)])),
+  undo: (game) => travel(game, -1, `Throw ${game.history.at} is taken back.`),
+  redo: (game) => travel(game, 1, `Throw ${game.history.at + 1} is made again.`),
+  restart: (game) => travel(game, -game.history.at, "The stone is back at the start."),
+  hint: (game) => isWon(game) || suggest(game),
+  next: (game) => (game.isVisit || resultOf(game.board).record) && openLevel(levelAfter(game)),
+};
 
-/**
- * @param {Game} next
- * @param {string} news
- */
-function show(next, news) {
-  const { level, board, best, played, now } = next;
-  if (game?.board !== board) svg.replaceChildren();
-  draw(svg, board, now.steps ?? []);
-  game = next;
-  svg.setAttribute("aria-label", describeBoard(board, now.steps ?? []));
-  keepThrows(board, played);
-  showLink({ view: "play", level, board });
-  listLevels(next);
-  say("score", `Throws ${played.length}${best?.throws ? `, best ${best.throws}` : ""}`);
-  for (const direction of DIRECTIONS) {
-    offer(direction, !isWon(next));
-    part(direction).classList.remove("suggested");
-  }
-  offer("undo", played.length > 0);
-  offer("restart", played.length > 0);
-  offer("hint", !isWon(next));
-  offer("next", isWon(next));
-
-  if (isWon(next)) {
-    const isPerfect = played.length <= (best?.throws ?? Infinity);
-    const shortfall = `You won in ${played.length}, but ${count(best?.throws ?? 0, "throw")} can do it.`;
-    tell(`${news} ${isPerfect ? "Perfect!" : shortfall}`, false);
-  } else if (now.solution?.outcome === "OUTCOME_NO_ROUTE") {
-    tell(`${news} ${played.length ? "You can no longer win. Undo, or start again." : "This board cannot be won."}`, true);
-  } else {
-    tell(news, false);
+/** @param {string} button */
+function press(button) {
+  if (task && scene.waiting && button === "undo") {
+    task.calls.abort();
+    task = undefined;
+    show({ game: scene.game, news: "The throw is cancelled." });
+  } else if (task) {
+    task.presses?.push(button);
+  } else if (scene.game) {
+    ACTIONS[button](scene.game);
   }
 }
 
 /**
- * Offers every level up to the highest that has been opened.
- * @param {Game} game
+ * The button that a key presses. Each button names its own keys.
+ * @param {KeyboardEvent} event
+ * @returns {string | undefined}
  */
-function listLevels({ level, board }) {
-  const kept = keptLevels();
-  const length = Math.max(1, ...kept.keys());
-  const options = Array.from({ length }, (_, index) => new Option(`Level ${index + 1}`, String(index + 1)));
-  const own = level && kept.get(level);
-  const isOwn = own && toCode(own) === toCode(board);
-  levels.replaceChildren(...(isOwn ? [] : [new Option(level ? `Level ${level}, from a link` : "Your board", "")]), ...options);
-  levels.value = isOwn ? String(level) : "";
+function buttonOf(event) {
+  const key = event.key?.toUpperCase();
+  const isCommand = event.ctrlKey || event.metaKey;
+  const name = isCommand ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key;
+  if (event.altKey || (event.target instanceof Element && event.target.matches("input, textarea"))) return undefined;
+  return arrowKey(event) ?? Object.keys(ACTIONS).find((id) => part(id).getAttribute("aria-keyshortcuts")?.split(" ").includes(name));
 }
 
-/**
- * @param {string} news
- * @param {boolean} isWarning
- */
-function tell(news, isWarning) {
-  say("news", news.trim());
-  part("news").classList.toggle("warning", isWarning);
-}
-
-for (const direction of DIRECTIONS) part(direction).onclick = () => throwStone(direction);
-onSwipe(svg, throwStone);
+for (const button of Object.keys(ACTIONS)) part(button).onclick = () => press(button);
+for (const area of ["game-rink", "news"]) onSwipe(part(area), press);
 addEventListener("keydown", (event) => {
-  const direction = part("play").hidden ? undefined : arrowKey(event);
-  if (direction && !event.repeat) throwStone(direction);
+  const button = part("play").hidden ? undefined : buttonOf(event);
+  if (!button) return;
+  event.preventDefault();
+  if (!event.repeat || button === "undo" || button === "redo") press(button);
 });
-part("undo").onclick = () => act((game) => takeBack(game, game.played.length - 1, `Throw ${game.played.length} is taken back.`));
-part("restart").onclick = () => act((game) => takeBack(game, 0, "The stone is back at the start."));
-part("hint").onclick = () => act(suggest);
-part("next").onclick = () => act(nextLevel);
-levels.onchange = () => levels.value && openGame({ view: "play", level: Number(levels.value) });
+
+part("to-map").onclick = showPlace;
+onLevelChosen((level) => {
+  openLevel(level);
+  part("stage").focus();
+  scrollTo(0, 0);
+});
+part("share").onclick = () => {
+  const link = writeLink({ view: "play", level: scene.game?.level, board: scene.game?.board });
+  copy(new URL(link, location.href).href, "shared", "The link to this board is copied.");
+};
+
+// A game that is open in two tabs is one game.
+addEventListener("storage", ({ key }) => {
+  const { game } = scene;
+  if (!game || scene.isOpening || !key?.endsWith(`game.${toCode(game.board)}`)) return showScene(scene);
+  const change = async (/** @type {AbortSignal} */ signal) => ({ game: await resumed(game, signal), news: "This game went on in another tab." });
+  begin(change, "The server could not follow this game from another tab.");
+  show({ game, news: "Catching up with another tab…" });
+});

@@ -1,13 +1,6 @@
 // What the page keeps in the browser. Each key names its format's version. Anything garbled counts as absent.
 
-import { fromCode, toCode } from "./board.js";
-
-/** @import { Board } from "./board.js" */
-
 const PREFIX = "curling.v1.";
-
-/** Only this many games keep their throws, the latest ones. */
-const MAX_GAMES = 200;
 
 /**
  * A browser may refuse storage, so this copy serves until the page is closed.
@@ -69,7 +62,7 @@ export function keysFrom(start) {
  * @param {string} key
  * @returns {Map<unknown, unknown>}
  */
-function readMap(key) {
+export function readMap(key) {
   const pairs = read("localStorage", key);
   return new Map(Array.isArray(pairs) ? pairs.filter(Array.isArray).map(([name, value]) => [name, value]) : []);
 }
@@ -86,47 +79,6 @@ export function keptToken() {
 /** @param {string} token */
 export function keepToken(token) {
   write("sessionStorage", "token", token);
-}
-
-/**
- * The levels that have been opened, by number. Their boards are kept, since an upgrade may design others.
- * @returns {Map<number, Board>}
- */
-export function keptLevels() {
-  const levels = new Map();
-  for (const [number, code] of readMap("levels")) {
-    const board = fromCode(code);
-    if (board && Number.isInteger(number) && Number(number) > 0) levels.set(number, board);
-  }
-  return levels;
-}
-
-/**
- * @param {number} number
- * @param {Board} board
- */
-export function keepLevel(number, board) {
-  write("localStorage", "levels", [...readMap("levels").set(number, toCode(board))]);
-}
-
-/**
- * @param {Board} board
- * @returns {string[]}
- */
-export function keptThrows(board) {
-  const played = readMap("games").get(toCode(board));
-  const isThrow = (/** @type {unknown} */ name) => typeof name === "string" && /^DIRECTION_(UP|RIGHT|DOWN|LEFT)$/.test(name);
-  return Array.isArray(played) && played.every(isThrow) ? played : [];
-}
-
-/**
- * @param {Board} board
- * @param {string[]} played
- */
-export function keepThrows(board, played) {
-  const games = readMap("games");
-  games.delete(toCode(board));
-  write("localStorage", "games", [...games.set(toCode(board), played)].slice(-MAX_GAMES));
 }
 
 /**

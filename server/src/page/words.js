@@ -6,6 +6,8 @@ import { fromWire, position } from "./board.js";
 /** @import { Solution, Step } from "./api.js" */
 /** @import { Board, Square } from "./board.js" */
 
+export const CELL_NAMES = ["ice", "a block", "the stone", "the goal"];
+
 /**
  * @param {number} number
  * @param {string} noun
@@ -47,12 +49,22 @@ export function describeThrow(number, direction, { stop, broken }) {
  * @param {Step[]} steps
  * @returns {string}
  */
+export function whereabouts(board, steps) {
+  const { stone, goal } = position(board, steps);
+  return `The stone is at ${place(stone)}. The goal is at ${place(goal)}.`;
+}
+
+/**
+ * @param {Board} board
+ * @param {Step[]} steps
+ * @returns {string}
+ */
 export function describeBoard(board, steps) {
-  const { stone, goal, blocks } = position(board, steps);
+  const { blocks } = position(board, steps);
   const columnsIn = (/** @type {number} */ row) => blocks.filter((block) => block.row === row).map((block) => block.column + 1);
   const rows = [...new Set(blocks.map((block) => block.row))].map((row) => `Row ${row + 1} has blocks in column ${columnsIn(row).join(", ")}.`);
   const size = `${count(board.height, "row")} and ${count(board.width, "column")}`;
-  return `A board of ${size}. The stone is at ${place(stone)}. The goal is at ${place(goal)}. ${rows.join(" ")}`;
+  return `A board of ${size}. ${whereabouts(board, steps)} ${rows.join(" ")}`;
 }
 
 /**

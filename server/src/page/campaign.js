@@ -1,0 +1,85 @@
+// The levels: how they climb, which one an address means, and which one comes next.
+
+import { generate } from "./api.js";
+import { toCode } from "./board.js";
+import { keepBoard, keepResult, keptBoard, keptPlace, levelWith, resultOf } from "./progress.js";
+
+/** @import { Board } from "./board.js" */
+
+/**
+ * A board to play. One that has no `level` is no part of the campaign. A visit is any stage that a link
+ * led to, away from the player's own place.
+ * @typedef {{ board: Board, level?: number, isVisit: boolean }} Stage
+ */
+
+/** Each level is half a bit harder than the one before, up to this one. Later ones are as hard as it. */
+export const TOP_LEVEL = 50;
+
+/**
+ * The designs under way.
+ * @type {Map<number, Promise<Board>>}
+ */
+const designs = new Map();
+
+/**
+ * @param {number} level
+ * @returns {Promise<Board>}
+ */
+async function design(level) {
+  const climb = Math.min(level, TOP_LEVEL);
+  const difficulty = (climb + 1) / 2;
+  const side = 6 + Math.floor(climb / 8);
+  const wish = { seed: level, width: side, height: side, throws: Math.floor(difficulty) + 2, difficulty };
+  const { board, solution } = await generate(wish);
+  keepResult(board, { fewest: solution.throws });
+  keepBoard(level, board);
+  return keptBoard(level) ?? board;
+}
+
+/**
+ * @param {number} level
+ * @returns {Promise<Board>}
+ */
+export async function boardOf(level) {
+  const kept = keptBoard(level);
+  if (kept) return kept;
+  const board = designs.get(level) ?? design(level).finally(() => designs.delete(level));
+  designs.set(level, board);
+  return board;
+}
+
+/**
+ * A link's board is played as it is, and bears the link's number only if it is that level here.
+ * @param {{ level?: number, board?: Board }} link
+ * @returns {Promise<Stage>}
+ */
+export async function stageOf({ level, board }) {
+  // A board that is known under another number shows that someone has changed the number in the address.
+  const isRenumbered = level && board && (levelWith(board) ?? level) !== level;
+  if (board && !isRenumbered) {
+    const own = level ? await boardOf(level).catch(() => undefined) : undefined;
+    if (!own || toCode(own) !== toCode(board)) return { board, isVisit: true };
+  }
+  const number = level ?? keptPlace();
+  return { board: await boardOf(number), level: number, isVisit: number !== keptPlace() };
+}
+
+/**
+ * After a visit, the player goes on from their own place.
+ * @param {Stage} stage
+ * @returns {number}
+ */
+export function levelAfter({ level, isVisit }) {
+  if (level && !isVisit) return level + 1;
+  let next = keptPlace();
+  while (resultOf(keptBoard(next)).record) next++;
+  return next;
+}
+
+/**
+ * @param {Stage} stage
+ * @returns {string}
+ */
+export function nameOf({ level }) {
+  return level ? `Level ${level}` : "Custom board";
+}

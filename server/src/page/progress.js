@@ -1,0 +1,149 @@
+// What the browser keeps of a player. Every level, game and result has a key of its own, and is read
+// just before it is changed, so that no tab writes over what another has won.
+
+import { checkRoute, hint } from "./api.js";
+import { fromCode, toCode } from "./board.js";
+import { readLink } from "./link.js";
+import { keptLink, keysFrom, read, readMap, write } from "./storage.js";
+
+/** @import { Board } from "./board.js" */
+
+/**
+ * A game stands after the first `at` of its throws, and the others can be redone.
+ * @typedef {{ throws: string[], at: number }} KeptGame
+ */
+
+/**
+ * `record` is the player's shortest win, and `fewest` the shortest that there is.
+ * @typedef {{ record?: number, fewest?: number }} Result
+ */
+
+/**
+ * @param {unknown} value
+ * @returns {number | undefined}
+ */
+function positive(value) {
+  return typeof value === "number" && Number.isInteger(value) && value > 0 ? value : undefined;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is string[]}
+ */
+function isRoute(value) {
+  return Array.isArray(value) && value.every((name) => typeof name === "string" && /^DIRECTION_(UP|RIGHT|DOWN|LEFT)$/.test(name));
+}
+
+/**
+ * The level at which the player is. A link does not change it.
+ * @returns {number}
+ */
+export function keptPlace() {
+  return positive(read("localStorage", "place")) ?? 1;
+}
+
+/** @param {number} level */
+export function keepPlace(level) {
+  write("localStorage", "place", level);
+}
+
+/**
+ * A level's board is kept, since an upgrade may design another.
+ * @param {number} level
+ * @returns {Board | undefined}
+ */
+export function keptBoard(level) {
+  return fromCode(read("localStorage", `level.${level}`));
+}
+
+/**
+ * The first board that a level gets stays its board.
+ * @param {number} level
+ * @param {Board} board
+ */
+export function keepBoard(level, board) {
+  if (!keptBoard(level)) write("localStorage", `level.${level}`, toCode(board));
+}
+
+/**
+ * The levels whose boards are kept.
+ * @returns {number[]}
+ */
+export function keptLevels() {
+  return keysFrom("level.").flatMap((key) => positive(Number(key.slice("level.".length))) ?? []);
+}
+
+/**
+ * @param {Board} board
+ * @returns {number | undefined}
+ */
+export function levelWith(board) {
+  return keptLevels().find((level) => read("localStorage", `level.${level}`) === toCode(board));
+}
+
+/**
+ * @param {Board} board
+ * @returns {KeptGame | undefined}
+ */
+export function keptGame(board) {
+  const { throws, at } = Object(read("localStorage", `game.${toCode(board)}`));
+  return isRoute(throws) ? { throws, at: Math.min(positive(at) ?? 0, throws.length) } : undefined;
+}
+
+/**
+ * @param {Board} board
+ * @param {KeptGame} game
+ * @returns {boolean} Whether the browser took it.
+ */
+export function keepGame(board, game) {
+  return write("localStorage", `game.${toCode(board)}`, game);
+}
+
+/**
+ * @param {Board | undefined} board
+ * @returns {Result}
+ */
+export function resultOf(board) {
+  const { record, fewest } = Object(board && read("localStorage", `result.${toCode(board)}`));
+  return { record: positive(record), fewest: positive(fewest) };
+}
+
+/**
+ * Adds to a board's result. A record gives way only to a better one.
+ * @param {Board} board
+ * @param {Result} news
+ */
+export function keepResult(board, news) {
+  const old = resultOf(board);
+  const record = positive(Math.min(old.record ?? Infinity, news.record ?? Infinity));
+  const fewest = news.fewest ?? old.fewest;
+  if (record !== old.record || fewest !== old.fewest) write("localStorage", `result.${toCode(board)}`, { record, fewest });
+}
+
+/**
+ * Release 0.3.0 kept one list of levels and one of games, and no results. This takes over what is new in
+ * them, and leaves them as they are.
+ * @param {AbortSignal} signal
+ */
+export async function adoptOldProgress(signal) {
+  let latest;
+  for (const [level, code] of readMap("levels")) {
+    const board = fromCode(code);
+    // That release could file one level's board under a second number.
+    if (!board || !positive(level) || (levelWith(board) ?? level) !== level) continue;
+    latest = Number(level);
+    keepBoard(latest, board);
+  }
+  if (latest && read("localStorage", "place") === null) keepPlace(readLink(keptLink("play"))?.level ?? latest);
+
+  const adoptions = [...readMap("games")].map(async ([code, throws]) => {
+    const board = fromCode(code);
+    if (!board || !isRoute(throws) || !throws.length || keptGame(board)) return;
+    if ((await checkRoute(board, throws, signal)).verdict === "VERDICT_WINS") {
+      const best = levelWith(board) ? await hint(board, [], signal) : undefined;
+      keepResult(board, { record: throws.length, fewest: best?.throws });
+    }
+    keepGame(board, { throws, at: throws.length });
+  });
+  await Promise.all(adoptions);
+}
