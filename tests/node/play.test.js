@@ -105,7 +105,8 @@ test("in a lost position, Hint says how far to undo", async (t) => {
 });
 
 test("the stone moves only along rows and columns, and nothing moves under reduced motion", async (t) => {
-  for (const reducedMotion of ["no-preference", "reduce"]) {
+  // Firefox's driver cannot ask for reduced motion.
+  for (const reducedMotion of IS_FIREFOX ? ["no-preference"] : ["no-preference", "reduce"]) {
     const { page } = await start(t, BOARD, { reducedMotion });
     await page.evaluate(() => {
       const animate = Element.prototype.animate;
@@ -187,6 +188,8 @@ test("both views are accessible and in reach on every screen", async (t) => {
     assert.ok(await page.$eval("#news", (news) => news.scrollHeight <= news.clientHeight), `the rules at ${width}x${height}`);
     await winByHints(page);
     await assertAccessible(page);
+    // Firefox's driver scrolls to whatever it clicks.
+    await page.evaluate("scrollTo(0, 0)");
     assert.deepEqual(await boxes(), before);
   }
 });
