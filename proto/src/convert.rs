@@ -269,12 +269,16 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
     fn try_from(request: &v1::GenerateRequest) -> Result<Self, WireError> {
         let v1::GenerateRequest { seed, width, height, throws, blocks, unique, time_limit: _, difficulty } =
             *request;
-        let throws = ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?;
-        let mut spec = Self::new(width as usize, height as usize, throws);
+        let mut spec = Self::new(width as usize, height as usize, ThrowLimit::MAX);
         spec.blocks = blocks.map(|blocks| blocks as usize);
         spec.unique = unique;
         spec.seed = seed;
         spec.difficulty = difficulty;
+        if throws == 0 && difficulty.is_some() {
+            spec.choose_throws();
+        } else {
+            spec.throws = ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?;
+        }
         Ok(spec)
     }
 }

@@ -66,6 +66,23 @@ fn a_pack_repeats_no_level_and_names_the_one_that_cannot_be_made() {
 }
 
 #[test]
+fn a_pack_of_small_levels_gives_up_taste_before_it_gives_up() {
+    for (count, args) in [
+        (146, "--size 4x4 --throws 4"),
+        (70, "--size 4x5 --throws 2 --blocks 1"),
+        (150, "--size 2x9 --throws 3"),
+        (250, "--size 7x7 --throws 2 --blocks 1"),
+    ] {
+        let args = format!("level {args} --format json");
+        let ran = curling(&format!("{args} --count {count}"), "");
+        let levels = records(&ran.stdout);
+        assert_eq!((ran.code, levels.len()), (0, count), "{args}: {}", ran.stderr);
+        let last = &levels[count - 1];
+        assert_eq!(records(&curling(&format!("{args} --seed {}", last["seed"]), "").stdout)[0], *last);
+    }
+}
+
+#[test]
 fn a_campaign_never_gets_easier_and_each_level_comes_back_from_its_seed() {
     let levels =
         records(&curling("level --count 30 --size 7x9 --difficulty 1..9 --unique --format json", "").stdout);

@@ -103,6 +103,9 @@ async fn every_unary_call_and_health_speak_canonical_json() {
         call("Generate", json!({ "width": 6, "height": 6, "throws": 4, "seed": "7" })).await["solution"]["throws"],
         4
     );
+    let rated = call("Generate", json!({ "width": 7, "height": 9, "difficulty": 5.2 })).await;
+    assert_eq!(rated["solution"]["throws"], 7);
+    assert!((rated["solution"]["difficulty"].as_f64().unwrap() - 5.2).abs() <= 0.5);
     assert_eq!(call("GetLimits", json!({})).await["maxSide"], 64);
     assert_eq!(call("/grpc.health.v1.Health/Check", json!({})).await, json!({ "status": "SERVING" }));
 }

@@ -31,7 +31,10 @@ const AHEAD: usize = 256;
 const MAX_CALLS: usize = 128;
 
 /// A level that repeats an earlier one is designed again from another seed, up to this many times.
-const MAX_TRIES: u64 = 200;
+const MAX_TRIES: u64 = 1000;
+
+/// Later tries take seeds that leave 7 when divided by 8, for which a small board is designed without taste.
+const TASTEFUL_TRIES: u64 = 12;
 
 /// A level has this many throws if neither they nor a difficulty are asked for.
 pub const DEFAULT_LEVEL_THROWS: u32 = 8;
@@ -113,11 +116,12 @@ impl Args {
         if self.throws.is_none() && spec.difficulty.is_some() {
             spec.choose_throws();
         }
-        spec.seed = match index * MAX_TRIES + attempt {
+        let remainder = if attempt < TASTEFUL_TRIES { 0 } else { 7 };
+        spec.seed = match 8 * (index * MAX_TRIES + attempt) + remainder {
             0 => self.seed,
             // The other seeds are scrambled, so that packs with neighbouring seeds share no level. They
             // stay below 2^53, so that every reader of JSON gets them right.
-            offset => (Generator::new(self.seed).number(1..=1 << 27) as u64) << 25 | offset,
+            offset => (Generator::new(self.seed).number(1..=1 << 22) as u64) << 30 | offset,
         };
         spec
     }

@@ -23,20 +23,25 @@ const BIT_POINTS: f64 = 3.0;
 /// give or take one bit. So a level can be lost, and levels of one length are about equally hard.
 const USUAL_BITS: f64 = 0.9;
 
+/// The cost of each position that the search visits for each throw. Without it, a choosy design drifts
+/// toward drafts that are slow to solve, and each later change pays for that.
+const EFFORT_POINTS: f64 = 1.5;
+
 /// A change that loses this many points is kept half of the time: in a choosy design, and later.
-const CHOOSY_HEAT: f64 = 0.85;
+const CHOOSY_HEAT: f64 = 1.7;
 const PLAIN_HEAT: f64 = 0.6;
 
 /// The changes, for each throw, that a design may be choosy for: in all, and once a draft meets the spec.
 const CHOOSY_CHANGES: u64 = 4000;
 const POLISHING_CHANGES: u64 = 1000;
 
-/// Nor may it be choosy for more than this much work, which takes under a second. A change costs one
-/// for each throw, and one for each 40 squares.
+/// Nor may it be choosy for more than this much work, which takes a second or two at most. A change
+/// costs one for each throw, and one for each 40 squares.
 const MAX_CHOOSY_WORK: u64 = 1_000_000;
 
 /// After this many changes for each throw without a new best score, the design starts afresh.
-const PATIENCE: u64 = 800;
+const CHOOSY_PATIENCE: u64 = 100;
+const PLAIN_PATIENCE: u64 = 800;
 
 /// A draft whose search polls more often than this is passed over, which also keeps levels quick to
 /// solve for whoever asks for a hint.
@@ -59,11 +64,8 @@ pub(super) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result
     let salt = (spec.width * 65 + spec.height) as u64 * 65 + wanted;
     let mut dice = Generator::new(Generator::new(spec.seed).next_bits() ^ salt);
     let squares = (spec.width * spec.height) as u64;
-    let mut choosy_until = match squares {
-        // A tiny board has too few levels to be choosy among them.
-        ..16 => 0,
-        _ => (CHOOSY_CHANGES * wanted).min(MAX_CHOOSY_WORK / (wanted + squares / 40)),
-    };
+    let most_changes = (CHOOSY_CHANGES * wanted).min(MAX_CHOOSY_WORK / (wanted + squares / 40));
+    let mut choosy_until = if spec.wants_taste(blocks) { most_changes } else { 0 };
     let mut best_level: Option<(f64, Level)> = None;
     let mut nearest = 0;
     let mut changes = 0;
@@ -71,7 +73,9 @@ pub(super) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result
         let mut draft = Draft::scatter(spec, blocks, &mut dice)?;
         let mut best_score = draft.score;
         let mut last_gain = changes;
-        while changes - last_gain < PATIENCE * wanted {
+        while changes - last_gain
+            < wanted * if changes < choosy_until { CHOOSY_PATIENCE } else { PLAIN_PATIENCE }
+        {
             if stop() {
                 return Err(LevelError::Stopped { throws: nearest, wanted: spec.throws.get() });
             }
@@ -122,7 +126,7 @@ fn examine(
         score -= points;
         (score >= least_score).then_some(points)
     };
-    deduct(0.0)?;
+    deduct(if is_choosy { EFFORT_POINTS * solution.nodes as f64 / route.len() as f64 } else { 0.0 })?;
 
     let steps = replay(&board, route, limit).steps;
     let mut faults = deduct(if is_choosy { taste::route_faults(board.start(), route, &steps) } else { 0.0 })?;

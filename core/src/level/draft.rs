@@ -25,11 +25,12 @@ impl Draft {
     }
 
     /// The board with a cell or two moved. Cells only swap, so the number of blocks stays.
-    pub(super) fn changed(&self, wants_slides: bool, dice: &mut Generator) -> Option<Board> {
+    pub(super) fn changed(&self, is_choosy: bool, dice: &mut Generator) -> Option<Board> {
         let board = &self.board;
         let mut cells = board.cells().to_vec();
         let mut swap = |one: Square, other: Square| cells.swap(board.index(one), board.index(other));
-        match dice.number(0..=31) {
+        // Under the stricter rules of taste, it is more often a new start or goal that lets the route grow.
+        match dice.number(0..=if is_choosy { 9 } else { 31 }) {
             _ if self.steps.is_empty() => {
                 swap(board.start(), self.anywhere(dice));
                 swap(board.goal(), self.anywhere(dice));
@@ -40,7 +41,7 @@ impl Draft {
             // A block far from the route seldom matters, so most changes bring one to a stop.
             _ => {
                 let stop = self.steps[dice.number(0..=self.steps.len() - 1)].stop;
-                let place = if wants_slides { self.in_line_with(stop, dice) } else { self.near(stop, dice) };
+                let place = if is_choosy { self.in_line_with(stop, dice) } else { self.near(stop, dice) };
                 swap(self.a_block(dice)?, place);
             }
         }
@@ -64,9 +65,9 @@ impl Draft {
         Square { row: near(square.row, self.board.height()), column: near(square.column, self.board.width()) }
     }
 
-    /// Half of the time this is an idle block, if any is known.
+    /// The more idle blocks are known, the likelier this is one of them.
     fn a_block(&self, dice: &mut Generator) -> Option<Square> {
-        let idle = self.idle_blocks.get(dice.number(0..=(2 * self.idle_blocks.len()).saturating_sub(1)));
+        let idle = self.idle_blocks.get(dice.number(0..=self.idle_blocks.len() + 15));
         let mut squares = (0..self.board.cells().len()).map(|_| self.anywhere(dice));
         idle.copied().or_else(|| squares.find(|&square| self.board.has_block(square)))
     }

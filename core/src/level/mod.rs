@@ -136,12 +136,22 @@ impl LevelSpec {
         }
     }
 
+    /// A small board has few tasteful levels, and a tiny one has too few levels to choose among. So on a
+    /// small board some seeds do without taste, and `curling level` turns to those when its designs repeat.
+    fn wants_taste(&self, blocks: usize) -> bool {
+        let squares = self.width * self.height;
+        let is_small = squares <= 36 || blocks <= 5;
+        let is_plain_seed = self.seed >= 1 << 25 && self.seed % 8 == 7;
+        squares >= 16 && !(is_small && is_plain_seed)
+    }
+
     fn max_bits(&self) -> u32 {
         (self.throws.get() - 1) * if self.width.min(self.height) == 1 { 1 } else { 2 }
     }
 
     /// The design aims at the nearest half bit, and lands within a quarter of that. So asking for a
-    /// level's own difficulty, with its seed, gives that level back. No lone route has half a bit.
+    /// level's own difficulty, with its seed, gives that level back. A guess between two throws is
+    /// already a whole bit, so below that the aim is 0 or 1.
     fn aim(&self) -> Option<f64> {
         let aim = |bits: f64| if bits < 1.0 { bits.round() } else { (2.0 * bits).round() / 2.0 };
         self.difficulty.map(|bits| aim(bits).min(self.max_bits().into()))

@@ -1,4 +1,5 @@
-//! What makes a level dull. Each fault costs a draft some points, where a throw earns seven.
+//! What makes a level dull. Each fault costs a draft some points, where a throw earns seven. A dull
+//! throw costs more than that, since it is far harder to mend later than to avoid.
 //!
 //! ```text
 //! S . # # # # G     Four throws of one square each drill through a wall, and offer no choice.
@@ -8,13 +9,13 @@ use crate::{Board, Direction, Square, Step};
 
 /// Up to this many of every hundred throws may move only one square. Each further one costs points.
 const SHORT_THROWS_PERCENT: usize = 38;
-const SHORT_THROW_POINTS: f64 = 5.0;
+const SHORT_THROW_POINTS: f64 = 9.0;
 
 /// The cost of a throw in the direction of the two before it.
-const DRILLING_POINTS: f64 = 5.0;
+const DRILLING_POINTS: f64 = 12.0;
 
 /// Up to this many of every hundred blocks may be idle. Each further one costs points.
-const IDLE_BLOCKS_PERCENT: usize = 15;
+const IDLE_BLOCKS_PERCENT: usize = 6;
 const IDLE_BLOCK_POINTS: f64 = 2.0;
 
 /// A block is idle unless a player can hit it within this many throws of leaving the route.

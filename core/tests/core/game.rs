@@ -133,6 +133,23 @@ fn levels_slide_and_can_be_lost_and_their_blocks_are_in_play() {
 }
 
 #[test]
+fn a_long_level_needs_few_changes_and_never_drills() {
+    let mut changes = 0;
+    for seed in 0..20 {
+        let mut spec = LevelSpec::new(12, 12, limit(25));
+        spec.unique = true;
+        spec.seed = seed;
+        let count_changes = &mut || {
+            changes += 1;
+            false
+        };
+        let level = design_level(&spec, count_changes).unwrap();
+        assert!(level.solution.route().unwrap().chunk_by(Direction::eq).all(|run| run.len() < 3));
+    }
+    assert!(changes < 20 * 10_000, "{changes}");
+}
+
+#[test]
 fn taste_gives_way_to_a_tight_request() {
     let mut spec = LevelSpec::new(8, 8, limit(30));
     spec.unique = true;

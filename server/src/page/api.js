@@ -78,7 +78,7 @@ export async function hint(board, played, signal) {
 }
 
 /**
- * @param {{ seed: number, width: number, height: number, throws: number, difficulty: number }} wish
+ * @param {{ seed: number, width: number, height: number, difficulty: number }} wish
  * @returns {Promise<{ board: Board, solution: Solution }>}
  */
 export function generate(wish) {

@@ -29,8 +29,7 @@ async function design(level) {
   const climb = Math.min(level, TOP_LEVEL);
   const difficulty = (climb + 1) / 2;
   const side = 6 + Math.floor(climb / 8);
-  const wish = { seed: level, width: side, height: side, throws: Math.floor(difficulty) + 2, difficulty };
-  const { board, solution } = await generate(wish);
+  const { board, solution } = await generate({ seed: level, width: side, height: side, difficulty });
   keepResult(board, { fewest: solution.throws });
   keepBoard(level, board);
   return keptBoard(level) ?? board;
