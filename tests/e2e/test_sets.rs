@@ -6,17 +6,19 @@ use std::{fs, process::Command};
 
 use curling_client::judge::read_boards;
 use curling_core::{Board, reference::for_each_arrival};
-use curling_tests::process::{curling, run};
+use curling_tests::process::{binary, curling, run};
 use curling_tests::{judge_file, judge_output, reference_answer};
 
-use crate::{Folder, assert_says};
+use crate::{Folder, assert_says, recipes::code_block};
 
 type Files = BTreeMap<String, String>;
 
 static SET: LazyLock<Files> = LazyLock::new(|| write(&Folder::with(&[]), 1));
 
 fn write(folder: &Folder, seed: u64) -> Files {
-    let ran = run(&mut folder.command("curling", &format!("stress --write new/tests --seed {seed}")), "");
+    let mut command = folder.command("curling", &format!("stress --write new/tests --seed {seed}"));
+    // No thread can start with a stack of this size.
+    let ran = run(command.env("RUST_MIN_STACK", (1u64 << 60).to_string()), "");
     assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));
     let files = fs::read_dir(folder.0.path().join("new/tests")).unwrap().map(Result::unwrap);
     files
@@ -88,4 +90,57 @@ fn a_seed_gives_one_set_and_nothing_is_overwritten() {
     assert_eq!(folder.read("40-time-limit.ans"), "mine");
     assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
     assert_says(&curling("stress --write tests -- true", "").stderr, "cannot be used with");
+}
+
+#[test]
+fn a_run_that_fails_half_way_leaves_no_test_and_the_next_needs_no_thread() {
+    let folder = Folder::with(&[]);
+    let program = binary("curling").get_program().to_owned();
+    // At the limit on a file's size, the program gets an error in the first case, and is killed in the second.
+    for (trap, cause) in [("trap '' XFSZ", "cannot write new/tests"), (":", "")] {
+        let script = format!("{trap}; ulimit -c 0; ulimit -f 40; \"$0\" stress --write new/tests; exit $?");
+        let ran = run(Command::new("sh").current_dir(&folder.0).args(["-c", &script]).arg(&program), "");
+        assert_ne!(ran.code, 0);
+        assert_says(&ran.stderr, cause);
+        let mut entries = fs::read_dir(folder.0.path().join("new/tests")).unwrap();
+        assert!(entries.all(|entry| entry.unwrap().path().is_dir()));
+    }
+    assert!(write(&folder, 1) == *SET);
+}
+
+#[test]
+fn the_judging_recipe_and_stress_accept_the_same_programs() {
+    let folder = Folder::with(&[]);
+    fs::create_dir(folder.0.path().join("judge-tests")).unwrap();
+    for (name, text) in SET.iter().filter(|(name, _)| name.starts_with("02")) {
+        fs::write(folder.0.path().join("judge-tests").join(name), text).unwrap();
+    }
+    let shell = |script: &str| run(Command::new("sh").current_dir(&folder.0).args(["-c", script]), "").stdout;
+    let recipe = code_block("recipes.md", "ulimit").replace("ulimit -t 10", "ulimit -t 1");
+    let judge = |ending: &str| {
+        let script = format!("#!/bin/sh\n'{}' | {ending}\n", env!("CARGO_BIN_EXE_contestant"));
+        fs::write(folder.0.path().join("script"), script).unwrap();
+        shell(&format!("install script my-solution\n{}", recipe.split_once('\n').unwrap().1)).is_empty()
+    };
+    for (ending, is_right) in [
+        ("cat", true),
+        (r#"awk '{ printf "%s \r\n", $0 }'"#, true),
+        (r#"awk '{ printf "\n\t%s", $0 }'"#, true),
+        (r"tr '\n' ' '", true),
+        (r"tr -d '\n'", false),
+        ("sed 's/^1$/01/'", false),
+        ("sed '$d'", false),
+        ("cat; echo 0", false),
+        (r"cat; printf '\377'", false),
+        ("cat; exit 1", false),
+    ] {
+        assert_eq!(judge(ending), is_right, "{ending}");
+        assert_eq!(folder.curling("stress --count 60 -- ./my-solution", "").code == 0, is_right, "{ending}");
+    }
+    // The limit is on processor time alone.
+    assert!(judge("cat; sleep 2"));
+    assert!(!judge("cat; while :; do :; done"));
+
+    shell(&code_block("recipes.md", ".out"));
+    assert_eq!(folder.read("judge-tests/02-tiny.out"), SET["02-tiny.ans"]);
 }

@@ -82,7 +82,7 @@ fn run(arguments: Vec<OsString>) -> Result<Exit, Failure> {
         Command::Gen(args) => generate::run(&args),
         Command::Level(args) => block_on(level::run(args)),
         Command::Play(args) => block_on(play::run(args)),
-        Command::Stress(args) => block_on(stress::run(args)),
+        Command::Stress(args) => stress::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(

@@ -60,10 +60,14 @@ pub(crate) struct Args {
     command: Vec<OsString>,
 }
 
-pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
-    if let Some(folder) = &args.write {
-        return write::test_set(folder, args.seed);
+pub(crate) fn run(args: Args) -> Result<Exit, Failure> {
+    match &args.write {
+        Some(folder) => write::test_set(folder, args.seed),
+        None => super::block_on(test_program(args)),
     }
+}
+
+async fn test_program(args: Args) -> Result<Exit, Failure> {
     let interrupted = interrupted().map_err(|error| Failure::bad_input(format!("cannot start: {error}")))?;
     let is_ours = |word: &&str| ["--seed", "--count", "--timeout", "--save", "--write"].contains(word);
     if let Some(option) =

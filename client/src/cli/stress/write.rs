@@ -1,8 +1,7 @@
 //! `curling stress --write`: a judge's test set, as files.
 
-use std::fs::{self, File};
 use std::io::{self, Write};
-use std::{panic::resume_unwind, path::Path, thread};
+use std::{fs, path::Path};
 
 use curling_core::Board;
 
@@ -14,46 +13,43 @@ use curling_reader::printable;
 /// With this many, the set holds every board that `stress` tries by default.
 const FILES_OF_A_KIND: usize = 2;
 
+/// The files wait in this subfolder until all are whole, so a run that fails leaves no part of a set.
+const UNFINISHED: &str = ".curling-unfinished";
+
 pub(super) fn test_set(folder: &Path, seed: u64) -> Result<Exit, Failure> {
     let tests = tests(seed);
     let mut files = Vec::new();
     for (number, (name, boards)) in (1..).zip(&tests) {
-        files.push((folder.join(format!("{number:02}-{name}.in")), judge_file(boards)));
-        files.push((folder.join(format!("{number:02}-{name}.ans")), answers(boards).join("\n") + "\n"));
+        files.push((format!("{number:02}-{name}.in"), judge_file(boards)));
+        files.push((format!("{number:02}-{name}.ans"), answers(boards).join("\n") + "\n"));
     }
-    if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+    let mut paths = files.iter().map(|(name, _)| folder.join(name));
+    if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
         let path = path.display();
         return Err(Failure::bad_input(format!(
             "{path} exists, so nothing was written; name another folder"
         )));
     }
-    let cannot_write =
-        |path: &Path, error| Failure::bad_input(format!("cannot write {}: {error}", path.display()));
-    fs::create_dir_all(folder).map_err(|error| cannot_write(folder, error))?;
-    for (path, text) in &files {
-        let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-        written.map_err(|error| cannot_write(path, error))?;
-    }
+    let unfinished = folder.join(UNFINISHED);
+    let written = fs::create_dir_all(&unfinished).and_then(|()| {
+        files.iter().try_for_each(|(name, text)| fs::write(unfinished.join(name), text))?;
+        files.iter().try_for_each(|(name, _)| fs::rename(unfinished.join(name), folder.join(name)))
+    });
+    written
+        .and(fs::remove_dir_all(&unfinished))
+        .map_err(|error| Failure::bad_input(format!("cannot write {}: {error}", folder.display())))?;
     let boards: usize = tests.iter().map(|(_, boards)| boards.len()).sum();
     let folder = printable(&folder.to_string_lossy());
     writeln!(io::stdout(), "Wrote {} tests with {boards} boards to {folder} (seed {seed}).", tests.len())?;
     Ok(Exit::Answered)
 }
 
-/// Each test's name and boards. Every kind is made on a thread of its own.
+/// Each test's name and boards.
 fn tests(seed: u64) -> Vec<(&'static str, Vec<Board>)> {
-    thread::scope(|scope| {
-        let make = |(name, mut boards): (_, cases::Boards)| {
-            let file = move |_| (name, boards.by_ref().take(FILE_BOARDS).collect());
-            scope.spawn(move || (0..FILES_OF_A_KIND).map(file).collect::<Vec<_>>())
-        };
-        let kinds: Vec<_> = cases::kinds(seed).map(make).collect();
-        let slow = cases::slow::boards(seed).take(FILE_BOARDS).collect();
-        let mut tests = vec![("one-board", cases::mixed(seed).take(1).collect())];
-        tests.extend(
-            kinds.into_iter().flat_map(|kind| kind.join().unwrap_or_else(|panic| resume_unwind(panic))),
-        );
-        tests.push(("time-limit", slow));
-        tests
-    })
+    let mut tests = vec![("one-board", cases::mixed(seed).take(1).collect())];
+    for (name, mut boards) in cases::kinds(seed) {
+        tests.extend((0..FILES_OF_A_KIND).map(|_| (name, boards.by_ref().take(FILE_BOARDS).collect())));
+    }
+    tests.push(("time-limit", cases::slow::boards(seed).take(FILE_BOARDS).collect()));
+    tests
 }

@@ -42,14 +42,12 @@ const KINDS: [(&str, Maker); 19] = [
     ("look-alike-positions", |dice| evolved::boards(dice, evolved::look_alikes, 6)),
 ];
 
-pub(super) type Boards = Box<dyn Iterator<Item = Board> + Send>;
-
 /// Each kind's name, and its endless boards.
-pub(super) fn kinds(seed: u64) -> impl Iterator<Item = (&'static str, Boards)> {
+pub(super) fn kinds(seed: u64) -> impl Iterator<Item = (&'static str, impl Iterator<Item = Board>)> {
     let mut seeds = Generator::new(seed);
     KINDS.into_iter().map(move |(name, make)| {
         let mut dice = Generator::new(seeds.number(0..=u32::MAX as usize) as u64);
-        (name, Box::new(iter::repeat_with(move || make(&mut dice)).flatten()) as Boards)
+        (name, iter::repeat_with(move || make(&mut dice)).flatten())
     })
 }
 
