@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use curling_client::judge::read_boards;
+use curling_core::{Board, ThrowLimit, Verdict, replay, solve};
 use curling_tests::local::{LocalServer, stalling_board};
 use curling_tests::process::{Process, ServerProcess, binary, curling, run, workspace};
 use curling_tests::{hard_board, judge_file, judge_output, random_boards, reference_answer};
@@ -217,4 +219,27 @@ fn a_file_without_a_command_gets_a_tip() {
     let ran = Folder::with(&[("boards", THREE)]).curling("boards", "");
     assert_eq!(ran.code, 2);
     assert_says(&ran.stderr, "write 'curling solve boards'");
+}
+
+/// No plain search can reach these depths. So each route is played, and the board is also solved upside
+/// down, where the search takes another course.
+#[test]
+fn the_hard_boards_have_their_known_answers() {
+    let answers = [Some(31), None, Some(26), Some(22), Some(19), Some(36), Some(29), Some(33)];
+    let text = include_str!("../boards/hard.txt");
+    let boards: Vec<_> = read_boards(text.as_bytes()).map(Result::unwrap).collect();
+    assert_eq!(boards.len(), answers.len());
+    for (board, throws) in boards.iter().zip(answers) {
+        let cells: Vec<_> = board.cells().iter().rev().copied().collect();
+        for board in [board, &Board::new(board.width(), board.height(), cells).unwrap()] {
+            let solution = solve(board, ThrowLimit::MAX);
+            assert_eq!(
+                (solution.throws(), solution.proven_unreachable()),
+                (throws, throws.is_none()),
+                "{board}"
+            );
+            let verdict = solution.route().map(|route| replay(board, route, ThrowLimit::MAX).verdict);
+            assert_eq!(verdict, throws.map(|_| Verdict::Wins), "{board}");
+        }
+    }
 }

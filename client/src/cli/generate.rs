@@ -21,9 +21,6 @@ const MAX_WORK: usize = 500_000_000;
 const WORK_OF_A_TRY: usize = 150;
 const WORK_OF_A_POLL: usize = 10_000;
 
-/// A board whose search polls more often than this is passed over.
-const MAX_POLLS: usize = 500;
-
 /// Write a judge file of random boards; a seed always gives the same file
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -105,11 +102,7 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
         let density = args.density.unwrap_or_else(|| generator.share(0.05..=0.75));
         let board = generator.board(args.size.0, args.size.1, density).ok()?;
         let Some(wanted) = &args.throws else { return Some(board) };
-        let mut polls = 0;
-        let solution = solve_for_gen(&board, limit, &mut || {
-            polls += 1;
-            polls > MAX_POLLS
-        });
+        let (solution, polls) = solve_for_gen(&board, limit);
         match (wanted, solution.outcome) {
             (Wanted::NoRoute, Outcome::NoRoute { .. }) => return Some(board),
             (Wanted::Throws(range), Outcome::Solved(route))
@@ -117,7 +110,7 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
             {
                 return Some(board);
             }
-            _ => work += WORK_OF_A_TRY + board.cells().len() + polls * WORK_OF_A_POLL,
+            _ => work += WORK_OF_A_TRY + board.cells().len() + polls as usize * WORK_OF_A_POLL,
         }
     }
     None

@@ -130,15 +130,20 @@ impl<'a> Helpers<'a> {
             let before = meter.spent();
             match sweep.advance(meter)? {
                 sweep::Progress::Open => {}
-                sweep::Progress::TooOpen => {
+                sweep::Progress::GaveUp => {
                     #[cfg(test)]
                     note(Event::SweepGaveUp);
                     self.sweep = None;
                 }
-                sweep::Progress::Settled(route) => {
+                sweep::Progress::Route(route) => {
                     #[cfg(test)]
-                    note(if route.is_some() { Event::SweepFoundRoute } else { Event::SweepDiedOut });
-                    return Ok(Some(Finding::Board(route)));
+                    note(Event::SweepFoundRoute);
+                    return Ok(Some(Finding::Board(Some(route))));
+                }
+                sweep::Progress::DiedOut => {
+                    #[cfg(test)]
+                    note(Event::SweepDiedOut);
+                    return Ok(Some(Finding::Board(None)));
                 }
             }
             self.sweep_work += meter.spent() - before;

@@ -17,7 +17,7 @@ pub(super) struct Meter<'a> {
 const WORK_BETWEEN_POLLS: u64 = 4096;
 
 /// A search counts as long after this many polls, which take some tens of milliseconds.
-const SHORT_POLLS: u32 = 512;
+pub(super) const SHORT_POLLS: u32 = 512;
 
 impl<'a> Meter<'a> {
     pub(super) fn new(stop: &'a mut dyn FnMut() -> bool) -> Self {
@@ -34,7 +34,7 @@ impl<'a> Meter<'a> {
         self.spent
     }
 
-    /// Whether the search has gone on for so long that the costlier ways of pruning pay.
+    /// Whether the search has gone on for so long that the diagram gets more time and room.
     pub(super) fn is_long(&self) -> bool {
         self.short_polls == 0
     }

@@ -30,6 +30,10 @@ use crate::{Board, Solution, ThrowLimit};
 /// The polls that [`is_dead_end`] may take.
 const MAX_DEAD_END_POLLS: u32 = 4096;
 
+/// `curling gen` passes over a board whose search polls more often than this.
+const GEN_POLLS: u32 = 500;
+const _: () = assert!(meter::SHORT_POLLS > GEN_POLLS + 1, "a long search would change the output of `gen`");
+
 /// Finds a shortest route within `limit`, or shows that there is none.
 ///
 /// A board and a limit always give the same route. At a high limit a rare board takes very long;
@@ -46,17 +50,23 @@ pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> b
     with_best_vectors(board, Solve { board, limit, all_helpers: true, meter: &mut Meter::new(stop) })
 }
 
-/// The search with its later helpers switched off. `curling gen` passes over boards by the polls that
-/// this makes, and must keep its output, so the first 501 of them may never change.
+/// The search for `curling gen`, and the polls that it made. `gen` passes over boards by them and must
+/// keep its output, so the later helpers are switched off, and this search's work may never change.
 #[doc(hidden)]
-pub fn solve_for_gen(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    with_best_vectors(board, Solve { board, limit, all_helpers: false, meter: &mut Meter::new(stop) })
+pub fn solve_for_gen(board: &Board, limit: ThrowLimit) -> (Solution, u32) {
+    let mut polls = 0;
+    let stop = &mut || {
+        polls += 1;
+        polls > GEN_POLLS
+    };
+    let meter = &mut Meter::new(stop);
+    (with_best_vectors(board, Solve { board, limit, all_helpers: false, meter }), polls)
 }
 
 /// Whether no route of any length exists. `false` means only that this was not shown.
 ///
 /// It decides every position of an ordinary level, nearly always within a millisecond. On a hard board
-/// it gives up after about a fifth of a second, or when `stop` says so.
+/// it gives up after a fixed amount of work, which takes some tenths of a second, or when `stop` says so.
 pub fn is_dead_end(board: &Board, stop: &mut dyn FnMut() -> bool) -> bool {
     let mut polls = 0..MAX_DEAD_END_POLLS;
     solve_until(board, ThrowLimit::MAX, &mut || stop() || polls.next().is_none()).proven_unreachable()

@@ -12,7 +12,6 @@ use crate::{Board, Direction, Generator, Outcome, Solution, ThrowLimit, Verdict,
 /// What a search may come to, on a board that is hard enough.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Event {
-    Needs,
     DiagramFoundRoute,
     DiagramRefutedDepth,
     DiagramDropped,
@@ -127,8 +126,8 @@ fn climb(seed: u64, sides: RangeInclusive<usize>, mode: Mode, enough: u64) -> Ve
 }
 
 /// Checks the boards of these climbs, and gives how many of them came to each [`Event`].
-fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 8] {
-    let mut tally = [0; 8];
+fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 7] {
+    let mut tally = [0; 7];
     let mut dice = Generator::new(0);
     for board in seeds.flat_map(|seed| climb(seed, 7..=8, mode, enough)) {
         let Ok(fewest) = breadth_first(&board) else { continue };
@@ -141,16 +140,16 @@ fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 8
 }
 
 /// Searches to the end, and adds each [`Event`] on the way to `tally`.
-fn decide(board: &Board, mode: Mode, tally: &mut [usize; 8]) -> Solution {
+fn decide(board: &Board, mode: Mode, tally: &mut [usize; 7]) -> Solution {
     EVENTS.set(0);
     let (solution, _) = search(board, ThrowLimit::MAX, mode, 100_000);
     assert!(!matches!(solution.outcome, Outcome::Undecided { .. }), "{board}");
-    (0..8).for_each(|event| tally[event] += usize::from(EVENTS.get() >> event & 1));
+    (0..7).for_each(|event| tally[event] += usize::from(EVENTS.get() >> event & 1));
     solution
 }
 
 #[track_caller]
-fn assert_ran(tally: [usize; 8], events: &[Event]) {
+fn assert_ran(tally: [usize; 7], events: &[Event]) {
     events.iter().for_each(|&event| assert!(tally[event as usize] >= 3, "{event:?} hardly ran: {tally:?}"));
 }
 
@@ -168,7 +167,7 @@ fn so_does_a_search_with_the_diagram_alone() {
 #[test]
 fn so_does_a_search_that_counts_as_long_from_its_start() {
     let tally = check(100..124, Mode::DiagramOfLongSearch, 1_000_000);
-    assert_ran(tally, &[Event::Needs, Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
+    assert_ran(tally, &[Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
 }
 
 #[test]
@@ -199,7 +198,11 @@ fn the_sweep_alone_settles_every_small_board() {
         let density = dice.share(0.2..=0.7);
         let board = dice.board(width, height, density).unwrap();
         let Ok(fewest) = breadth_first(&board) else { continue };
-        let Progress::Settled(route) = sweep_alone(&board) else { panic!("it gave up on\n{board}") };
+        let route = match sweep_alone(&board) {
+            Progress::Route(route) => Some(route),
+            Progress::DiedOut => None,
+            _ => panic!("it gave up on\n{board}"),
+        };
         assert_eq!(route.as_ref().map(|route| route.len() as u32), fewest, "{board}");
         assert!(route.is_none_or(|route| replay(&board, &route, ThrowLimit::MAX).verdict == Verdict::Wins));
         hopeless += usize::from(fewest.is_none());
@@ -208,10 +211,18 @@ fn the_sweep_alone_settles_every_small_board() {
 }
 
 #[test]
+fn a_route_that_the_sweep_cannot_recover_is_no_proof() {
+    // The only route breaks a block, and here the sweep is told that none is gone.
+    let board = Board::new(3, 2, "201030").unwrap();
+    let progress = Sweep::new(&board).settle_by_route(0, &mut Meter::new(&mut || false));
+    assert!(matches!(progress, Ok(Progress::GaveUp)));
+}
+
+#[test]
 fn on_larger_boards_the_sweep_and_the_memo_change_no_answer_of_the_search_without_them() {
-    let mut tally = [0; 8];
+    let mut tally = [0; 7];
     for board in (0..40).step_by(2).flat_map(|seed| climb(seed, 16..=20, Mode::AllHelpers, 300_000)) {
-        let fewest = decide(&board, Mode::Diagram, &mut [0; 8]).throws();
+        let fewest = decide(&board, Mode::Diagram, &mut [0; 7]).throws();
         assert_agrees(&board, ThrowLimit::MAX, &decide(&board, Mode::AllHelpers, &mut tally), fewest);
     }
     assert_ran(tally, &[Event::Repeat, Event::SweepGaveUp]);

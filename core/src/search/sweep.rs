@@ -34,9 +34,11 @@ type Positions = BTreeMap<(usize, usize), Vec<Gone>>;
 
 pub(super) enum Progress {
     Open,
-    /// A shortest route, however long, or the proof that there is none.
-    Settled(Option<Vec<Direction>>),
-    TooOpen,
+    /// A shortest route, however long.
+    Route(Vec<Direction>),
+    /// Every position has been visited, so there is no route.
+    DiedOut,
+    GaveUp,
 }
 
 pub(super) struct Sweep<'a> {
@@ -77,7 +79,7 @@ impl<'a> Sweep<'a> {
             std::mem::swap(&mut self.present, &mut self.next);
         }
         let Some(((row, column), mut positions)) = self.present.pop_first() else {
-            return Ok(Progress::Settled(None));
+            return Ok(Progress::DiedOut);
         };
         let stone = Square { row, column };
         self.kept -= positions.len();
@@ -92,14 +94,14 @@ impl<'a> Sweep<'a> {
             for Obstacle { square, stop } in obstacles(self.board, stone, direction) {
                 let Some(&any) = sliding.first() else { break };
                 if square == self.board.goal() {
-                    return self.route(self.board.start(), 0, any, meter).map(Progress::Settled);
+                    return self.settle_by_route(any, meter);
                 }
                 if stop == stone {
                     let bit = self.bit(square);
                     sliding.retain(|gone| gone & bit != 0);
                     continue;
                 }
-                let Some(bit) = self.bit_or_new(square) else { return Ok(Progress::TooOpen) };
+                let Some(bit) = self.bit_or_new(square) else { return Ok(Progress::GaveUp) };
                 let mut stopped =
                     sliding.extract_if(.., |gone| *gone & bit == 0).map(|gone| gone | bit).peekable();
                 if stopped.peek().is_some() {
@@ -111,7 +113,12 @@ impl<'a> Sweep<'a> {
             }
         }
         meter.spend(SQUARE_WORK + POSITION_WORK * (self.kept - kept_before))?;
-        Ok(if self.kept > MAX_POSITIONS { Progress::TooOpen } else { Progress::Open })
+        Ok(if self.kept > MAX_POSITIONS { Progress::GaveUp } else { Progress::Open })
+    }
+
+    /// The goal is in reach once these blocks are `gone`. Failing to recover that route proves nothing.
+    pub(super) fn settle_by_route(&self, gone: Gone, meter: &mut Meter) -> Result<Progress, Stopped> {
+        Ok(self.route(self.board.start(), 0, gone, meter)?.map_or(Progress::GaveUp, Progress::Route))
     }
 
     /// Finds a winning route from `stone` that breaks only blocks of `allowed`. The sweep keeps no

@@ -51,14 +51,9 @@ fn steps(board: &Board, route: &[Direction]) -> Vec<Step> {
 }
 
 /// Settles one depth with the diagram alone.
-fn by_diagram(
-    board: &Board,
-    layers: &Layers<u32, 12>,
-    depth: usize,
-    is_long: bool,
-) -> Option<Vec<Direction>> {
+fn by_diagram(board: &Board, layers: &Layers<u32, 12>, depth: usize) -> Option<Vec<Direction>> {
     let mut never = || false;
-    let meter = &mut if is_long { Meter::long(&mut never) } else { Meter::new(&mut never) };
+    let meter = &mut Meter::new(&mut never);
     let mut diagram = Diagram::default();
     let mut progress = diagram.fill(board, layers, depth, meter).unwrap();
     loop {
@@ -102,11 +97,11 @@ proptest! {
     }
 
     #[test]
-    fn the_diagram_alone_agrees_with_the_reference(board in boards(11), is_long: bool) {
+    fn the_diagram_alone_agrees_with_the_reference(board in boards(11)) {
         let (mut stops, mut open) = (Stack::new(), Stack::new());
         let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
         let route = (1..=14).find_map(|depth| match layers.deepen() {
-            Prospect::Possible => by_diagram(&board, &layers, depth, is_long),
+            Prospect::Possible => by_diagram(&board, &layers, depth),
             Prospect::NotYet | Prospect::Never => None,
         });
         prop_assert_eq!(route.as_ref().map(|route| route.len() as u32), reference::deepening(&board, limit(14)));

@@ -16,7 +16,7 @@ use super::Owner;
 use super::line::{Line, Waiting};
 
 /// How long a seat of each class may be kept, in processor time, and its size in MiB. A search can fill
-/// memory only so fast, and the first sizes are a quarter above the most that any known board takes.
+/// memory only so fast, and each size is above the most that any known board takes in that time.
 const CLASSES: [(Duration, usize); 5] = [
     (Duration::from_millis(16), 8),
     (Duration::from_millis(80), 20),

@@ -60,20 +60,21 @@ impl Level {
         let mut reduced = Self::with_capacity(self.edges());
         let mut by_hash = FxHashMap::with_capacity_and_hasher(self.nodes(), FxBuildHasher);
         let renumber = |node| {
-            let ((stone, edges), start) = (self.node(node), reduced.edges());
+            let (stone, edges) = self.node(node);
+            let start = reduced.edges();
             let alive = edges
                 .iter()
                 .map(|edge| (edge.last(), next_numbers[edge.node()]))
                 .filter(|&(_, node)| node != NONE);
             reduced.edges.extend(alive.map(|(last, node)| Edge::new(last, node)));
-            let (this, new) = ((stone, &reduced.edges[start..]), reduced.nodes() as u32);
-            if this.1.is_empty() {
+            let kept = &reduced.edges[start..];
+            if kept.is_empty() {
                 return NONE;
             }
-            let twin = *by_hash
-                .entry(FxBuildHasher.hash_one((stone, bytemuck::cast_slice::<_, u8>(this.1))))
-                .or_insert(new);
-            if twin != new && reduced.node(twin as usize) == this {
+            let new = reduced.nodes() as u32;
+            let hash = FxBuildHasher.hash_one((stone, bytemuck::cast_slice::<_, u8>(kept)));
+            let twin = *by_hash.entry(hash).or_insert(new);
+            if twin != new && reduced.node(twin as usize) == (stone, kept) {
                 reduced.edges.truncate(start);
                 return twin;
             }

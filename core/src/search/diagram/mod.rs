@@ -21,7 +21,7 @@ mod graph;
 mod suspects;
 
 use self::graph::{Edge, INDICES, Index, Level, NONE, Numbering, index_of, square};
-use self::suspects::{History, Needs, Suspects};
+use self::suspects::{History, Suspects};
 use super::meter::{Meter, Stopped};
 use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Generator};
@@ -31,9 +31,6 @@ const MAX_EDGES: [usize; 2] = [1 << 20, 6 << 20];
 
 /// Beyond this many nodes it is dropped too, which bounds what is kept for each during a split.
 const MAX_NODES: usize = Edge::NODES;
-
-/// Below this many edges, a split costs too little to be worth putting off.
-const LARGE: usize = 100_000;
 
 /// The paths that vote on the next block to split on.
 const SAMPLES: usize = 32;
@@ -51,8 +48,6 @@ pub(super) struct Diagram {
     levels: Vec<Level>,
     /// The blocks that paths were seen to misuse, the latest last.
     misused: Vec<Index>,
-    /// The number of edges before the last refinement.
-    edges_before: Option<usize>,
 }
 
 impl Diagram {
@@ -69,15 +64,19 @@ impl Diagram {
         meter: &mut Meter,
     ) -> Result<Progress, Stopped> {
         // Each resting square, with a bit for each direction in which the stone may have come.
-        let (mut stones, mut edges) = (vec![(board.start(), 0)], 0);
+        let mut stones = vec![(board.start(), 0)];
+        let mut edges = 0;
         for throw in 0..depth {
             let mut level = Level::default();
-            let (mut stops, mut arrivals) = (Numbering::new(INDICES), [0u8; INDICES]);
+            let mut stops = Numbering::new(INDICES);
+            let mut arrivals = [0u8; INDICES];
             for (stone, arrived) in stones {
                 for direction in Direction::ALL {
-                    let (mut at, this_way) = (stone, 1 << direction as u8);
+                    let this_way = 1 << direction as u8;
+                    let mut at = stone;
                     while let Some(next) = board.neighbour(at, direction) {
-                        let (stop, last) = (usize::from(index_of(at)), index_of(next));
+                        let stop = usize::from(index_of(at));
+                        let last = index_of(next);
                         if throw + 1 == depth {
                             if next == board.goal() {
                                 level.push(Edge::new(last, 0));
@@ -151,67 +150,23 @@ impl Diagram {
         route
     }
 
-    /// Makes every path true to the last misused block, and drops the throws that the [`Suspects`]
-    /// rule out. While that alone keeps shrinking a large diagram, a long search puts off the split.
+    /// Makes every path true to the last misused block, and drops the throws that the [`Suspects`] rule out.
     fn split(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
         let suspects = Suspects::new(&self.misused);
-        let mut needs = if meter.is_long() { self.needs(&suspects, meter)? } else { Vec::new() };
-        let size = self.levels.iter().map(Level::edges).sum();
-        let is_shrinking = self.edges_before.replace(size).is_none_or(|before| size < before / 8 * 7);
-        let splits = !(meter.is_long() && size > LARGE && is_shrinking);
-
-        // A new node is an old one and the block's state: `2 * node + gone`.
-        let (mut nodes, mut histories, mut edges, mut all_nodes) = (vec![0], vec![History::default()], 0, 0);
-        for index in 0..self.levels.len() {
-            let (old, next_level, next_needs) =
-                (&self.levels[index], self.levels.get(index + 1), needs.pop());
-            let mut next_nodes = Numbering::new(2 * next_level.map_or(1, Level::nodes));
-            let mut next_histories: Vec<History> = Vec::new();
-            let (mut level, splits) = (Level::with_capacity(old.edges()), splits && next_level.is_some());
-            for (node, history) in nodes.into_iter().zip(histories) {
-                let (stone, old_edges) = old.node(node / 2);
-                for &edge in old_edges {
-                    let Some(history) = suspects.after(history, edge.thrown_from(stone)) else { continue };
-                    if next_needs.as_ref().is_some_and(|needs| !history.meets(needs[edge.node()])) {
-                        continue;
-                    }
-                    let node =
-                        next_nodes.number(2 * edge.node() + usize::from(splits & history.latest_is_gone()));
-                    match next_histories.get_mut(node as usize) {
-                        Some(others) => others.join(history),
-                        None => next_histories.push(history),
-                    }
-                    level.push(Edge::new(edge.last(), node));
-                }
-                level.end_node(stone);
-            }
-            (edges, all_nodes) = (edges + level.edges(), all_nodes + next_histories.len());
-            if edges > max_edges(meter) || all_nodes > MAX_NODES {
+        let mut halves = vec![Half::default()];
+        let mut edges = 0;
+        let mut nodes = 0;
+        for throw in 0..self.levels.len() {
+            let next_nodes = self.levels.get(throw + 1).map(Level::nodes);
+            halves = split_level(&mut self.levels[throw], &halves, next_nodes, &suspects);
+            edges += self.levels[throw].edges();
+            nodes += halves.len();
+            if edges > max_edges(meter) || nodes > MAX_NODES {
                 return Ok(Progress::TooLarge);
             }
-            meter.spend(level.edges())?;
-            (self.levels[index], nodes, histories) = (level.shrink(), next_nodes.keys, next_histories);
+            meter.spend(self.levels[throw].edges())?;
         }
         self.reduce(meter)
-    }
-
-    /// The needs of the nodes after each throw, from the last throw back.
-    fn needs(&self, suspects: &Suspects, meter: &mut Meter) -> Result<Vec<Vec<Needs>>, Stopped> {
-        #[cfg(test)]
-        super::oracle::note(super::oracle::Event::Needs);
-        let mut needs = vec![vec![Needs::default()]];
-        for level in self.levels[1..].iter().rev() {
-            let after = &needs[needs.len() - 1];
-            let of_node = |node| {
-                let (stone, edges) = level.node(node);
-                let of_edges =
-                    edges.iter().map(|edge| suspects.before(edge.thrown_from(stone), after[edge.node()]));
-                of_edges.fold(Needs::IMPOSSIBLE, Needs::or)
-            };
-            needs.push((0..level.nodes()).map(of_node).collect());
-            meter.spend(level.edges() / 2)?;
-        }
-        Ok(needs)
     }
 
     /// Drops dead ends, and joins nodes with the same future, which forgets blocks left behind.
@@ -223,6 +178,42 @@ impl Diagram {
         }
         Ok(if numbers == [NONE] { Progress::Settled(None) } else { Progress::Open })
     }
+}
+
+/// The paths to an old node on which the block stands, or those on which it is gone.
+#[derive(Clone, Copy, Default)]
+struct Half {
+    old_node: usize,
+    history: History,
+}
+
+/// Makes a node of each of the `halves`, and gives the halves of the next level that their throws lead to.
+/// The last level has no `next_nodes`, and its throws all end at one node.
+fn split_level(
+    level: &mut Level,
+    halves: &[Half],
+    next_nodes: Option<usize>,
+    suspects: &Suspects,
+) -> Vec<Half> {
+    let mut new_level = Level::with_capacity(level.edges());
+    let mut numbering = Numbering::new(2 * next_nodes.unwrap_or(1));
+    let mut next_halves: Vec<Half> = Vec::new();
+    for half in halves {
+        let (stone, edges) = level.node(half.old_node);
+        for &edge in edges {
+            let Some(history) = suspects.after(half.history, edge.thrown_from(stone)) else { continue };
+            let is_gone = next_nodes.is_some() & history.latest_is_gone();
+            let number = numbering.number(2 * edge.node() + usize::from(is_gone));
+            match next_halves.get_mut(number as usize) {
+                Some(known) => known.history.join(history),
+                None => next_halves.push(Half { old_node: edge.node(), history }),
+            }
+            new_level.push(Edge::new(edge.last(), number));
+        }
+        new_level.end_node(stone);
+    }
+    *level = new_level.shrink();
+    next_halves
 }
 
 fn max_edges(meter: &Meter) -> usize {

@@ -1,8 +1,8 @@
-//! The blocks that were lately misused, and what the paths through a node do to them.
+//! The blocks that were lately misused, and what the paths to a node have done to them.
 //!
 //! A split makes every path true to one block. These rules use up to 64 without splitting, by
-//! keeping only what holds on *all* paths to a node, or on all paths from it. A real route is one of
-//! those paths, so what holds on all of them holds on it, and none of its throws is dropped.
+//! keeping only what holds on *all* paths to a node. A real route is one of those paths, so what holds
+//! on all of them holds on it, and none of its throws is dropped.
 
 use super::graph::{INDICES, Index, ROW, Throw};
 
@@ -24,27 +24,6 @@ impl History {
     pub(super) fn join(&mut self, other: Self) {
         self.perhaps_gone |= other.perhaps_gone;
         self.surely_gone &= other.surely_gone;
-    }
-
-    /// Whether any of these paths can go on to the goal.
-    pub(super) fn meets(self, needs: Needs) -> bool {
-        needs.gone & !self.perhaps_gone | needs.standing & self.surely_gone == 0
-    }
-}
-
-/// The suspects that every path from a node to the goal must find gone, and must find standing.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Needs {
-    gone: Set,
-    standing: Set,
-}
-
-impl Needs {
-    /// Those of a node with no path.
-    pub(super) const IMPOSSIBLE: Self = Self { gone: Set::MAX, standing: Set::MAX };
-
-    pub(super) fn or(self, other: Self) -> Self {
-        Self { gone: self.gone & other.gone, standing: self.standing & other.standing }
     }
 }
 
@@ -86,27 +65,13 @@ impl Suspects {
         })
     }
 
-    /// The needs before `throw`, from those after it.
-    ///
-    /// ```text
-    /// . . . . . .     Every way to the goal crosses `a`, and there is no time left to break it.
-    /// # # a # # #     So each of these squares needs it gone, and a path that has idled up here
-    /// # # G # # #     is dropped, although it shares the squares with one that has broken `a`.
-    /// ```
-    #[inline]
-    pub(super) fn before(&self, throw: Throw, needs: Needs) -> Needs {
-        let (crossed, hit) = self.met_by(throw);
-        match needs.standing & (crossed | hit) {
-            0 => Needs { gone: needs.gone & !hit | crossed, standing: needs.standing | hit },
-            _ => Needs::IMPOSSIBLE,
-        }
-    }
-
     /// The suspects that a throw crosses, and the one that it hits.
     #[inline]
     fn met_by(&self, throw: Throw) -> (Set, Set) {
-        let (from, last) = (usize::from(throw.from) % INDICES, usize::from(throw.last) % INDICES);
-        let (axis, hit) = (usize::from(throw.is_vertical()), self.on[last]);
+        let from = usize::from(throw.from) % INDICES;
+        let last = usize::from(throw.last) % INDICES;
+        let axis = usize::from(throw.is_vertical());
+        let hit = self.on[last];
         ((self.up_to[from][axis] ^ self.up_to[last][axis]) & !hit, hit)
     }
 }
