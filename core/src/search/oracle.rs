@@ -166,8 +166,7 @@ fn so_does_a_search_with_the_diagram_alone() {
 
 #[test]
 fn so_does_a_search_that_counts_as_long_from_its_start() {
-    let tally = check(100..124, Mode::DiagramOfLongSearch, 1_000_000);
-    assert_ran(tally, &[Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
+    assert_ran(check(100..124, Mode::DiagramOfLongSearch, 1_000_000), &[Event::DiagramRefutedDepth]);
 }
 
 #[test]
@@ -226,4 +225,22 @@ fn on_larger_boards_the_sweep_and_the_memo_change_no_answer_of_the_search_withou
         assert_agrees(&board, ThrowLimit::MAX, &decide(&board, Mode::AllHelpers, &mut tally), fewest);
     }
     assert_ran(tally, &[Event::Repeat, Event::SweepGaveUp]);
+}
+
+#[test]
+fn on_larger_boards_the_diagram_finds_routes_as_short_as_the_search_without_it() {
+    let mode = Mode::DiagramOfLongSearch;
+    let boards: Vec<_> = (0..24).step_by(2).flat_map(|seed| climb(seed, 11..=14, mode, 1_000_000)).collect();
+    let mut tally = [0; 7];
+    let solutions: Vec<_> = boards.iter().map(|board| decide(board, mode, &mut tally)).collect();
+    assert_ran(tally, &[Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
+    MAX_EDGES.set(Some(0));
+    for (board, solution) in boards.iter().zip(&solutions) {
+        assert_agrees(
+            board,
+            ThrowLimit::MAX,
+            solution,
+            decide(board, Mode::AllHelpers, &mut [0; 7]).throws(),
+        );
+    }
 }
