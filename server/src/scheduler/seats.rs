@@ -136,10 +136,24 @@ impl<Search> Seats<Search> {
         if self.seated.iter().filter(|search| search.is_running).count() == self.cores {
             return None;
         }
-        let call = self.first_with_fewest(self.waiting_for_core.calls(), |search| search.is_running)?;
-        let (_, id) = self.waiting_for_core.take(call, |_, _| true)?;
+        let calls = self.waiting_for_core.calls();
+        let first = self.first_with_fewest(calls, |search| search.is_running)?;
+        // A caller spends its turn on a seat that another waits for, so that its many calls cannot draw out the wait.
+        let caller = calls[first].owner.caller;
+        let urgent =
+            calls.iter().position(|call| call.owner.caller == caller && self.is_awaited(call.work[0]));
+        let (_, id) = self.waiting_for_core.take(urgent.unwrap_or(first), |_, _| true)?;
         self.seated.iter_mut().find(|search| search.id == id)?.is_running = true;
         Some(id)
+    }
+
+    /// Whether a caller that has no seat is waiting for the short seat of this search.
+    fn is_awaited(&self, id: SearchId) -> bool {
+        let search = self.seated.iter().find(|search| search.id == id && search.class != LAST_CLASS);
+        let has_no_seat = |owner: Owner| self.seated.iter().all(|other| other.owner.caller != owner.caller);
+        search.is_some_and(|search| {
+            self.waiting.calls().iter().any(|call| call.work[0].0 == search.class && has_no_seat(call.owner))
+        })
     }
 
     pub(super) fn is_running(&self, id: SearchId) -> bool {

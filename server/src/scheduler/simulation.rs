@@ -136,6 +136,19 @@ fn no_call_takes_more_than_50_times_its_work_times_the_callers_and_its_callers_c
 }
 
 #[test]
+fn the_many_calls_of_one_caller_hold_up_another_for_two_turns_of_each_short_seat() {
+    for seed in 0..10 {
+        let dice = &mut Generator::new(seed);
+        let mut workers = vec![Worker::new(Caller::Named(0), 0, 1, MAX_WORK); dice.number(10..=200)];
+        workers
+            .push(Worker { pause: 40, ..Worker::new(Caller::Named(1), 0, 1, dice.number(30..=130) as u64) });
+        simulate(2, Budget::default_total(2), &mut workers, |worker, age| {
+            assert!(worker.caller == Caller::Named(0) || age <= worker.work + 400, "seed {seed}: {age}");
+        });
+    }
+}
+
+#[test]
 fn a_crowd_that_overfills_the_server_all_finishes_and_little_work_is_thrown_away() {
     for seed in 0..30 {
         let dice = &mut Generator::new(seed);
