@@ -125,8 +125,9 @@ pub struct Board {
     cells: Vec<u8>,
     width: u16,
     height: u16,
-    start: u16,
-    goal: u16,
+    /// These are a row and a column each.
+    start: [u8; 2],
+    goal: [u8; 2],
 }
 
 impl Board {
@@ -146,8 +147,8 @@ impl Board {
             }
         }
         let (start, goal) = find_start_and_goal(&cells).ok_or_else(|| fault(&cells, width))?;
-        let [width, height, start, goal] = [width, height, start, goal].map(|small| small as u16);
-        Ok(Self { cells, width, height, start, goal })
+        let [start, goal] = [start, goal].map(|index| [(index / width) as u8, (index % width) as u8]);
+        Ok(Self { cells, width: width as u16, height: height as u16, start, goal })
     }
 
     pub(crate) fn check_size(width: usize, height: usize) -> Result<(), BoardError> {
@@ -181,12 +182,12 @@ impl Board {
 
     /// Where the stone stands before the first throw.
     pub fn start(&self) -> Square {
-        square_at(self.start.into(), self.width())
+        Square { row: self.start[0].into(), column: self.start[1].into() }
     }
 
     /// Where the stone must get to.
     pub fn goal(&self) -> Square {
-        square_at(self.goal.into(), self.width())
+        Square { row: self.goal[0].into(), column: self.goal[1].into() }
     }
 
     /// Whether a block stands on `square` before the first throw.

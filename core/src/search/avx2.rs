@@ -89,12 +89,12 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
     #[inline(always)]
     fn from_fn(row_in_lane: impl Fn(usize) -> u64) -> Self {
         Self(match BITS {
-            16 => bytemuck::cast::<[u16; 16], _>(std::array::from_fn(|lane| row_in_lane(lane) as u16)),
-            21 => bytemuck::cast::<[u64; 4], _>(std::array::from_fn(|word| {
+            16 => bytemuck::cast::<[u16; 16], _>(array(|lane| row_in_lane(lane) as u16)),
+            21 => bytemuck::cast::<[u64; 4], _>(array(|word| {
                 row_in_lane(word) | row_in_lane(word + 4) << 21 | row_in_lane(word + 8) << 42
             })),
-            32 => bytemuck::cast::<[u32; 8], _>(std::array::from_fn(|lane| row_in_lane(lane) as u32)),
-            _ => bytemuck::cast::<[u64; 4], _>(std::array::from_fn(row_in_lane)),
+            32 => bytemuck::cast::<[u32; 8], _>(array(|lane| row_in_lane(lane) as u32)),
+            _ => bytemuck::cast::<[u64; 4], _>(array(row_in_lane)),
         })
     }
 
@@ -196,4 +196,14 @@ impl<const BITS: usize> Vector for Avx2<BITS> {
             }
         })
     }
+}
+
+/// Unlike `std::array::from_fn`, this is always inlined, and so compiled with AVX2.
+#[inline(always)]
+fn array<T: Copy + Default, const N: usize>(element: impl Fn(usize) -> T) -> [T; N] {
+    let mut array = [T::default(); N];
+    for (index, slot) in array.iter_mut().enumerate() {
+        *slot = element(index);
+    }
+    array
 }
