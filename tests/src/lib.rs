@@ -13,6 +13,7 @@ pub mod relay;
 use std::time::{Duration, Instant};
 
 use curling_core::{Board, Generator, ThrowLimit, reference};
+use futures_util::FutureExt;
 
 /// How long anything may take before a test fails rather than hangs. It measures nothing.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -42,8 +43,11 @@ pub async fn patiently<T>(future: impl Future<Output = T>) -> T {
 /// Moves the clock of this test's runtime, and so of the servers and clients on it.
 pub async fn skip(time: Duration) {
     tokio::time::pause();
-    tokio::time::advance(time).await;
+    // The first poll moves the clock. Nothing is awaited while it is paused, or a `select!` that
+    // dropped this future would leave it so.
+    tokio::time::advance(time).now_or_never();
     tokio::time::resume();
+    tokio::task::yield_now().await;
 }
 
 pub fn random_boards(seed: u64, count: usize, side: usize) -> Vec<Board> {
