@@ -147,7 +147,10 @@ impl Board {
             }
         }
         let (start, goal) = find_start_and_goal(&cells).ok_or_else(|| fault(&cells, width))?;
-        let [start, goal] = [start, goal].map(|index| [(index / width) as u8, (index % width) as u8]);
+        let [start, goal] = [start, goal].map(|index| {
+            let Square { row, column } = square_at(index, width);
+            [row as u8, column as u8]
+        });
         Ok(Self { cells, width: width as u16, height: height as u16, start, goal })
     }
 
