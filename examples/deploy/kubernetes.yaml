@@ -17,7 +17,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: curling
-          image: curling:0.4.0
+          image: curling:0.5.0
           args: [--threads=2, --max-memory=512MiB, --metrics-listen=:9090]
           ports:
             - {name: grpc, containerPort: 50051}

@@ -1,9 +1,11 @@
-"""What release 0.3.0 offered. Add to this file, but change nothing in it: a program written against
-that release must still run, and do the same."""
+"""What releases 0.3.0 and 0.4.0 offered. Add to this file, but change nothing in it: a program written
+against either release must still run, and do the same."""
 
 import dataclasses
 import inspect
 import pickle
+import subprocess
+import sys
 import typing
 from pathlib import Path
 
@@ -110,3 +112,55 @@ def test_the_errors():
     bad = pickle.loads(pickle.dumps(curling.BoardError(cause="why", index=3)))
     undecided = pickle.loads(pickle.dumps(curling.UndecidedError(index=3, lower_bound=7)))
     assert (bad.cause, bad.index, undecided.index, undecided.lower_bound) == ("why", 3, 3, 7)
+
+
+# Release 0.4.0 added the rest.
+
+LONG_LEVEL = {"width": 13, "height": 1, "cells": "2011111111113", "throws": 11}
+
+
+def test_a_mapping_and_anything_with_an_array_are_boards():
+    class Grid:
+        def __array__(self, dtype=None, copy=None):
+            return np.array(ROWS)
+
+    for board in ({"width": 3, "height": 2, "cells": "201030"}, Grid()):
+        assert curling.solve(board).board == BOARD
+    assert np.array(BOARD).tolist() == ROWS
+
+
+def test_a_level_raises_the_default_limit():
+    level = curling.solve(LONG_LEVEL).board
+    assert (level.throws, BOARD.throws) == (11, None)
+    assert curling.solve(level).throws == curling.hint(level).solution.throws == 11
+    assert [found.throws for found in curling.solve_many([level])] == [11]
+    assert curling.fewest_throws([level]).tolist() == [11]
+    assert curling.check_route(level, ["R"] * 11).verdict == "wins"
+    assert curling.solve(level, max_throws=None).throws == 11
+    assert curling.solve(level, max_throws=10).throws is None
+
+
+def test_a_level_that_the_release_pickled():
+    stored = b"\x80\x02ccurling._boards\nlevel_board\n(K\x0dK\x01X\x0d\x00\x00\x002011111111113K\x0btR."
+    assert curling.solve(pickle.loads(stored)).throws == 11
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_every_call_takes_a_timeout(is_remote, start_server, hard_board):
+    client = curling.Client(f"{start_server()[1]},{start_server()[1]}" if is_remote else None)
+    assert client.solve(ROWS, timeout=60).throws == 2
+    assert next(client.solve_many([ROWS], timeout=60)).throws == 2
+    assert client.fewest_throws([ROWS], timeout=60).tolist() == [2]
+    assert client.check_route(ROWS, ["R", "D"], timeout=60).verdict == "wins"
+    assert client.hint(ROWS, ["R"], timeout=60).solution.route == "D"
+    assert client.generate(timeout=60).solution.throws == 8
+    with pytest.raises(curling.TimedOutError):
+        client.solve(hard_board, max_throws=64, timeout=0.05)
+    assert "TimedOutError" in curling.__all__
+    assert issubclass(curling.TimedOutError, curling.Error)
+    assert issubclass(curling.TimedOutError, TimeoutError)
+
+
+def test_the_module_runs_as_the_command():
+    words = [sys.executable, "-m", "curling", "solve"]
+    assert subprocess.run(words, input="3 2 201030", capture_output=True, text=True, check=True).stdout == "2\n"

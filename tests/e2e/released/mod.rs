@@ -1,7 +1,8 @@
-//! What releases 0.1.0 to 0.3.0 offered. Add to these tests, but change nothing in them: a program
+//! What releases 0.1.0 to 0.4.0 offered. Add to these tests, but change nothing in them: a program
 //! written against any of those releases must still compile, and do the same.
 
 mod since_0_3_0;
+mod since_0_4_0;
 
 use std::collections::HashSet;
 use std::fmt::{Debug, Display};
