@@ -7,7 +7,8 @@
 //! same level on any machine.
 
 use super::{Level, LevelError, LevelSpec, TOLERANCE, draft::Draft, taste};
-use crate::{Board, Generator, Solution, ThrowLimit, replay, search::tally, solve_until};
+use crate::search::{solve_for_design, tally};
+use crate::{Board, Generator, Solution, ThrowLimit, replay};
 
 /// What a throw adds to a draft's score.
 const THROW_POINTS: f64 = 7.0;
@@ -118,7 +119,7 @@ fn examine(
 ) -> Option<Examined> {
     let mut polls = 0..MAX_POLLS;
     let stop = &mut || polls.next().is_none();
-    let mut solution = solve_until(&board, limit, stop);
+    let mut solution = solve_for_design(&board, limit, stop);
     let route = solution.route()?;
     let throws = ThrowLimit::new(route.len() as u32).ok()?;
     let mut score = THROW_POINTS * route.len() as f64;

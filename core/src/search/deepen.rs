@@ -3,8 +3,8 @@
 
 use super::Task;
 use super::blocks::Blocks;
-use super::helpers::{Finding, Helpers};
-use super::layers::{Layers, Prospect, Stack};
+use super::helpers::{Finding, Helpers, Purpose};
+use super::layers::{Layers, Prospect, Stack, layer_work};
 use super::meter::{Meter, Stopped};
 use super::vector::Vector;
 use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
@@ -12,12 +12,14 @@ use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
 /// The work for each square and throw that a depth may take before the helpers join in.
 const HEAD_START: u64 = 8;
 
+/// Tracking joins in after this much work. Most boards are decided for less than it takes to set it up.
+const TRACKING_STARTS_AFTER: u64 = 500;
+
 /// Finds a shortest route within the limit.
 pub(super) struct Solve<'a, 'stop> {
     pub(super) board: &'a Board,
     pub(super) limit: ThrowLimit,
-    /// Whether the sweep and the memo may join in, as well as the diagram.
-    pub(super) all_helpers: bool,
+    pub(super) purpose: Purpose,
     pub(super) meter: &'a mut Meter<'stop>,
 }
 
@@ -30,7 +32,7 @@ impl Task for Solve<'_, '_> {
             self.meter,
             #[inline(always)]
             |search| {
-                search.all_helpers = self.all_helpers;
+                search.purpose = self.purpose;
                 Solution::new(search.deepen(self.limit.get()), search.nodes)
             },
         )
@@ -67,8 +69,8 @@ pub(super) struct Search<'a, 'stop, V, const N: usize> {
     pub(super) meter: &'a mut Meter<'stop>,
     pub(super) nodes: u64,
     depth: usize,
-    all_helpers: bool,
-    helpers: Option<Box<Helpers<'a>>>,
+    purpose: Purpose,
+    helpers: Option<Box<Helpers<'a, V, N>>>,
     /// The meter's reading at which the helpers have their next turn.
     helpers_due: u64,
 }
@@ -91,11 +93,11 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     layers: Layers::new(board, &blocks, &mut stops, &mut open),
                     blocks: &mut blocks,
                     broken: &mut broken,
-                    layer_work: board.height().div_ceil(8) * board.width().div_ceil(32) * 2,
+                    layer_work: layer_work(board),
                     meter,
                     nodes: 0,
                     depth: 0,
-                    all_helpers: false,
+                    purpose: Purpose::Answer,
                     helpers: None,
                     helpers_due: u64::MAX,
                 })
@@ -111,6 +113,11 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                 Prospect::Possible => {}
                 Prospect::NotYet => continue,
                 Prospect::Never => return no_route(true),
+            }
+            match self.is_proven_dead(depth) {
+                Ok(false) => {}
+                Ok(true) => return no_route(true),
+                Err(Stopped) => return Outcome::Undecided { lower_bound: depth },
             }
             self.depth = depth as usize;
             if let Some(helpers) = &mut self.helpers {
@@ -139,9 +146,24 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
         no_route(self.no_limit_would_help(limit))
     }
 
+    /// Gives tracking its turn before a depth is searched. It stays out of the first ten depths, which
+    /// are so quick that a proof would save nothing.
+    #[inline(always)]
+    fn is_proven_dead(&mut self, depth: u32) -> Result<bool, Stopped> {
+        if depth <= ThrowLimit::default().get()
+            || self.purpose != Purpose::Answer
+            || self.meter.spent() <= TRACKING_STARTS_AFTER
+        {
+            return Ok(false);
+        }
+        let helpers =
+            self.helpers.get_or_insert_with(|| Helpers::new(self.board, &self.layers, self.purpose));
+        helpers.track(self.meter)
+    }
+
     /// For a board with no route within `limit`. Every throw but the last breaks a block, so a board
     /// with fewer blocks has no longer route either. A caller who has tried the highest limit can
-    /// only want to know whether any would do, so then the sweep gets a last try.
+    /// only want to know whether any would do, so then the helpers get a last try.
     #[inline(always)]
     fn no_limit_would_help(&mut self, limit: u32) -> bool {
         let blocks: u32 = (0..self.board.height()).map(|row| self.blocks.row(row).count_ones()).sum();
@@ -149,7 +171,7 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
             || limit == ThrowLimit::MAX.get()
                 && self
                     .helpers
-                    .get_or_insert_with(|| Helpers::new(self.board, self.all_helpers))
+                    .get_or_insert_with(|| Helpers::new(self.board, &self.layers, self.purpose))
                     .prove_at_last(self.meter)
     }
 
@@ -197,7 +219,8 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
     #[cold]
     #[inline(never)]
     fn let_helpers_work(&mut self) -> Result<(), Exit> {
-        let helpers = self.helpers.get_or_insert_with(|| Helpers::new(self.board, self.all_helpers));
+        let helpers =
+            self.helpers.get_or_insert_with(|| Helpers::new(self.board, &self.layers, self.purpose));
         match helpers.take_turn(&self.layers, self.depth, self.meter)? {
             Finding::Nothing { due } => self.helpers_due = due,
             Finding::Depth(route) => return Err(Exit::DepthSettled(route)),

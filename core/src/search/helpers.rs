@@ -1,6 +1,7 @@
-//! What joins in when a depth takes long: the diagram, the sweep, and a memo of positions.
+//! What joins in on a hard board: tracking, the diagram, the sweep, and a memo of positions.
 //!
-//! The first two take turns with the depth-first search, and whichever suits the board ends the work.
+//! The first three take turns with the depth-first search, and whichever suits the board ends the work.
+//! Tracking has its turns between two depths. The others join in once a depth takes long.
 
 use super::diagram::{self, Diagram};
 use super::memo::{LOOKUP_WORK, Memo, Position};
@@ -8,8 +9,12 @@ use super::meter::{Meter, Stopped};
 #[cfg(test)]
 use super::oracle::{Event, note};
 use super::sweep::{self, Sweep};
+use super::tracking::{self, Tracking};
 use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Square};
+
+/// The rest of the search gets this many times the work of tracking, which is wasted on a board with a route.
+const TRACKING_LEAD: u64 = 4;
 
 /// At first the rest of the search gets this many times the work of the sweep, which is of no use on
 /// most boards. Later the sweep has the same lead: by then it soon either gives up or ends the work.
@@ -24,8 +29,21 @@ const DIAGRAM_LEAD: u64 = 2;
 /// The work between the sweep's turns, once the diagram has been dropped.
 const TURN: u64 = 1 << 18;
 
-/// The least work for a last try at a proof.
-const QUICK_PROOF: u64 = 1 << 16;
+/// The least work for tracking's last try at a proof, and for the sweep's.
+const LAST_TRACKING: u64 = 1 << 12;
+const LAST_SWEEP: u64 = 1 << 16;
+
+/// What a search is for, which decides the helpers that may join in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// A caller's answer, with every helper.
+    Answer,
+    /// A draft of a level, without tracking. A draft that has no route within the limit is thrown away,
+    /// dead or not, so the proof would only use up the little work that each draft gets.
+    Design,
+    /// `curling gen`, with the diagram alone.
+    Gen,
+}
 
 pub(super) enum Finding {
     /// The search may go on until the meter reads this.
@@ -36,31 +54,51 @@ pub(super) enum Finding {
     Board(Option<Vec<Direction>>),
 }
 
-pub(super) struct Helpers<'a> {
+pub(super) struct Helpers<'a, V, const N: usize> {
     board: &'a Board,
+    purpose: Purpose,
+    /// `None` if it is switched off, or has given up.
+    tracking: Option<Tracking<'a, V, N>>,
+    tracking_work: u64,
     /// `None` while it is dropped.
     diagram: Option<Diagram>,
     /// `None` if it is switched off, or has given up.
     sweep: Option<Sweep<'a>>,
     sweep_work: u64,
-    /// The positions that the search has entered at this depth. `None` if it is switched off.
+    /// The positions that the search has entered at this depth. `None` until a depth takes long.
     visited: Option<Memo<()>>,
 }
 
-impl<'a> Helpers<'a> {
-    pub(super) fn new(board: &'a Board, all_helpers: bool) -> Box<Self> {
+impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
+    #[cold]
+    #[inline(never)]
+    pub(super) fn new(board: &'a Board, layers: &Layers<V, N>, purpose: Purpose) -> Box<Self> {
+        let tracking = (purpose == Purpose::Answer).then(|| {
+            V::enabled(
+                #[inline(always)]
+                || {
+                    let (ice, blocks) = layers.ice_and_blocks();
+                    Tracking::new(board, ice, blocks)
+                },
+            )
+        });
         Box::new(Self {
             board,
+            purpose,
+            tracking,
+            tracking_work: 0,
             diagram: Some(Diagram::default()),
-            sweep: all_helpers.then(|| Sweep::new(board)),
+            sweep: (purpose != Purpose::Gen).then(|| Sweep::new(board)),
             sweep_work: 0,
-            visited: all_helpers.then(Memo::default),
+            visited: None,
         })
     }
 
     pub(super) fn start_depth(&mut self) {
         self.diagram = Some(Diagram::default());
-        self.visited.iter_mut().for_each(|visited| *visited = Memo::default());
+        if let Some(visited) = &mut self.visited {
+            *visited = Memo::default();
+        }
     }
 
     /// Whether the search has been here before at this depth. It then found no route from here, or it
@@ -81,13 +119,16 @@ impl<'a> Helpers<'a> {
         Ok(is_repeat)
     }
 
-    pub(super) fn take_turn<V: Vector, const N: usize>(
+    pub(super) fn take_turn(
         &mut self,
         layers: &Layers<V, N>,
         depth: usize,
         meter: &mut Meter,
     ) -> Result<Finding, Stopped> {
-        let others = meter.spent() - self.sweep_work;
+        if self.purpose != Purpose::Gen {
+            self.visited.get_or_insert_default();
+        }
+        let others = meter.spent() - self.sweep_work - self.tracking_work;
         let share = others / SWEEP_LEAD + others.saturating_sub(SWEEP_LEADS_AFTER) * SWEEP_LEAD;
         if let Some(finding) = self.sweep_until(share, meter)? {
             return Ok(finding);
@@ -115,11 +156,48 @@ impl<'a> Helpers<'a> {
         })
     }
 
-    /// A last try at a proof, for a search that has found no route. It costs at most about as much again.
+    /// Gives tracking its share of the work so far, and says whether it proved the board dead.
+    pub(super) fn track(&mut self, meter: &mut Meter) -> Result<bool, Stopped> {
+        self.track_until((meter.spent() - self.tracking_work) / TRACKING_LEAD, meter)
+    }
+
+    /// A last try at a proof, for a search that has found no route. Each of the two helpers may bring
+    /// its work up to that of the whole search. The answer stands even if the caller stops this.
     pub(super) fn prove_at_last(&mut self, meter: &mut Meter) -> bool {
         self.diagram = None;
-        // The answer stands even if the caller stops this.
-        matches!(self.sweep_until(meter.spent().max(QUICK_PROOF), meter), Ok(Some(Finding::Board(None))))
+        let spent = meter.spent();
+        match self.track_until(spent.max(LAST_TRACKING), meter) {
+            Ok(true) => true,
+            Ok(false) => {
+                matches!(self.sweep_until(spent.max(LAST_SWEEP), meter), Ok(Some(Finding::Board(None))))
+            }
+            Err(Stopped) => false,
+        }
+    }
+
+    /// Lets tracking go on until it has had this much `work` in all.
+    #[inline(never)]
+    fn track_until(&mut self, work: u64, meter: &mut Meter) -> Result<bool, Stopped> {
+        while self.tracking_work < work
+            && let Some(tracking) = &mut self.tracking
+        {
+            let before = meter.spent();
+            let progress = V::enabled(
+                #[inline(always)]
+                || tracking.advance(meter),
+            );
+            match progress? {
+                tracking::Progress::Open => {}
+                tracking::Progress::GaveUp => self.tracking = None,
+                tracking::Progress::Dead => {
+                    #[cfg(test)]
+                    note(Event::TrackingProvedDead);
+                    return Ok(true);
+                }
+            }
+            self.tracking_work += meter.spent() - before;
+        }
+        Ok(false)
     }
 
     /// Lets the sweep go on until it has had this much `work` in all.

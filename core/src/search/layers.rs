@@ -40,7 +40,7 @@ macro_rules! each_direction {
 pub(super) use each_direction;
 
 /// A set of squares for each direction of a throw.
-type PerDirection<V, const N: usize> = [Squares<V, N>; 4];
+pub(super) type PerDirection<V, const N: usize> = [Squares<V, N>; 4];
 
 /// What a throw may cross: as it moves in a column, and in a row.
 type Open<V, const N: usize> = [Squares<V, N>; 2];
@@ -74,6 +74,12 @@ pub(super) struct Layers<'a, V, const N: usize> {
     stops: &'a mut Stack<PerDirection<V, N>>,
     /// A stack: that pass's open squares for each throw, then those of the narrowing under way.
     open: &'a mut Stack<Open<V, N>>,
+}
+
+/// The work of one throw from a whole set of squares, in the meter's units.
+#[inline(always)]
+pub(super) fn layer_work(board: &Board) -> usize {
+    board.height().div_ceil(8) * board.width().div_ceil(32) * 2
 }
 
 impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
@@ -207,6 +213,12 @@ impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
         self.open[throw][axis(direction)].contains(square)
     }
 
+    /// The squares of the untouched board that have no block, and those that have one.
+    #[inline(always)]
+    pub(super) fn ice_and_blocks(&self) -> (Squares<V, N>, Squares<V, N>) {
+        (self.area ^ self.from_start.blocks, self.from_start.blocks)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.stops.len()
     }
@@ -263,6 +275,6 @@ impl<V: Vector, const N: usize> Forward<V, N> {
 }
 
 #[inline(always)]
-fn union<V: Vector, const N: usize>(sets: &PerDirection<V, N>) -> Squares<V, N> {
+pub(super) fn union<V: Vector, const N: usize>(sets: &PerDirection<V, N>) -> Squares<V, N> {
     sets[0] | sets[1] | sets[2] | sets[3]
 }

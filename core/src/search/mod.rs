@@ -20,9 +20,11 @@ mod sweep;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod tracking;
 mod vector;
 
 use self::deepen::Solve;
+use self::helpers::Purpose;
 use self::tally::{AddUp, Tally};
 use self::{meter::Meter, vector::Vector};
 use crate::{Board, Solution, ThrowLimit};
@@ -47,7 +49,12 @@ pub fn solve(board: &Board, limit: ThrowLimit) -> Solution {
 /// `stop` is asked after each fixed amount of work, some tens of microseconds, so counting its
 /// calls makes a budget that does not depend on the machine's load. Most boards never ask.
 pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    with_best_vectors(board, Solve { board, limit, all_helpers: true, meter: &mut Meter::new(stop) })
+    with_best_vectors(board, Solve { board, limit, purpose: Purpose::Answer, meter: &mut Meter::new(stop) })
+}
+
+/// The search for a level's drafts, which spends little on proving that a board is dead.
+pub(crate) fn solve_for_design(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
+    with_best_vectors(board, Solve { board, limit, purpose: Purpose::Design, meter: &mut Meter::new(stop) })
 }
 
 /// The search for `curling gen`, and the polls that it made. `gen` passes over boards by them and must
@@ -60,7 +67,7 @@ pub fn solve_for_gen(board: &Board, limit: ThrowLimit) -> (Solution, u32) {
         polls > GEN_POLLS
     };
     let meter = &mut Meter::new(stop);
-    (with_best_vectors(board, Solve { board, limit, all_helpers: false, meter }), polls)
+    (with_best_vectors(board, Solve { board, limit, purpose: Purpose::Gen, meter }), polls)
 }
 
 /// Whether no route of any length exists. `false` means only that this was not shown.

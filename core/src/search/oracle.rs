@@ -5,9 +5,11 @@ use std::{cell::Cell, ops::RangeInclusive};
 
 use rustc_hash::FxHashSet;
 
+use super::squares::Squares;
 use super::sweep::{Progress, Sweep};
-use super::{Meter, Solve, with_best_vectors};
-use crate::{Board, Direction, Generator, Outcome, Solution, ThrowLimit, Verdict, replay};
+use super::tracking::{self, Tracking};
+use super::{Meter, Purpose, Solve, with_best_vectors};
+use crate::{Board, Direction, Generator, Outcome, Solution, Square, ThrowLimit, Verdict, replay};
 
 /// What a search may come to, on a board that is hard enough.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +21,7 @@ pub(super) enum Event {
     SweepFoundRoute,
     SweepDiedOut,
     SweepGaveUp,
+    TrackingProvedDead,
 }
 
 thread_local! {
@@ -34,7 +37,7 @@ pub(super) fn note(event: Event) {
 /// The fewest throws on a board of up to 64 squares, or `None` if there is no route of any length.
 /// It is an error if that takes too many positions.
 fn breadth_first(board: &Board) -> Result<Option<u32>, ()> {
-    let index = |square: crate::Square| square.row * board.width() + square.column;
+    let index = |square: Square| square.row * board.width() + square.column;
     let blocks = board.cells().iter().rev().fold(0u64, |blocks, &cell| blocks << 1 | u64::from(cell == b'1'));
     // Every throw breaks a block, so no position comes back at a later depth.
     let (mut positions, mut room) = (FxHashSet::from_iter([(board.start(), blocks)]), 500_000usize);
@@ -66,6 +69,7 @@ fn breadth_first(board: &Board) -> Result<Option<u32>, ()> {
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     AllHelpers,
+    WithoutTracking,
     Diagram,
     DiagramOfLongSearch,
 }
@@ -75,8 +79,12 @@ fn search(board: &Board, limit: ThrowLimit, mode: Mode, polls: u32) -> (Solution
     let mut polls = 0..polls;
     let stop = &mut || polls.next().is_none();
     let meter = &mut if mode == Mode::DiagramOfLongSearch { Meter::long(stop) } else { Meter::new(stop) };
-    let all_helpers = mode == Mode::AllHelpers;
-    (with_best_vectors(board, Solve { board, limit, all_helpers, meter }), meter.spent())
+    let purpose = match mode {
+        Mode::AllHelpers => Purpose::Answer,
+        Mode::WithoutTracking => Purpose::Design,
+        Mode::Diagram | Mode::DiagramOfLongSearch => Purpose::Gen,
+    };
+    (with_best_vectors(board, Solve { board, limit, purpose, meter }), meter.spent())
 }
 
 fn assert_agrees(board: &Board, limit: ThrowLimit, solution: &Solution, fewest: Option<u32>) {
@@ -126,8 +134,8 @@ fn climb(seed: u64, sides: RangeInclusive<usize>, mode: Mode, enough: u64) -> Ve
 }
 
 /// Checks the boards of these climbs, and gives how many of them came to each [`Event`].
-fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 7] {
-    let mut tally = [0; 7];
+fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 8] {
+    let mut tally = [0; 8];
     let mut dice = Generator::new(0);
     for board in seeds.flat_map(|seed| climb(seed, 7..=8, mode, enough)) {
         let Ok(fewest) = breadth_first(&board) else { continue };
@@ -140,23 +148,30 @@ fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 7
 }
 
 /// Searches to the end, and adds each [`Event`] on the way to `tally`.
-fn decide(board: &Board, mode: Mode, tally: &mut [usize; 7]) -> Solution {
+fn decide(board: &Board, mode: Mode, tally: &mut [usize; 8]) -> Solution {
     EVENTS.set(0);
     let (solution, _) = search(board, ThrowLimit::MAX, mode, 100_000);
     assert!(!matches!(solution.outcome, Outcome::Undecided { .. }), "{board}");
-    (0..7).for_each(|event| tally[event] += usize::from(EVENTS.get() >> event & 1));
+    for (event, count) in tally.iter_mut().enumerate() {
+        *count += usize::from(EVENTS.get() >> event & 1);
+    }
     solution
 }
 
 #[track_caller]
-fn assert_ran(tally: [usize; 7], events: &[Event]) {
-    events.iter().for_each(|&event| assert!(tally[event as usize] >= 3, "{event:?} hardly ran: {tally:?}"));
+fn assert_ran(tally: [usize; 8], events: &[Event]) {
+    for &event in events {
+        assert!(tally[event as usize] >= 3, "{event:?} hardly ran: {tally:?}");
+    }
 }
 
 #[test]
 fn the_solver_agrees_with_it_on_boards_climbed_until_the_helpers_run() {
     let tally = check(0..40, Mode::AllHelpers, 200_000);
-    assert_ran(tally, &[Event::Repeat, Event::SweepFoundRoute, Event::SweepDiedOut]);
+    assert_ran(
+        tally,
+        &[Event::Repeat, Event::SweepFoundRoute, Event::SweepDiedOut, Event::TrackingProvedDead],
+    );
 }
 
 #[test]
@@ -209,6 +224,69 @@ fn the_sweep_alone_settles_every_small_board() {
     assert!((500..2500).contains(&hopeless));
 }
 
+/// Runs tracking to its end, with the portable vectors.
+fn is_dead_by_tracking(board: &Board) -> bool {
+    let squares = |is_block: bool| {
+        Squares::<u32, 20>::from_rows(|row| {
+            let is_wanted =
+                |&column: &usize| row < board.height() && board.has_block(Square { row, column }) == is_block;
+            (0..board.width()).filter(is_wanted).map(|column| 1 << column).sum()
+        })
+    };
+    let mut tracking = Tracking::new(board, squares(false), squares(true));
+    let mut never = || false;
+    let meter = &mut Meter::new(&mut never);
+    loop {
+        match tracking.advance(meter).unwrap() {
+            tracking::Progress::Open => {}
+            progress => return progress == tracking::Progress::Dead,
+        }
+    }
+}
+
+/// Checks tracking on each board. Gives how many have a route, and how many it proves dead although the
+/// layers promise them a route at every depth.
+fn check_tracking(boards: impl Iterator<Item = Board>) -> (usize, usize) {
+    let mut with_route = 0;
+    let mut proven = 0;
+    for board in boards {
+        let Ok(fewest) = breadth_first(&board) else { continue };
+        let is_dead = is_dead_by_tracking(&board);
+        assert!(!is_dead || fewest.is_none(), "it has a route:\n{board}");
+        // With no more blocks than throws, only the layers can say that no limit would help.
+        let blocks = board.cells().iter().filter(|&&cell| cell == b'1').count();
+        let limit = ThrowLimit::new(blocks.clamp(1, 20) as u32).unwrap();
+        with_route += usize::from(fewest.is_some());
+        proven += usize::from(is_dead && !search(&board, limit, Mode::Diagram, 100).0.proven_unreachable());
+    }
+    (with_route, proven)
+}
+
+#[test]
+fn tracking_alone_proves_only_dead_boards_dead() {
+    let mut dice = Generator::new(15);
+    let boards = (0..20_000).map(|_| {
+        let width = dice.number(2..=8);
+        let height = dice.number(1..=8);
+        let density = dice.share(0.1..=0.6);
+        dice.board(width, height, density).unwrap()
+    });
+    let (with_route, proven) = check_tracking(boards);
+    assert!(with_route > 5000 && proven > 500, "{with_route} with a route, {proven} proven");
+}
+
+#[test]
+fn so_it_does_on_boards_climbed_to_be_hard_without_it() {
+    let boards = (300..360).flat_map(|seed| climb(seed, 6..=8, Mode::WithoutTracking, 50_000));
+    let (with_route, proven) = check_tracking(boards);
+    assert!(with_route > 40 && proven > 20, "{with_route} with a route, {proven} proven");
+}
+
+#[test]
+fn tracking_proves_the_board_of_its_picture_dead() {
+    assert!(is_dead_by_tracking(&Board::new(6, 3, "100102000000003000").unwrap()));
+}
+
 #[test]
 fn a_route_that_the_sweep_cannot_recover_is_no_proof() {
     // The only route breaks a block, and here the sweep is told that none is gone.
@@ -218,10 +296,10 @@ fn a_route_that_the_sweep_cannot_recover_is_no_proof() {
 }
 
 #[test]
-fn on_larger_boards_the_sweep_and_the_memo_change_no_answer_of_the_search_without_them() {
-    let mut tally = [0; 7];
+fn on_larger_boards_the_other_helpers_change_no_answer_of_the_search_with_the_diagram_alone() {
+    let mut tally = [0; 8];
     for board in (0..40).step_by(2).flat_map(|seed| climb(seed, 16..=20, Mode::AllHelpers, 300_000)) {
-        let fewest = decide(&board, Mode::Diagram, &mut [0; 7]).throws();
+        let fewest = decide(&board, Mode::Diagram, &mut [0; 8]).throws();
         assert_agrees(&board, ThrowLimit::MAX, &decide(&board, Mode::AllHelpers, &mut tally), fewest);
     }
     assert_ran(tally, &[Event::Repeat, Event::SweepGaveUp]);
@@ -231,7 +309,7 @@ fn on_larger_boards_the_sweep_and_the_memo_change_no_answer_of_the_search_withou
 fn on_larger_boards_the_diagram_finds_routes_as_short_as_the_search_without_it() {
     let mode = Mode::DiagramOfLongSearch;
     let boards: Vec<_> = (0..24).step_by(2).flat_map(|seed| climb(seed, 11..=14, mode, 1_000_000)).collect();
-    let mut tally = [0; 7];
+    let mut tally = [0; 8];
     let solutions: Vec<_> = boards.iter().map(|board| decide(board, mode, &mut tally)).collect();
     assert_ran(tally, &[Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
     MAX_EDGES.set(Some(0));
@@ -240,7 +318,7 @@ fn on_larger_boards_the_diagram_finds_routes_as_short_as_the_search_without_it()
             board,
             ThrowLimit::MAX,
             solution,
-            decide(board, Mode::AllHelpers, &mut [0; 7]).throws(),
+            decide(board, Mode::AllHelpers, &mut [0; 8]).throws(),
         );
     }
 }

@@ -123,7 +123,7 @@ fn the_portable_path_does_exactly_what_the_vector_path_does() {
     }
     proptest!(seeded(), |(board in prop_oneof![boards(20), boards(25), boards(34), boards(64), full_lanes()], throws in 1..=24usize)| {
         let (board, limit) = (&board, limit(throws));
-        let portable = with_integers(board, Solve { board, limit, all_helpers: true, meter: &mut Meter::new(&mut || false) });
+        let portable = with_integers(board, Solve { board, limit, purpose: Purpose::Answer, meter: &mut Meter::new(&mut || false) });
         prop_assert_eq!(portable, solve(board, limit));
     });
 }

@@ -1,6 +1,8 @@
 //! One drawn board for each rule, put to the solver and to both references.
 
-use curling_core::{Outcome, Square, Step, ThrowLimit, Verdict, reference, replay, solve, solve_until};
+use curling_core::{
+    Board, Generator, Outcome, Square, Step, ThrowLimit, Verdict, reference, replay, solve, solve_until,
+};
 
 use crate::{draw, limit, route};
 
@@ -124,11 +126,17 @@ fn a_board_that_fools_the_layers_is_settled_at_any_limit() {
 
 #[test]
 fn a_stopped_search_reports_the_bound_proven_so_far() {
-    let bounds = [1, 10, 100].map(|mut polls| {
-        let solution = solve_until(&draw(TRAP), ThrowLimit::MAX, &mut || {
-            polls -= 1;
-            polls == 0
-        });
+    let stopped_after = |board: &Board, polls: u32| {
+        let mut polls = 1..polls;
+        solve_until(board, ThrowLimit::MAX, &mut || polls.next().is_none())
+    };
+    let mut dice = Generator::new(1);
+    let hard_board = (0..100_000)
+        .map(|_| dice.board(20, 20, 0.7).unwrap())
+        .find(|board| matches!(stopped_after(board, 100).outcome, Outcome::Undecided { .. }))
+        .unwrap();
+    let bounds = [1, 10, 100].map(|polls| {
+        let solution = stopped_after(&hard_board, polls);
         assert!(matches!(solution.outcome, Outcome::Undecided { .. }), "{solution:?}");
         solution.lower_bound()
     });
