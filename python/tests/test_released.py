@@ -163,4 +163,6 @@ def test_every_call_takes_a_timeout(is_remote, start_server, hard_board):
 
 def test_the_module_runs_as_the_command():
     words = [sys.executable, "-m", "curling", "solve"]
-    assert subprocess.run(words, input="3 2 201030", capture_output=True, text=True, check=True).stdout == "2\n"
+    assert (
+        subprocess.run(words, input="3 2 201030", capture_output=True, text=True, check=True).stdout == "2\n"
+    )
