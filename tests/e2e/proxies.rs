@@ -156,7 +156,6 @@ fn python(front: &str) -> Command {
     grpcio(&["resend", front])
 }
 
-/// Behind nginx, the pause outlasts the default time to answer a ping.
 fn pause_reading(kind: Proxy, seconds: u64) {
     let (site, boards, rounds) = (Site::start(kind), random_boards(2, 2500, 12), 600);
     let expected = judge_output(boards.iter().map(reference_answer));
@@ -211,19 +210,20 @@ fn nginx_and_python_lose_no_answer() {
 #[test]
 #[ignore = "needs nginx and grpcio"]
 fn nginx_outlasts_a_paused_reader() {
-    pause_reading(Proxy::Nginx, 35);
+    // With the default `--ping-timeout`, a replica would hang up after 20 s.
+    pause_reading(Proxy::Nginx, 23);
 }
 
 #[test]
 #[ignore = "needs nginx"]
 fn nginx_does_not_take_a_long_search_for_a_frozen_replica() {
     let site = Site::start(Proxy::Nginx);
-    let boards = curling_tests::hard_board().to_string().repeat(8);
+    // The search outlasts the 13 s for which nginx lets a replica be silent.
     let mut client = binary("curling");
-    client.args(["solve", "--max-throws", "64", "--time-limit", "5s", "--server", &site.front]);
+    client.args(["solve", "--max-throws", "64", "--time-limit", "14s", "--server", &site.front]);
     let mut client = Process::start(&mut client);
-    client.type_in(&(boards + "0 0\n"));
-    assert_eq!(client.finish_within(Duration::from_secs(240)).stdout, "undecided\n".repeat(8));
+    client.type_in(&format!("{}0 0\n", curling_tests::hard_board()));
+    assert_eq!(client.finish_within(Duration::from_secs(240)).stdout, "undecided\n");
     assert!(!site.proxy.stderr().contains("timed out"), "{}", site.proxy.stderr());
 }
 
@@ -249,19 +249,21 @@ fn nginx_keeps_a_stream_whose_caller_goes_on_sending_behind_a_hard_board() {
         "--max-throws",
         "64",
         "--time-limit",
-        "16s",
+        "14s",
         "--server",
         &site.front,
     ]));
     client.type_in(&curling_tests::hard_board().to_string());
-    for _ in 0..32 {
+    let mut sent = 0;
+    while client.printed_lines() == 0 && sent < 480 {
         std::thread::sleep(Duration::from_millis(500));
         client.type_in("2 1 23\n");
+        sent += 1;
     }
     client.child.stdin = None;
     assert_eq!(
         client.finish_within(Duration::from_secs(240)).stdout,
-        "undecided\n".to_owned() + &"1\n".repeat(32)
+        "undecided\n".to_owned() + &"1\n".repeat(sent)
     );
     assert!(!site.proxy.stderr().contains("timed out"), "{}", site.proxy.stderr());
 }
