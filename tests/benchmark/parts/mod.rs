@@ -1,5 +1,6 @@
 //! The benchmark's options, and its parts.
 
+mod any_limit;
 mod calls;
 mod game;
 mod load;
@@ -46,6 +47,8 @@ struct Args {
 enum Part {
     /// Throughput and the client's memory
     Speed,
+    /// Random boards at 64 throws
+    AnyLimit,
     /// The processor time of each stage of a board's trip
     Stages,
     /// Throughput of the unary calls and of JSON
@@ -88,6 +91,7 @@ pub(crate) async fn main() {
     {
         match part {
             Part::Speed => speed::report(&args),
+            Part::AnyLimit => any_limit::report(&args),
             Part::Stages => stages::report(&args),
             Part::Calls => calls::report().await,
             Part::SmallCalls => small_calls::report(&args),
