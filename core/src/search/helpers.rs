@@ -16,6 +16,10 @@ use crate::{Board, Direction, Square};
 /// The rest of the search gets this many times the work of tracking, which is wasted on a board with a route.
 const TRACKING_LEAD: u64 = 4;
 
+/// Nearly all proofs take less work than this. Beyond it, the rest of the search has the larger lead.
+const USUAL_TRACKING: u64 = 1 << 17;
+const LATE_TRACKING_LEAD: u64 = 16;
+
 /// At first the rest of the search gets this many times the work of the sweep, which is of no use on
 /// most boards. Later the sweep has the same lead: by then it soon either gives up or ends the work.
 const SWEEP_LEAD: u64 = 3;
@@ -158,7 +162,9 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
 
     /// Gives tracking its share of the work so far, and says whether it proved the board dead.
     pub(super) fn track(&mut self, meter: &mut Meter) -> Result<bool, Stopped> {
-        self.track_until((meter.spent() - self.tracking_work) / TRACKING_LEAD, meter)
+        let others = meter.spent() - self.tracking_work;
+        let share = (others / TRACKING_LEAD).min(USUAL_TRACKING).max(others / LATE_TRACKING_LEAD);
+        self.track_until(share, meter)
     }
 
     /// A last try at a proof, for a search that has found no route. Each of the two helpers may bring
