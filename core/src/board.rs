@@ -199,6 +199,12 @@ impl Board {
     }
 
     /// Where a square of this board is among the cells.
+    /// Every square, row after row.
+    #[doc(hidden)]
+    pub fn squares(&self) -> impl Iterator<Item = Square> {
+        (0..self.height()).flat_map(|row| (0..self.width()).map(move |column| Square { row, column }))
+    }
+
     pub(crate) fn index(&self, square: Square) -> usize {
         square.row * self.width() + square.column
     }

@@ -24,4 +24,4 @@ pub use generator::Generator;
 pub use level::{Level, LevelError, LevelSpec, design_level};
 pub use rules::{LimitError, Replay, Step, ThrowLimit, Verdict, replay};
 pub use search::{count_routes, is_dead_end, rate, solve, solve_for_gen, solve_until};
-pub use solution::{Outcome, Solution};
+pub use solution::{Outcome, Solution, Stops, ThrowValue};

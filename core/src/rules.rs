@@ -98,12 +98,14 @@ pub struct Replay {
     pub verdict: Verdict,
     /// One step for each legal throw before the verdict.
     pub steps: Vec<Step>,
+    /// The verdict is [`Verdict::OverLimit`], and the route would win if there were no limit.
+    pub wins_beyond_limit: bool,
 }
 
 impl Replay {
     #[doc(hidden)]
     pub fn new(verdict: Verdict, steps: Vec<Step>) -> Self {
-        Self { verdict, steps }
+        Self { verdict, steps, wins_beyond_limit: false }
     }
 
     /// The `board` that was played, as it stands after the steps, with the stone as its start.
@@ -121,29 +123,46 @@ impl Replay {
 
 /// Plays `route` on `board`, up to its first fault.
 pub fn replay(board: &Board, route: &[Direction], limit: ThrowLimit) -> Replay {
-    let mut steps: Vec<Step> = Vec::new();
-    let mut route = route.iter();
-    let verdict = loop {
-        let stone = steps.last().map_or(board.start(), |step| step.stop);
-        match (route.next(), stone == board.goal()) {
-            (None, true) => break Verdict::Wins,
-            (None, false) => break Verdict::EndsShort,
-            (Some(_), true) => break Verdict::ThrowsAfterGoal,
-            (Some(_), false) if steps.len() == limit.get() as usize => break Verdict::OverLimit,
-            (Some(&direction), false) => match throw(board, &steps, stone, direction) {
-                Ok(step) => steps.push(step),
-                Err(fault) => break fault,
-            },
-        }
-    };
-    Replay { verdict, steps }
+    let limit = limit.get() as usize;
+    let (verdict, mut steps) = play_without_limit(board, route);
+    let is_won_within_limit = steps.len() <= limit && steps.last().is_some_and(|step| step.broken.is_none());
+    if route.len() <= limit || steps.len() < limit || is_won_within_limit {
+        return Replay::new(verdict, steps);
+    }
+    steps.truncate(limit);
+    Replay { verdict: Verdict::OverLimit, steps, wins_beyond_limit: verdict == Verdict::Wins }
 }
 
-fn throw(board: &Board, earlier: &[Step], from: Square, direction: Direction) -> Result<Step, Verdict> {
+/// However long the route is, this ends soon, since every throw but a winning one breaks a block.
+fn play_without_limit(board: &Board, route: &[Direction]) -> (Verdict, Vec<Step>) {
+    let mut steps = Vec::new();
+    let mut stone = board.start();
+    let mut broken: Broken = [0; _];
+    for &direction in route {
+        if stone == board.goal() {
+            return (Verdict::ThrowsAfterGoal, steps);
+        }
+        let step = match throw(board, &broken, stone, direction) {
+            Ok(step) => step,
+            Err(fault) => return (fault, steps),
+        };
+        if let Some(block) = step.broken {
+            broken[block.row] |= 1 << block.column;
+        }
+        stone = step.stop;
+        steps.push(step);
+    }
+    (if stone == board.goal() { Verdict::Wins } else { Verdict::EndsShort }, steps)
+}
+
+/// The blocks that are gone, as a bit for each column of each row.
+type Broken = [u64; Board::MAX_SIDE];
+
+fn throw(board: &Board, broken: &Broken, from: Square, direction: Direction) -> Result<Step, Verdict> {
     let mut stop = from;
     while stop != board.goal() {
         let next = board.neighbour(stop, direction).ok_or(Verdict::OffBoard)?;
-        if board.has_block(next) && earlier.iter().all(|step| step.broken != Some(next)) {
+        if board.has_block(next) && broken[next.row] >> next.column & 1 == 0 {
             return if stop == from { Err(Verdict::Blocked) } else { Ok(Step { stop, broken: Some(next) }) };
         }
         stop = next;

@@ -178,6 +178,29 @@ impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
         wins.then_some(first_stops)
     }
 
+    /// The fewest throws from a real position, up to `throws`, with which the easier game stops outside `squares`.
+    #[inline(always)]
+    pub(super) fn throws_to_leave(
+        &self,
+        blocks: &Blocks,
+        stone: Square,
+        throws: usize,
+        squares: Squares<V, N>,
+    ) -> Option<usize> {
+        let mut forward = Forward::new(stone, self.area, blocks);
+        for throw in 1..=throws {
+            let crossed = forward.crossed();
+            forward.advance(&each_direction!(|to| crossed[to as usize] & forward.backed(to)));
+            if !forward.resting.is_within(squares) {
+                return Some(throw);
+            }
+            if forward.resting.is_empty() {
+                break;
+            }
+        }
+        None
+    }
+
     /// Keeps only stops that lead to the goal, in the layers from these heights to the stacks' tops.
     /// A stop is kept if a throw from it can end on a kept stop of the next layer, which holds for
     /// every stop of a real route.

@@ -16,6 +16,7 @@ mod neon;
 #[cfg(test)]
 mod oracle;
 mod squares;
+mod stops;
 mod sweep;
 mod tally;
 #[cfg(test)]
@@ -25,12 +26,13 @@ mod vector;
 
 use self::deepen::Solve;
 use self::helpers::Purpose;
+use self::stops::FindStops;
 use self::tally::{AddUp, Tally};
 use self::{meter::Meter, vector::Vector};
-use crate::{Board, Solution, ThrowLimit};
+use crate::{Board, Solution, Stops, ThrowLimit};
 
-/// The polls that [`is_dead_end`] may take.
-const MAX_DEAD_END_POLLS: u32 = 4096;
+/// The polls that [`is_dead_end`] may take, and so may the search for the value of one throw.
+pub(crate) const MAX_DEAD_END_POLLS: u32 = 4096;
 
 /// `curling gen` passes over a board whose search polls more often than this.
 const GEN_POLLS: u32 = 500;
@@ -111,6 +113,11 @@ pub(crate) fn tally(
     stop: &mut dyn FnMut() -> bool,
 ) -> Option<Tally> {
     with_best_vectors(board, AddUp { board, throws, enough, meter: &mut Meter::new(stop) }).ok()
+}
+
+/// The squares on which a throw can end, on a board that has no route within `limit`.
+pub(crate) fn stops(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Stops {
+    with_best_vectors(board, FindStops { board, limit, meter: &mut Meter::new(stop) })
 }
 
 /// Work on a board that can be done with any kind of vector, `N` of which hold a set of its squares.

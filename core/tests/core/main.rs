@@ -1,6 +1,7 @@
 //! The core as its users see it.
 
 mod boards;
+mod explaining;
 mod game;
 mod properties;
 mod rules;

@@ -1,5 +1,8 @@
 //! Whole answers, as the server, Python and the WebAssembly example all give them.
 
+mod explain;
+
+pub use self::explain::{Reason, why_no_route};
 use crate::{
     Board, Direction, Level, LevelError, LevelSpec, Outcome, Replay, Solution, ThrowLimit, Verdict,
     count_routes, design_level, is_dead_end, rate, replay,
@@ -17,6 +20,8 @@ pub struct Question {
     pub count_routes_up_to: u32,
     /// Give the board's difficulty.
     pub rate: bool,
+    /// Give the value of each throw.
+    pub explain: bool,
 }
 
 /// Where a game stands, and how best to finish it.
@@ -38,10 +43,34 @@ impl Hint {
     }
 }
 
-/// Solves a board, and then counts its routes and rates it, for as long as `stop` allows.
+/// Solves a board, and then answers the rest of the question, for as long as `stop` allows.
 #[inline]
 pub fn answer(board: &Board, question: Question, search: Search, stop: &mut dyn FnMut() -> bool) -> Solution {
     let mut solution = search(board, question.limit, stop);
+    add_details(board, &mut solution, question, stop);
+    solution
+}
+
+/// Like [`answer`], but an explained board with no route also gets its stops, which are too many for a batch.
+pub fn answer_alone(
+    board: &Board,
+    question: Question,
+    search: Search,
+    stop: &mut dyn FnMut() -> bool,
+) -> Solution {
+    let mut solution = answer(board, question, search, stop);
+    if question.explain && matches!(solution.outcome, Outcome::NoRoute { .. }) {
+        solution.stops = Some(Box::new(explain::stops(board, question.limit, stop)));
+    }
+    solution
+}
+
+/// The values come first, because their work is bounded, whereas a count may use all the time that is left.
+#[inline]
+fn add_details(board: &Board, solution: &mut Solution, question: Question, stop: &mut dyn FnMut() -> bool) {
+    if question.explain {
+        solution.throw_values = Some(explain::throw_values(board, solution, stop));
+    }
     if let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new) {
         if question.count_routes_up_to > 0 {
             solution.shortest_routes = count_routes(board, throws, question.count_routes_up_to, stop);
@@ -50,7 +79,6 @@ pub fn answer(board: &Board, question: Question, search: Search, stop: &mut dyn 
             solution.difficulty = rate(board, throws, stop);
         }
     }
-    solution
 }
 
 /// Plays the throws made so far, and finds the best finish. The question's limit is for the whole game.
@@ -67,12 +95,13 @@ pub fn hint(
     let position = replay.position(board).filter(|_| replay.verdict == Verdict::EndsShort);
     let best_finish = |position: &Board| {
         let mut solution = match ThrowLimit::new(question.limit.get() - replay.steps.len() as u32) {
-            Ok(limit) => answer(position, Question { limit, ..question }, search, stop),
+            Ok(limit) => search(position, limit, stop),
             Err(_) => Solution::new(Outcome::NoRoute { lower_bound: 1, proven_unreachable: false }, 0),
         };
         if let Outcome::NoRoute { proven_unreachable: is_proven @ false, .. } = &mut solution.outcome {
             *is_proven = is_dead_end(position, stop);
         }
+        add_details(position, &mut solution, question, stop);
         solution
     };
     let solution = position.as_ref().map(best_finish);
