@@ -134,6 +134,13 @@ impl Error {
         )
     }
 
+    pub(crate) fn cannot_explain() -> Self {
+        Self::new(
+            ErrorKind::Refused,
+            "the server is too old to explain a board; that needs release 0.5.0 or later",
+        )
+    }
+
     pub(crate) fn from_credentials(fault: CredentialError) -> Self {
         Self::new(ErrorKind::Settings, fault.to_string()).with_hint(fault.option)
     }

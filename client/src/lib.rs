@@ -40,7 +40,7 @@ use std::{fmt, num::NonZeroUsize, sync::Arc, time::Duration};
 pub use curling_core::game::Hint;
 pub use curling_core::{
     Board, BoardError, Direction, DirectionError, Level, LevelError, LevelSpec, LimitError, Outcome, Replay,
-    Solution, Square, Step, ThrowLimit, Verdict,
+    Solution, Square, Step, Stops, ThrowLimit, ThrowValue, Verdict,
 };
 use curling_proto::{self as wire, WireError, v1};
 use futures_util::{Stream, StreamExt};
@@ -183,11 +183,11 @@ impl Client {
     pub async fn solve_one(&self, board: &Board, options: Options) -> Result<Solution, Error> {
         let request =
             v1::SolveRequest { board: Some(board.clone().into()), options: Some(self.wire_options(options)) };
-        let v1::SolveResponse { solution } = self
+        let response = self
             .channel
             .call(self.outage(options), request, async |mut solver, request| solver.solve(request).await)
             .await?;
-        required("solution", solution)
+        explained(convert(response)?, options)
     }
 
     /// Solves up to 4,096 boards or 4 MiB in one call, through `SolveBatch`.
@@ -209,7 +209,7 @@ impl Client {
                 boards.len()
             )));
         }
-        solutions.into_iter().map(convert).collect()
+        solutions.into_iter().map(|solution| explained(convert(solution)?, options)).collect()
     }
 
     /// Plays `route` up to its first fault, within the options' `max_throws`.
@@ -224,13 +224,14 @@ impl Client {
             route: wire::wire_route(route),
             max_throws: Some(options.max_throws.get()),
         };
-        let v1::CheckRouteResponse { verdict, steps } = self
+        let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit: _ } = self
             .channel
             .call(self.outage(options), request, async |mut solver, request| {
                 solver.check_route(request).await
             })
             .await?;
-        wire::replay(verdict, steps).map_err(Error::from_wire)
+        let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
+        Ok(with_ending_beyond_limit(replay, board, route, options))
     }
 
     /// Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game.
@@ -245,7 +246,9 @@ impl Client {
             .call(self.outage(options), request, async |mut solver, request| solver.hint(request).await)
             .await?;
         let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
-        Ok(Hint::new(replay, position.map(convert).transpose()?, solution.map(convert).transpose()?))
+        let replay = with_ending_beyond_limit(replay, board, played, options);
+        let solution = solution.map(|solution| explained(convert(solution)?, options)).transpose()?;
+        Ok(Hint::new(replay, position.map(convert).transpose()?, solution))
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].
@@ -305,6 +308,7 @@ impl Client {
             time_limit: options.time_limit.or(self.default_time_limit).map(wire::duration),
             count_routes_up_to: options.count_routes_up_to,
             rate: options.rate,
+            explain: options.explain,
         }
     }
 
@@ -323,6 +327,27 @@ fn embedded_threads() -> Result<Option<NonZeroUsize>, Error> {
     let fault =
         || Error::new(ErrorKind::Settings, format!("CURLING_THREADS must be 1 to 1024, not {text:?}"));
     threads.map(Some).ok_or_else(fault)
+}
+
+/// An older server ignores `explain`, and its answer must not pass for an explained one.
+fn explained(solution: Solution, options: Options) -> Result<Solution, Error> {
+    if options.explain && solution.throw_values.is_none() {
+        Err(Error::cannot_explain())
+    } else {
+        Ok(solution)
+    }
+}
+
+/// Neither a hint nor an older server says whether a route would win beyond the limit, so it is played here.
+fn with_ending_beyond_limit(
+    mut replay: Replay,
+    board: &Board,
+    route: &[Direction],
+    options: Options,
+) -> Replay {
+    replay.wins_beyond_limit = replay.verdict == Verdict::OverLimit
+        && curling_core::replay(board, route, options.max_throws).wins_beyond_limit;
+    replay
 }
 
 fn convert<Wire, T: TryFrom<Wire, Error: Into<WireError>>>(message: Wire) -> Result<T, Error> {

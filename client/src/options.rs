@@ -23,6 +23,10 @@ pub struct Options {
     pub count_routes_up_to: u32,
     /// Give each solved board's [`difficulty`](crate::Solution::difficulty). Default: no.
     pub rate: bool,
+    /// Give each board's [`throw_values`](crate::Solution::throw_values), and in
+    /// [`solve_one`](crate::Client::solve_one) its [`stops`](crate::Solution::stops). A server that is too old
+    /// for this gives [`ErrorKind::Refused`](crate::ErrorKind::Refused). Default: no.
+    pub explain: bool,
     /// How long to keep trying while no server takes the work. Default: 30 s.
     pub retry_for: Duration,
 }
@@ -36,6 +40,7 @@ impl Default for Options {
             has_chosen_streams: false,
             count_routes_up_to: 0,
             rate: false,
+            explain: false,
             retry_for: Duration::from_secs(30),
         }
     }
@@ -65,6 +70,11 @@ impl Options {
     /// Sets [`rate`](Self::rate).
     pub fn with_rate(self, rate: bool) -> Self {
         Self { rate, ..self }
+    }
+
+    /// Sets [`explain`](Self::explain).
+    pub fn with_explain(self, explain: bool) -> Self {
+        Self { explain, ..self }
     }
 
     /// Sets [`retry_for`](Self::retry_for).

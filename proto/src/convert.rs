@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use curling_core::game::Hint;
 use curling_core::{
-    Board, BoardError, Direction, LevelSpec, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict,
+    Board, BoardError, Direction, LevelSpec, Outcome, Replay, Solution, Square, Step, Stops, ThrowLimit,
+    ThrowValue, Verdict,
 };
 use curling_reader::{Entry, Problem};
 
@@ -38,6 +39,8 @@ pub enum WireError {
     Outcome { outcome: i32, detail: String },
     #[error("{0} is not a verdict")]
     Verdict(i32),
+    #[error("throw_values must hold a known result for each of up, right, down and left")]
+    ThrowValues,
 }
 
 impl From<WireError> for tonic::Status {
@@ -120,13 +123,82 @@ impl From<Board> for v1::Board {
 
 impl From<Solution> for v1::Solution {
     fn from(solution: Solution) -> Self {
-        Self { route: wire_route(solution.route().unwrap_or_default()), ..without_route(&solution) }
+        Self {
+            route: wire_route(solution.route().unwrap_or_default()),
+            throw_values: solution.throw_values.map(wire_throw_values).into_iter().flatten().collect(),
+            ..without_lists(&solution)
+        }
     }
 }
 
-/// The message for a solution, but for its route, which would need an allocation.
+impl From<Solution> for v1::SolveResponse {
+    fn from(mut solution: Solution) -> Self {
+        let stops = solution.stops.take();
+        Self {
+            solution: Some(solution.into()),
+            may_have_more_stops: stops.as_ref().is_some_and(|stops| stops.may_be_more),
+            stops: stops.into_iter().flat_map(|stops| stops.squares).map(Into::into).collect(),
+        }
+    }
+}
+
+impl TryFrom<v1::SolveResponse> for Solution {
+    type Error = WireError;
+
+    fn try_from(response: v1::SolveResponse) -> Result<Self, WireError> {
+        let v1::SolveResponse { solution, stops, may_have_more_stops } = response;
+        let mut solution = Self::try_from(solution.ok_or(WireError::Missing("solution"))?)?;
+        if solution.throw_values.is_some() && matches!(solution.outcome, Outcome::NoRoute { .. }) {
+            let squares = stops.into_iter().map(Into::into).collect();
+            solution.stops = Some(Box::new(Stops::new(squares, may_have_more_stops)));
+        }
+        Ok(solution)
+    }
+}
+
+pub(crate) fn wire_throw_values(values: [ThrowValue; 4]) -> [v1::ThrowValue; 4] {
+    Direction::ALL.map(|direction| {
+        let value = values[direction as usize];
+        let result = match value {
+            ThrowValue::Wins { .. } => v1::ThrowResult::Wins,
+            ThrowValue::DeadEnd => v1::ThrowResult::DeadEnd,
+            ThrowValue::Blocked => v1::ThrowResult::Blocked,
+            ThrowValue::OffBoard => v1::ThrowResult::OffBoard,
+            ThrowValue::Unknown { .. } => v1::ThrowResult::Unknown,
+        };
+        v1::ThrowValue {
+            direction: v1::Direction::from(direction).into(),
+            result: result.into(),
+            throws: value.throws(),
+            lower_bound: value.lower_bound(),
+        }
+    })
+}
+
+fn read_throw_values(messages: &[v1::ThrowValue]) -> Result<[ThrowValue; 4], WireError> {
+    let read = |expected: Direction| {
+        let v1::ThrowValue { direction, result, throws, lower_bound } = *messages.get(expected as usize)?;
+        if direction != v1::Direction::from(expected) as i32 {
+            return None;
+        }
+        match v1::ThrowResult::try_from(result).unwrap_or_default() {
+            v1::ThrowResult::Wins => Some(ThrowValue::Wins { throws: throws? }),
+            v1::ThrowResult::DeadEnd => Some(ThrowValue::DeadEnd),
+            v1::ThrowResult::Blocked => Some(ThrowValue::Blocked),
+            v1::ThrowResult::OffBoard => Some(ThrowValue::OffBoard),
+            v1::ThrowResult::Unknown => Some(ThrowValue::Unknown { lower_bound }),
+            v1::ThrowResult::Unspecified => None,
+        }
+    };
+    match Direction::ALL.map(read) {
+        [Some(up), Some(right), Some(down), Some(left)] => Ok([up, right, down, left]),
+        _ => Err(WireError::ThrowValues),
+    }
+}
+
+/// The message for a solution, but for its route and its throw values, which would each need an allocation.
 #[inline(always)]
-pub(crate) fn without_route(solution: &Solution) -> v1::Solution {
+pub(crate) fn without_lists(solution: &Solution) -> v1::Solution {
     let (outcome, detail) = match solution.outcome {
         Outcome::Solved(_) => (v1::Outcome::Solved, String::new()),
         Outcome::NoRoute { .. } => (v1::Outcome::NoRoute, String::new()),
@@ -142,6 +214,7 @@ pub(crate) fn without_route(solution: &Solution) -> v1::Solution {
         detail,
         shortest_routes: solution.shortest_routes,
         difficulty: solution.difficulty,
+        throw_values: Vec::new(),
     }
 }
 
@@ -173,6 +246,7 @@ pub(crate) fn with_route(message: v1::Solution, route: Vec<Direction>) -> Result
         detail,
         shortest_routes,
         difficulty,
+        throw_values,
     } = message;
     let outcome = match v1::Outcome::try_from(outcome).unwrap_or_default() {
         v1::Outcome::Solved => Outcome::Solved(route),
@@ -185,6 +259,9 @@ pub(crate) fn with_route(message: v1::Solution, route: Vec<Direction>) -> Result
     let mut solution = Solution::new(outcome, nodes);
     solution.shortest_routes = shortest_routes;
     solution.difficulty = difficulty.filter(|bits| bits.is_finite());
+    if !throw_values.is_empty() {
+        solution.throw_values = Some(read_throw_values(&throw_values)?);
+    }
     Ok(solution)
 }
 
@@ -213,13 +290,13 @@ impl From<Replay> for v1::CheckRouteResponse {
         let steps = replay.steps.iter();
         let steps =
             steps.map(|step| v1::Step { stop: Some(step.stop.into()), broken: step.broken.map(Into::into) });
-        Self { verdict: verdict.into(), steps: steps.collect() }
+        Self { verdict: verdict.into(), steps: steps.collect(), wins_beyond_limit: replay.wins_beyond_limit }
     }
 }
 
 impl From<Hint> for v1::HintResponse {
     fn from(hint: Hint) -> Self {
-        let v1::CheckRouteResponse { verdict, steps } = hint.replay.into();
+        let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit: _ } = hint.replay.into();
         Self {
             verdict,
             steps,

@@ -263,6 +263,7 @@ fn plays_json_can_drive_a_renderer() {
     let expected = json!({
         "file": "-", "line": 1, "board": board("200110000000030"), "route": "R", "verdict": "ends_short",
         "steps": [{ "throw": "R", "stop": at(0, 2), "broken": at(0, 3) }],
+        "wins_beyond_limit": false,
         "position": board("002010000000030"),
         "hint": { "outcome": "solved", "throws": 2, "route": "RD", "lower_bound": 2, "proven_unreachable": false },
     });

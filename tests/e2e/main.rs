@@ -5,6 +5,7 @@
 mod api;
 mod bounded_work;
 mod comparing;
+mod explaining;
 mod game;
 mod generating;
 mod limits;

@@ -158,7 +158,8 @@ fn a_judge_file_keeps_the_limit_of_ten_and_every_command_points_to_the_option() 
     );
     assert_eq!(curling("solve", &made.stdout).stdout, "-1\n");
     for command in ["play --hint", "solve --format board"] {
-        assert_says(&curling(command, &made.stdout).stdout, "no route within 10 throws (see --max-throws)");
+        assert_says(&curling(command, &made.stdout).stdout, "no route within 10 throws: it needs 12 throws");
+        assert_says(&curling(command, &made.stdout).stdout, "(see --max-throws)");
         assert!(!curling(command, "3 1 213").stdout.contains("--max-throws"));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use curling_core::{Board, Direction, Outcome, Solution, ThrowLimit};
+use curling_core::{Board, Direction, ThrowLimit};
 
 /// A width and a height.
 pub(crate) fn size(text: &str) -> Result<(usize, usize), String> {
@@ -45,15 +45,5 @@ impl MaxThrows {
     /// The limit for a board, which has its own `throws` if it is a level of a pack.
     pub(crate) fn limit(self, throws: Option<ThrowLimit>) -> ThrowLimit {
         self.max_throws.or(throws.max(Some(ThrowLimit::default()))).unwrap_or_default()
-    }
-
-    /// What to add to an answer that a higher limit might change, for a user who may not know the option.
-    pub(crate) fn advice(self, solution: &Solution) -> &'static str {
-        match solution.outcome {
-            Outcome::NoRoute { proven_unreachable: false, .. } if self.max_throws.is_none() => {
-                " (see --max-throws)"
-            }
-            _ => "",
-        }
     }
 }

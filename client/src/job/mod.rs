@@ -21,7 +21,7 @@ use self::link::{Call, Event, Link, Reporter};
 use self::window::Window;
 use crate::batching::{Batch, SolvedBatch};
 use crate::channel::{Backoff, Channel, Outage, Setback};
-use crate::{Client, Error, Options, ThrowLimit};
+use crate::{Client, Error, Options, Solution, ThrowLimit};
 
 /// How long a finished job waits for its calls to end cleanly, which spares the server's log.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
@@ -198,6 +198,11 @@ impl<T> Job<T> {
             Event::Opened => call.opened_at = Some(Instant::now()),
             Event::TookBatch => call.has_room = true,
             Event::Answered(response) => {
+                let is_unexplained = |solution: Solution| solution.throw_values.is_none();
+                if self.options.explain && response.items.clone().flatten().next().is_some_and(is_unexplained)
+                {
+                    return Err(Error::cannot_explain());
+                }
                 if let Err(failure) = self.window.answer(call.in_flight.pop_front(), response) {
                     return self.recover(link, failure);
                 }

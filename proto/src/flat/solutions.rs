@@ -8,7 +8,7 @@ use prost::{Message, encoding};
 
 use super::fields::{Value, bytes_key, number_key, put, take, take_number};
 use super::{Flat, ResponseIn, STREAM_ITEMS, split};
-use crate::convert::{direction, with_route, without_route};
+use crate::convert::{direction, wire_throw_values, with_route, without_lists};
 use crate::{Decode, WireError, v1};
 
 /// Solutions on their way into a response.
@@ -37,7 +37,8 @@ impl SolutionsOut {
             detail,
             shortest_routes,
             difficulty,
-        } = without_route(solution);
+            throw_values: _,
+        } = without_lists(solution);
         let out = &mut self.bytes;
         let start = out.len();
         out.extend_from_slice(&[bytes_key(self.field), 0, number_key(1), outcome as u8]);
@@ -59,6 +60,9 @@ impl SolutionsOut {
         }
         if let Some(bits) = difficulty {
             encoding::double::encode(9, &bits, out);
+        }
+        if let Some(values) = solution.throw_values {
+            encoding::message::encode_repeated(10, &wire_throw_values(values), out);
         }
         // One byte was left for the length, which is nearly always enough.
         match out.len() - start - 2 {
@@ -99,7 +103,7 @@ impl AsRef<[u8]> for SolutionsOut {
 }
 
 /// The solutions of a streamed response, each decoded by the thread that takes it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SolutionsIn {
     message: Bytes,
     offset: usize,

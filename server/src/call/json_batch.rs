@@ -73,6 +73,7 @@ fn write_solution(json: &mut Vec<u8>, solution: &v1::Solution) -> std::io::Resul
         detail,
         shortest_routes,
         difficulty,
+        throw_values,
     } = solution;
     write_text(json, br#"{"outcome":""#, solution.outcome().as_str_name());
     write_field(json, br#","throws":"#, *throws)?;
@@ -88,6 +89,16 @@ fn write_solution(json: &mut Vec<u8>, solution: &v1::Solution) -> std::io::Resul
     write_field(json, br#","detail":"#, (!detail.is_empty()).then_some(detail))?;
     write_field(json, br#","shortestRoutes":"#, *shortest_routes)?;
     write_field(json, br#","difficulty":"#, *difficulty)?;
+    for (index, value) in throw_values.iter().enumerate() {
+        let v1::ThrowValue { direction: _, result: _, throws, lower_bound } = *value;
+        json.extend_from_slice(if index == 0 { br#","throwValues":["# } else { b"," });
+        write_text(json, br#"{"direction":""#, value.direction().as_str_name());
+        write_text(json, br#","result":""#, value.result().as_str_name());
+        write_field(json, br#","throws":"#, throws)?;
+        write_field(json, br#","lowerBound":"#, (lower_bound > 0).then_some(lower_bound))?;
+        json.push(b'}');
+    }
+    json.extend((!throw_values.is_empty()).then_some(b']'));
     json.write_all(b"}")
 }
 

@@ -28,6 +28,10 @@ const HARD_BOARD_BYTES: usize = 512;
 const JSON_SOLUTION_BYTES: usize = 200;
 const JSON_THROW_BYTES: usize = 18;
 
+/// What its throw values add to a solution, on the wire and in JSON.
+const VALUES_BYTES: usize = 40;
+const JSON_VALUES_BYTES: usize = 400;
+
 pub(super) struct Batch {
     pub(super) job: Job,
     pub(super) boards: BoardsIn,
@@ -55,9 +59,15 @@ impl Batch {
     /// The memory to claim before it starts, so that it is not solved and then refused.
     pub(super) fn size(&self) -> usize {
         let count = self.boards.count();
-        let json_solution = JSON_SOLUTION_BYTES + JSON_THROW_BYTES * self.job.question.limit.get() as usize;
+        let mut solution = SOLUTION_BYTES;
+        let mut json_solution =
+            JSON_SOLUTION_BYTES + JSON_THROW_BYTES * self.job.question.limit.get() as usize;
+        if self.job.question.explain {
+            solution += VALUES_BYTES;
+            json_solution += JSON_VALUES_BYTES;
+        }
         let as_json = if self.job.context.is_json { count * json_solution } else { 0 };
-        as_json.max(BATCH_BYTES + self.boards.size() + count * SOLUTION_BYTES)
+        as_json.max(BATCH_BYTES + self.boards.size() + count * solution)
     }
 
     /// Queues the first tries at once.

@@ -22,13 +22,13 @@ pub(super) struct Job {
 
 impl Job {
     pub(super) fn new(context: &Arc<Context>, options: Option<v1::SolveOptions>) -> Result<Self, WireError> {
-        let v1::SolveOptions { max_throws, time_limit, count_routes_up_to, rate } =
+        let v1::SolveOptions { max_throws, time_limit, count_routes_up_to, rate, explain } =
             options.unwrap_or_default();
         if count_routes_up_to > MAX_ROUTE_COUNT {
             return Err(WireError::RouteCount(count_routes_up_to));
         }
         Ok(Self {
-            question: Question { limit: wire::throw_limit(max_throws)?, count_routes_up_to, rate },
+            question: Question { limit: wire::throw_limit(max_throws)?, count_routes_up_to, rate, explain },
             time_limit: wire::time_limit(time_limit, context.shared.config.time_limit)?,
             context: context.clone(),
             began: Instant::now(),
@@ -42,8 +42,12 @@ impl Job {
     }
 
     pub(super) async fn solve(self, board: Board) -> Result<Solution, Status> {
-        let job = self.clone();
-        let solution = self.context.search(self.time_limit, move |stop| job.answer(&board, stop)).await?;
+        let question = self.question;
+        let solver = self.context.shared.config.solver.clone();
+        let search = move |stop: Stop| {
+            guarded(&board, question.limit, || game::answer_alone(&board, question, &*solver, stop))
+        };
+        let solution = self.context.search(self.time_limit, search).await?;
         self.report_one(Some(&solution));
         Ok(solution)
     }

@@ -12,6 +12,9 @@ use super::job::{Job, guarded};
 use super::{batch::Batch, stream, text};
 use crate::context::{Context, Stop};
 
+/// The most memory that one stop of a response takes, which it does in JSON.
+const STOP_BYTES: usize = 24;
+
 type Asked<T> = Request<Encoded<T>>;
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -44,7 +47,9 @@ impl SolverService for Solver {
         let v1::SolveRequest { board, options } = self.0.decode(request.into_inner(), Ok).await?;
         let board = wire::board(board)?;
         let solution = Job::new(&self.0, options)?.solve(board).await?;
-        Ok(v1::SolveResponse { solution: Some(solution.into()) }.into())
+        let response = v1::SolveResponse::from(solution);
+        self.0.claim.allow(response.stops.len() * STOP_BYTES)?;
+        Ok(Response::new(response))
     }
 
     async fn check_route(&self, request: Asked<v1::CheckRouteRequest>) -> Reply<v1::CheckRouteResponse> {

@@ -16,8 +16,13 @@ use super::{millis, percentile, turns::board_taking};
 
 const GZIP_JSON: &str = "Content-Type: application/json\r\nContent-Encoding: gzip\r\n";
 
-const DEEP: Option<v1::SolveOptions> =
-    Some(v1::SolveOptions { max_throws: Some(64), time_limit: None, count_routes_up_to: 0, rate: false });
+const DEEP: Option<v1::SolveOptions> = Some(v1::SolveOptions {
+    max_throws: Some(64),
+    time_limit: None,
+    count_routes_up_to: 0,
+    rate: false,
+    explain: false,
+});
 
 /// Other callers of one server. They go on until this is dropped.
 struct Crowd {

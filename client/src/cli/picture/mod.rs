@@ -3,6 +3,7 @@
 //! A long route crosses itself too often to follow in one drawing. So it is cut into legs, each
 //! drawn on the board as it stands by then, and none with two stops on one square.
 
+mod answer;
 pub(crate) mod svg;
 pub(crate) mod text;
 
@@ -10,16 +11,22 @@ use std::io::Write;
 
 use curling_core::{Board, Direction, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict, replay};
 
+pub(crate) use self::answer::Answer;
 use crate::cli::exit::Failure;
-use crate::cli::wording::{count, letters};
+use crate::cli::wording::letters;
 
 /// The most throws in a leg.
 const LEG: usize = 10;
+
+/// How a user of the command raises the limit.
+pub(crate) const LIMIT_ADVICE: &str = " (see --max-throws)";
 
 pub(crate) struct Picture {
     /// Where the board comes from, already safe to print.
     name: String,
     summary: String,
+    /// More lines, under the summary.
+    pub(crate) notes: Vec<String>,
     legs: Vec<Leg>,
 }
 
@@ -30,6 +37,8 @@ struct Leg {
     thrown: usize,
     throws: Vec<Arrow>,
     is_hint: bool,
+    /// Where the stone can stop, if it can never reach the goal.
+    stops: Vec<Square>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,9 +58,13 @@ impl Picture {
         limit: ThrowLimit,
         remarks: &str,
     ) -> Self {
-        let route = solution.route().unwrap_or_default();
-        let summary = describe(solution, limit.get()) + remarks;
-        Self::played(name, summary, board, route, &replay(board, route, limit).steps)
+        let answer = Answer::new(board, solution, limit.get(), LIMIT_ADVICE);
+        let number = if matches!(solution.outcome, Outcome::NoRoute { .. }) { "-1, " } else { "" };
+        Self::answered(name, format!("{number}{}{remarks}", answer.words), board, &answer)
+    }
+
+    fn answered(name: String, summary: String, board: &Board, answer: &Answer) -> Self {
+        Self { name, summary, notes: Vec::new(), legs: answer_legs(board, 0, answer, false) }
     }
 
     /// A board, and the legal `steps` of a route.
@@ -62,28 +75,32 @@ impl Picture {
         route: &[Direction],
         steps: &[Step],
     ) -> Self {
-        Self { name, summary, legs: legs(board.clone(), 0, route, steps, false) }
+        Self { name, summary, notes: Vec::new(), legs: legs(board.clone(), 0, route, steps, false) }
     }
 
     pub(crate) fn without_board(name: String, summary: String) -> Self {
-        Self { name, summary, legs: Vec::new() }
+        Self { name, summary, notes: Vec::new(), legs: Vec::new() }
     }
 
-    /// Goes on from `position` with a suggested route.
-    pub(crate) fn add_hint(&mut self, position: &Board, route: &[Direction]) {
+    /// Goes on from `position` with what the answer for it has to show.
+    pub(crate) fn add_hint(&mut self, position: &Board, answer: &Answer) {
+        if answer.route.is_empty() && answer.stops.is_empty() {
+            return;
+        }
         self.legs.retain(|leg| !leg.throws.is_empty());
         let thrown = self.legs.iter().map(|leg| leg.throws.len()).sum();
-        self.legs.extend(legs(
-            position.clone(),
-            thrown,
-            route,
-            &replay(position, route, ThrowLimit::MAX).steps,
-            true,
-        ));
+        self.legs.extend(answer_legs(position, thrown, answer, true));
+    }
+
+    fn marks_stops(&self) -> bool {
+        self.legs.iter().any(|leg| !leg.stops.is_empty())
     }
 
     /// A leg's own heading, where the picture's does not say it all.
     fn heading(&self, leg: &Leg) -> Option<String> {
+        if leg.throws.is_empty() {
+            return (self.legs.len() > 1).then(|| "the board now".to_owned());
+        }
         (self.legs.len() > 1 || leg.is_hint).then(|| {
             let first = leg.thrown + 1;
             let last = leg.thrown + leg.throws.len();
@@ -101,20 +118,22 @@ pub fn draw_svg(board: &Board, route: &[Direction], caption: String) -> String {
     svg::Sheet(&[Picture::played(String::new(), caption, board, route, &steps)]).to_string()
 }
 
-/// An answer in words, for a search of at most this many throws.
-pub(crate) fn describe(solution: &Solution, max_throws: u32) -> String {
-    match &solution.outcome {
-        Outcome::Solved(route) if route.len() > LEG => count(route.len(), "throw"),
-        Outcome::Solved(route) => format!("{}, {}", count(route.len(), "throw"), letters(route)),
-        Outcome::NoRoute { proven_unreachable: true, .. } => "-1, no route at any limit".to_owned(),
-        Outcome::NoRoute { .. } => format!("-1, no route within {}", count(max_throws, "throw")),
-        Outcome::Undecided { lower_bound } => format!("undecided, at least {}", count(*lower_bound, "throw")),
-    }
+/// Draws a board whose `solution` has no route, with the reason. The advice names Python's argument.
+pub fn draw_svg_of_no_route(board: &Board, solution: &Solution) -> String {
+    let answer = Answer::new(board, solution, solution.lower_bound().saturating_sub(1), " (see max_throws)");
+    svg::Sheet(&[Picture::answered(String::new(), answer.words.clone(), board, &answer)]).to_string()
+}
+
+fn answer_legs(board: &Board, thrown: usize, answer: &Answer, is_hint: bool) -> Vec<Leg> {
+    let steps = replay(board, &answer.route, ThrowLimit::MAX).steps;
+    let mut legs = legs(board.clone(), thrown, &answer.route, &steps, is_hint);
+    legs[0].stops.clone_from(&answer.stops);
+    legs
 }
 
 fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hint: bool) -> Vec<Leg> {
     let mut legs = Vec::new();
-    let mut leg = Leg { board, thrown, throws: Vec::new(), is_hint };
+    let mut leg = Leg { board, thrown, throws: Vec::new(), is_hint, stops: Vec::new() };
     let mut first = 0;
     for (index, (&direction, &Step { stop, broken })) in route.iter().zip(steps).enumerate() {
         let is_taken = stop == leg.board.start() || leg.throws.iter().any(|throw| throw.stop == stop);
@@ -124,7 +143,7 @@ fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hin
         {
             legs.push(std::mem::replace(
                 &mut leg,
-                Leg { board, thrown: thrown + index, throws: Vec::new(), is_hint },
+                Leg { board, thrown: thrown + index, throws: Vec::new(), is_hint, stops: Vec::new() },
             ));
             first = index;
         }

@@ -17,11 +17,13 @@ const LEGEND: (usize, usize) = (640, 44);
 const MIN_TILE_WIDTH: usize = 232;
 const MAX_SHEET_WIDTH: usize = 1240;
 
+const MAX_SUMMARY_LETTERS: usize = 44;
+
 const PREAMBLE: &str = r##"<style>
 text{font:13px monospace;fill:#1c2733}.name{fill:#5b6875}.summary{font-weight:bold}
 .ice{fill:#eef6fb;stroke:#7d8fa0}.grid{stroke:#d0dfea}.block{fill:#46566a}
 .broken{fill:#fbe3dc;stroke:#d4553a;stroke-width:1.5}.throw{stroke:#1467c8;stroke-width:2;marker-end:url(#tip)}
-.stone{fill:#b87400}.goal{fill:#1d8a4b}.stop{fill:#1467c8}.label{fill:#fff;font-size:12px;font-weight:bold;text-anchor:middle}
+.stone{fill:#b87400}.goal{fill:#1d8a4b}.stop{fill:#1467c8}.possible{fill:#fff;stroke:#1467c8;stroke-width:3}.label{fill:#fff;font-size:12px;font-weight:bold;text-anchor:middle}
 </style>
 <marker id="tip" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="3.5" markerHeight="3.5" orient="auto"><path d="M0 0L6 3L0 6z" fill="#1467c8"/></marker>
 <rect width="100%" height="100%" fill="#fff"/>"##;
@@ -83,8 +85,13 @@ impl Sheet<'_> {
             for index in 0..picture.legs.len().max(1) {
                 let leg = picture.legs.get(index);
                 let is_first = index == 0;
-                let title = |text: &String| if is_first { text.clone() } else { String::new() };
-                let mut captions = vec![("name", title(&picture.name)), ("summary", title(&picture.summary))];
+                let mut captions = vec![("name", picture.name.clone())];
+                captions.extend(lines(&picture.summary).map(|line| ("summary", line)));
+                captions.extend(picture.notes.iter().map(|note| ("note", note.clone())));
+                if !is_first {
+                    // Blank lines keep the boards of all its legs level.
+                    captions.fill(("note", String::new()));
+                }
                 captions.extend(leg.and_then(|leg| picture.heading(leg)).map(|heading| ("heading", heading)));
                 tiles.push(Tile { captions, leg, starts_row: is_first && (has_legs || follows_legs) });
             }
@@ -92,6 +99,12 @@ impl Sheet<'_> {
         }
         tiles
     }
+}
+
+/// A summary that gives a reason breaks before it, so that its tile is not far wider than its board.
+fn lines(summary: &str) -> impl Iterator<Item = String> {
+    let is_long = summary.len() > MAX_SUMMARY_LETTERS;
+    summary.split_inclusive(move |letter| is_long && letter == ':').map(|line| line.trim().to_owned())
 }
 
 impl Tile<'_> {
@@ -132,11 +145,16 @@ fn draw_leg(f: &mut fmt::Formatter<'_>, leg: &Leg) -> fmt::Result {
     writeln!(f, r#""/>"#)?;
 
     let broken: Vec<_> = leg.throws.iter().filter_map(|throw| throw.broken).collect();
-    let squares =
-        (0..board.height()).flat_map(|row| (0..board.width()).map(move |column| Square { row, column }));
-    draw_blocks(f, "block", squares.filter(|square| board.has_block(*square) && !broken.contains(square)))?;
+    draw_blocks(
+        f,
+        "block",
+        board.squares().filter(|square| board.has_block(*square) && !broken.contains(square)),
+    )?;
     draw_blocks(f, "broken", broken)?;
     leg.throws.iter().try_for_each(|throw| draw_throw(f, throw))?;
+    for (x, y) in leg.stops.iter().copied().map(centre) {
+        writeln!(f, r#"<circle class="possible" cx="{x}" cy="{y}" r="6"/>"#)?;
+    }
     draw_label(f, board.start(), "stone", "S")?;
     for (number, throw) in leg.numbered().filter(|(_, throw)| throw.broken.is_some()) {
         draw_label(f, throw.stop, "stop", &number.to_string())?;

@@ -26,6 +26,10 @@ enum Mark {
     Block,
     Broken,
     Stop(usize),
+    /// The stone can stop here, on ice or where a block has been.
+    PossibleStop {
+        is_block: bool,
+    },
     Stone,
     Goal,
 }
@@ -33,6 +37,12 @@ enum Mark {
 pub(super) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io::Result<()> {
     let [strong, faint, stop] = [STRONG, FAINT, STOP].map(|style| if has_colour { style } else { PLAIN });
     writeln!(out, "\n{strong}{}: {}{strong:#}", picture.name, picture.summary)?;
+    for note in &picture.notes {
+        writeln!(out, "  {note}")?;
+    }
+    if picture.marks_stops() {
+        writeln!(out, "{faint}o a possible stop  @ one where a block must be broken first{faint:#}")?;
+    }
     for leg in &picture.legs {
         if let Some(heading) = picture.heading(leg) {
             writeln!(out, "\n{heading}")?;
@@ -84,8 +94,13 @@ fn marks(leg: &Leg) -> Vec<Mark> {
         }
     }
     for (number, throw) in leg.numbered() {
-        throw.broken.into_iter().for_each(|block| marks[index(block)] = Mark::Broken);
+        if let Some(block) = throw.broken {
+            marks[index(block)] = Mark::Broken;
+        }
         marks[index(throw.stop)] = Mark::Stop(number);
+    }
+    for &stop in &leg.stops {
+        marks[index(stop)] = Mark::PossibleStop { is_block: board.has_block(stop) };
     }
     marks[index(board.start())] = Mark::Stone;
     marks[index(board.goal())] = Mark::Goal;
@@ -99,6 +114,7 @@ impl Mark {
             Self::Stop(throw) => return (number(throw), STOP),
             Self::Ice(0) => (b'.', FAINT),
             Self::Ice(ways) => (b".^>+v|++<+-+++++"[usize::from(ways)], PATH),
+            Self::PossibleStop { is_block } => (if is_block { b'@' } else { b'o' }, STOP),
             Self::Block => (b'#', PLAIN),
             Self::Broken => (b'x', BROKEN),
             Self::Stone => (b'S', ENDS),

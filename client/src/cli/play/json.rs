@@ -31,6 +31,7 @@ pub(super) fn write(
         "board": cells(board),
         "route": letters(route),
         "verdict": replay.verdict.name(),
+        "wins_beyond_limit": replay.wins_beyond_limit,
         "steps": steps.collect::<Value>(),
         "position": replay.position(board).as_ref().map(cells),
         "hint": hint,

@@ -11,10 +11,10 @@ use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::open;
-use crate::cli::picture::{Gallery, Picture, describe};
+use crate::cli::picture::{Answer, Gallery, LIMIT_ADVICE, Picture};
 use crate::cli::progress::Progress;
 use crate::cli::values::{MaxThrows, parse_route};
-use crate::cli::wording::{Location, ending};
+use crate::cli::wording::{Location, count, ending};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -164,17 +164,23 @@ impl Game<'_> {
             None => format!("{}x{}", board.width(), board.height()),
         };
         if replay.verdict == Verdict::OverLimit {
-            summary += &format!(" of {limit} (see --max-throws)");
+            summary += &format!(" of {limit}");
+            if replay.wins_beyond_limit {
+                summary +=
+                    &format!(", but without a limit the route wins in {}", count(route.len(), "throw"));
+            }
+            summary += LIMIT_ADVICE;
         }
-        if let Some(hint) = hint {
-            let throws_left = limit.get().saturating_sub(replay.steps.len() as u32);
-            summary += &format!("; hint: {}", describe(hint, throws_left).trim_start_matches("-1, "));
-            summary += args.max_throws.advice(hint);
+        let throws_left = limit.get().saturating_sub(replay.steps.len() as u32);
+        let hint = hint.as_ref().zip(replay.position(board)).map(|(solution, position)| {
+            (Answer::new(&position, solution, throws_left, LIMIT_ADVICE), position)
+        });
+        if let Some((answer, _)) = &hint {
+            summary += &format!("; hint: {}", answer.words);
         }
         let mut picture = Picture::played(at.to_string(), summary, board, route, &replay.steps);
-        if let Some((finish, position)) = hint.as_ref().and_then(Solution::route).zip(replay.position(board))
-        {
-            picture.add_hint(&position, finish);
+        if let Some((answer, position)) = &hint {
+            picture.add_hint(position, answer);
         }
         picture
     }

@@ -2,15 +2,14 @@
 
 use std::io::{self, Write};
 
-use crate::{Options, Outcome, Solution};
+use crate::{Direction, Options, Outcome, Solution, ThrowValue};
 use curling_reader::Answer;
 use serde::Serialize;
 
 use super::Finding;
 use crate::cli::exit::Failure;
 use crate::cli::picture::{Gallery, Picture};
-use crate::cli::values::MaxThrows;
-use crate::cli::wording::{Location, count, letters};
+use crate::cli::wording::{Location, count, letters, way};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
@@ -35,14 +34,13 @@ impl Format {
 pub(super) struct Printer {
     format: Format,
     options: Options,
-    max_throws: MaxThrows,
     gallery: Gallery,
 }
 
 impl Printer {
-    pub(super) fn new(format: Format, options: Options, max_throws: MaxThrows) -> Self {
+    pub(super) fn new(format: Format, options: Options) -> Self {
         let gallery = if format == Format::Svg { Gallery::Sheet(Vec::new()) } else { Gallery::text() };
-        Self { format, options, max_throws, gallery }
+        Self { format, options, gallery }
     }
 
     #[inline]
@@ -58,6 +56,7 @@ impl Printer {
                 record.shortest_routes =
                     (self.options.count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
                 record.difficulty = self.options.rate.then(|| record.difficulty.flatten());
+                record.throw_values = self.options.explain.then(|| record.throw_values.flatten());
                 serde_json::to_writer(&mut *out, &record).map_err(io::Error::from)?;
                 out.push(b'\n');
             }
@@ -82,8 +81,9 @@ impl Printer {
             }
             (Format::Board | Format::Svg, Finding::Searched(solution, board)) => {
                 if let Some((board, limit)) = *board {
-                    let picture =
+                    let mut picture =
                         Picture::solved(at.to_string(), board, solution, limit, &self.remarks(solution));
+                    picture.notes.extend(solution.throw_values.into_iter().flat_map(describe_values));
                     self.gallery.add(out, picture)?;
                 }
             }
@@ -102,12 +102,27 @@ impl Printer {
             Some(routes) => format!("; one of {routes} shortest routes"),
         };
         let difficulty = solution.difficulty.map(|bits| format!("; difficulty {bits:.1} bits"));
-        routes + &difficulty.unwrap_or_default() + self.max_throws.advice(solution)
+        routes + &difficulty.unwrap_or_default()
     }
 
     pub(super) fn finish(&self, out: &mut Vec<u8>) -> io::Result<()> {
         self.gallery.finish(out)
     }
+}
+
+fn describe_values(values: [ThrowValue; 4]) -> [String; 4] {
+    Direction::ALL.map(|throw| {
+        let worth = match values[throw as usize] {
+            ThrowValue::Wins { throws } => format!("wins in {}", count(throws, "throw")),
+            ThrowValue::DeadEnd => "a dead end".to_owned(),
+            ThrowValue::Blocked => "blocked".to_owned(),
+            ThrowValue::OffBoard => "off the board".to_owned(),
+            ThrowValue::Unknown { lower_bound } => {
+                format!("unknown, at least {}", count(lower_bound, "throw"))
+            }
+        };
+        format!("{}: {worth}", way(throw))
+    })
 }
 
 /// One line of the `json` format.
@@ -128,6 +143,28 @@ struct SolutionJson<'a> {
     /// The key is there only with `--rate`.
     #[serde(skip_serializing_if = "Option::is_none")]
     difficulty: Option<Option<f64>>,
+    /// The key is there only with `--explain`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    throw_values: Option<Option<ValuesJson>>,
+}
+
+/// An object with each throw's letter as a key.
+struct ValuesJson([ThrowValue; 4]);
+
+impl Serialize for ValuesJson {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct ValueJson {
+            result: &'static str,
+            throws: Option<u32>,
+            lower_bound: u32,
+        }
+        serializer.collect_map(Direction::ALL.into_iter().zip(self.0).map(|(throw, value)| {
+            let json =
+                ValueJson { result: value.name(), throws: value.throws(), lower_bound: value.lower_bound() };
+            (throw.letter(), json)
+        }))
+    }
 }
 
 impl<'a> SolutionJson<'a> {
@@ -148,6 +185,7 @@ impl<'a> SolutionJson<'a> {
                     detail: is_undecided.then_some("the time limit ran out"),
                     shortest_routes: Some(solution.shortest_routes),
                     difficulty: Some(solution.difficulty),
+                    throw_values: Some(solution.throw_values.map(ValuesJson)),
                     ..blank
                 }
             }

@@ -57,6 +57,9 @@ pub(crate) struct Args {
     /// Give each board's difficulty in bits, for the json format and the drawings
     #[arg(long)]
     rate: bool,
+    /// Give the value of each first throw, for the json format and the drawings
+    #[arg(long)]
+    explain: bool,
     /// Compare with the answers in this file, play their routes, and report each difference
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
@@ -91,7 +94,8 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
     let options = (args.connection.options())
         .with_time_limit(args.time_limit)
         .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
-        .with_rate(shows_extras && args.rate);
+        .with_rate(shows_extras && args.rate)
+        .with_explain(shows_extras && args.explain);
     let options = args.streams.map_or(options, |streams| options.with_streams(streams));
     let client = args.connection.open().await?;
     let plan = Plan {
@@ -103,8 +107,12 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
     };
     let (reader, batches) = Reader::start(plan, progress.clone())?;
 
-    let console = Console::new("boards", progress);
-    let printer = Printer::new(args.format, options, args.max_throws);
+    let mut console = Console::new("boards", progress);
+    if args.explain && !shows_extras {
+        console
+            .say(format_args!("curling: warning: --explain shows only with --format json, board or svg"))?;
+    }
+    let printer = Printer::new(args.format, options);
     let mut report = Report {
         args: &args,
         console,
