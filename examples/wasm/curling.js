@@ -2,8 +2,11 @@
 
 /**
  * @typedef {{ width: number, height: number, cells: string }} Board
+ * @typedef {{ result: "wins" | "dead_end" | "blocked" | "off_board" | "unknown", throws: number | null,
+ *   lowerBound: number }} ThrowValue
  * @typedef {{ outcome: "solved" | "no_route" | "undecided", throws: number | null, route: string | null,
- *   provenUnreachable: boolean }} Solution
+ *   provenUnreachable: boolean, throwValues?: Record<"U" | "R" | "D" | "L", ThrowValue>,
+ *   stops?: { row: number, column: number }[], mayHaveMoreStops?: boolean }} Solution
  * @typedef {{ memory: WebAssembly.Memory, buffer: (length: number) => number, call: () => number }} Exports
  */
 
@@ -29,10 +32,10 @@ export async function load(bytes) {
   }
 
   return {
-    /** @type {(board: Board, maxThrows?: number) => Solution} */
-    solve: (board, maxThrows = 10) => call({ solve: { board, maxThrows } }),
-    /** @type {(board: Board, played: string, maxThrows?: number) => Solution} */
-    hint: (board, played, maxThrows = 10) => call({ hint: { board, played, maxThrows } }),
+    /** @type {(board: Board, maxThrows?: number, options?: { explain?: boolean }) => Solution} */
+    solve: (board, maxThrows = 10, { explain = false } = {}) => call({ solve: { board, maxThrows, explain } }),
+    /** @type {(board: Board, played: string, maxThrows?: number, options?: { explain?: boolean }) => Solution} */
+    hint: (board, played, maxThrows = 10, { explain = false } = {}) => call({ hint: { board, played, maxThrows, explain } }),
     /** @type {(spec: { width: number, height: number, throws: number, seed: number }) => Board & { difficulty: number }} */
     level: (spec) => call({ level: spec }),
   };

@@ -25,7 +25,7 @@ from ._errors import (
 )
 from ._forms import BoardLike
 from ._native import VERSION
-from ._results import Hint, Level, Replay, Solution, Step
+from ._results import Hint, Level, Replay, Solution, Step, Stops, ThrowValue
 
 # Code that protoc generates from the schema is `curling.v1`, and must still be found beside this package.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -36,6 +36,7 @@ _embedded = Client()
 solve = _embedded.solve
 solve_many = _embedded.solve_many
 fewest_throws = _embedded.fewest_throws
+throw_values = _embedded.throw_values
 check_route = _embedded.check_route
 hint = _embedded.hint
 generate = _embedded.generate
@@ -54,6 +55,8 @@ __all__ = [
     "Replay",
     "Solution",
     "Step",
+    "Stops",
+    "ThrowValue",
     "TimedOutError",
     "UnavailableError",
     "UndecidedError",
@@ -64,4 +67,5 @@ __all__ = [
     "read",
     "solve",
     "solve_many",
+    "throw_values",
 ]

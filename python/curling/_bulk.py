@@ -1,7 +1,7 @@
 """Feeds a job from an iterable or an array, with a bounded number of boards under way."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -81,8 +81,10 @@ def limits_of(boards: object, max_throws: int | None) -> list[int]:
     return [limit_for(board, None) if isinstance(board, Board) else DEFAULT_MAX_THROWS for board in listed]
 
 
-def label(job: _native.Job, boards: "ArrayLike") -> "NDArray[np.int64]":
-    """Gives the fewest throws for each board of an array."""
+def label(
+    job: _native.Job, boards: "ArrayLike", take: Callable[[int], bytes], shape: tuple[int, ...]
+) -> "NDArray[np.int64]":
+    """Gives numbers of this `shape` for each board of an array, which `take` gets from the job as bytes."""
     # Importing numpy takes longer than most commands do, so it waits until it is needed.
     import numpy as np
 
@@ -92,7 +94,7 @@ def label(job: _native.Job, boards: "ArrayLike") -> "NDArray[np.int64]":
     if array.dtype.kind not in "iu":
         raise TypeError(f"the cells must be integers, not {array.dtype}")
     count, height, width = array.shape
-    answers = np.empty(count, np.int64)
+    answers = np.empty((count, *shape), np.int64)
     if count == 0:
         return answers
     # This refuses a bad size before anything is copied.
@@ -114,7 +116,7 @@ def label(job: _native.Job, boards: "ArrayLike") -> "NDArray[np.int64]":
             add(start + step)
             part = answers[start : start + step]
             try:
-                part[:] = np.frombuffer(job.take_throws(len(part)), np.int8)
+                part[:] = np.frombuffer(take(len(part)), np.int8).reshape(part.shape)
             except BoardError as error:
                 # This names the cell's own value, which the bytes have lost.
                 _check(array, error.index or 0)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _bulk, _native
-from ._boards import DEFAULT_MAX_THROWS, Board, level_board, limit_for
+from ._boards import DEFAULT_MAX_THROWS, Board, level_board, limit_for, warn
 from ._forms import BoardLike, as_board, as_boards
 from ._results import Hint, Level, Replay, Solution, Step
 
@@ -89,6 +89,7 @@ class Client:
         time_limit: float | None = None,
         count_routes: int = 0,
         rate: bool = False,
+        explain: bool = False,
         timeout: float | None = None,
     ) -> Solution:
         """Finds a shortest route. Without one, `throws` and `route` are None, and `outcome` says why.
@@ -100,11 +101,20 @@ class Client:
             time_limit: The seconds of processor time for the board. The default is 10, or the server's.
             count_routes: Count the shortest routes, up to this many.
             rate: Give the board's difficulty.
+            explain: Give the value of each throw, and with no route the squares on which the stone can stop.
             timeout: The seconds of wall time for the whole call, retries included. Then it raises
                 `TimedOutError`.
         """
         board = as_board(board)
-        settings = (limit_for(board, max_throws), time_limit, count_routes, rate, self._retry_for, timeout)
+        settings = (
+            limit_for(board, max_throws),
+            time_limit,
+            count_routes,
+            rate,
+            explain,
+            self._retry_for,
+            timeout,
+        )
         return Solution(board, *_native.solve(self._server(), board, settings))
 
     def solve_many(
@@ -115,6 +125,7 @@ class Client:
         time_limit: float | None = None,
         count_routes: int = 0,
         rate: bool = False,
+        explain: bool = False,
         timeout: float | None = None,
     ) -> Iterator[Solution]:
         """Like `solve`, for each board of an iterable or of a judge file's text, lazily and in order.
@@ -123,7 +134,9 @@ class Client:
         index, and `next` goes on after it. `timeout` counts from this call to the last solution.
         """
         limit = DEFAULT_MAX_THROWS if max_throws is None else max_throws
-        job = self._connection().start_job((limit, time_limit, count_routes, rate, self._retry_for, timeout))
+        job = self._connection().start_job(
+            (limit, time_limit, count_routes, rate, explain, self._retry_for, timeout)
+        )
         return _bulk.solve_each(job, as_boards(boards), max_throws)
 
     def fewest_throws(
@@ -140,11 +153,25 @@ class Client:
         rather than give a number that is not an answer.
         """
         limits = _bulk.limits_of(boards, max_throws)
-        job = self._connection().start_job((max(limits), time_limit, 0, False, self._retry_for, timeout))
-        answers = _bulk.label(job, boards)
+        job = self._connection().start_job(
+            (max(limits), time_limit, 0, False, False, self._retry_for, timeout)
+        )
+        answers = _bulk.label(job, boards, job.take_throws, ())
         if len(limits) > 1:
             answers[answers > limits] = -1
         return answers
+
+    def throw_values(
+        self, boards: "ArrayLike", *, time_limit: float | None = None, timeout: float | None = None
+    ) -> "NDArray[np.int64]":
+        """Gives the values of the throws U, R, D and L for each board of an array, in the shape (n, 4).
+
+        A value N above 0 wins in N throws, that one included. 0 is a throw that is blocked or leaves the
+        board, -1 a proven dead end, and -2 unknown. Arrays and bad boards are as in `fewest_throws`.
+        """
+        # The answers are not wanted, so they get the cheapest limit.
+        job = self._connection().start_job((1, time_limit, 0, False, True, self._retry_for, timeout))
+        return _bulk.label(job, boards, job.take_throw_values, (4,))
 
     def check_route(
         self,
@@ -154,10 +181,13 @@ class Client:
         max_throws: int | None = None,
         timeout: float | None = None,
     ) -> Replay:
-        """Plays a route, which is a string or a list of the letters URDL, up to its first fault."""
+        """Plays a route, which is a string or a list of the letters URDL, up to its first fault.
+
+        It warns if only the default of `max_throws` keeps the route from winning.
+        """
         board = as_board(board)
-        settings = (limit_for(board, max_throws), None, 0, False, self._retry_for, timeout)
-        return _replay(_native.check_route(self._server(), board, route, settings))
+        settings = (limit_for(board, max_throws), None, 0, False, False, self._retry_for, timeout)
+        return _replay(_native.check_route(self._server(), board, route, settings), max_throws)
 
     def hint(
         self,
@@ -166,16 +196,18 @@ class Client:
         *,
         max_throws: int | None = None,
         time_limit: float | None = None,
+        explain: bool = False,
         timeout: float | None = None,
     ) -> Hint:
         """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
         board = as_board(board)
-        settings = (limit_for(board, max_throws), time_limit, 0, False, self._retry_for, timeout)
-        replay, finish = _native.hint(self._server(), board, played, settings)
+        settings = (limit_for(board, max_throws), time_limit, 0, False, explain, self._retry_for, timeout)
+        fields, finish = _native.hint(self._server(), board, played, settings)
+        replay = _replay(fields, max_throws)
         if finish is None:
-            return Hint(_replay(replay), None, None)
+            return Hint(replay, None, None)
         position = Board(*finish[0])
-        return Hint(_replay(replay), position, Solution(position, *finish[1]))
+        return Hint(replay, position, Solution(position, *finish[1]))
 
     def generate(
         self,
@@ -204,7 +236,7 @@ class Client:
             timeout: The seconds of wall time for the whole call.
         """
         spec = (width, height, throws, difficulty, blocks, unique, seed)
-        settings = (DEFAULT_MAX_THROWS, time_limit, 0, False, self._retry_for, timeout)
+        settings = (DEFAULT_MAX_THROWS, time_limit, 0, False, False, self._retry_for, timeout)
         fields, solution = _native.generate(self._server(), spec, settings)
         board = level_board(*fields, throws=solution[1])
         return Level(board, Solution(board, *solution))
@@ -241,7 +273,12 @@ class Client:
         )
 
 
-def _replay(fields: "_Replay") -> Replay:
-    verdict, steps = fields
+def _replay(fields: "_Replay", max_throws: int | None) -> Replay:
+    verdict, steps, wins_beyond_limit = fields
+    if wins_beyond_limit and max_throws is None:
+        warn(
+            f"this route wins, but it is over the default limit of {len(steps)} throws, so its verdict is "
+            "over_limit; pass max_throws=64, or accept a replay whose wins_beyond_limit is true"
+        )
     # Calling `Step` itself would take longer than the throw did.
-    return Replay(verdict, tuple(map(tuple.__new__, repeat(Step), steps)))
+    return Replay(verdict, tuple(map(tuple.__new__, repeat(Step), steps)), wins_beyond_limit)

@@ -4,20 +4,31 @@ from typing import TypeAlias, final
 
 from ._boards import Board
 from ._client import _Remote
-from ._results import Outcome, Verdict
+from ._results import Outcome, Stops, ThrowValue, Verdict
 
-# These are `max_throws`, `time_limit`, `count_routes`, `rate`, `retry_for` and `timeout`.
-_Settings: TypeAlias = tuple[int, float | None, int, bool, float, float | None]
+# These are `max_throws`, `time_limit`, `count_routes`, `rate`, `explain`, `retry_for` and `timeout`.
+_Settings: TypeAlias = tuple[int, float | None, int, bool, bool, float, float | None]
 
 # Each of these has the fields of its class, but for a solution's board.
 _Board: TypeAlias = tuple[int, int, str]
-_Solution: TypeAlias = tuple[Outcome, int | None, str | None, int, bool, int | None, float | None]
-_Replay: TypeAlias = tuple[Verdict, list[tuple[tuple[int, int], tuple[int, int] | None]]]
+_Solution: TypeAlias = tuple[
+    Outcome,
+    int | None,
+    str | None,
+    int,
+    bool,
+    int | None,
+    float | None,
+    dict[str, ThrowValue] | None,
+    Stops | None,
+]
+_Replay: TypeAlias = tuple[Verdict, list[tuple[tuple[int, int], tuple[int, int] | None]], bool]
 
 VERSION: str
 
 def check_board(board: Board, /) -> None: ...
 def draw(board: Board, route: str, caption: str) -> str: ...
+def draw_no_route(board: Board, lower_bound: int, proven_unreachable: bool) -> str: ...
 def run_client(arguments: list[str]) -> int: ...
 def run_server(arguments: list[str]) -> int: ...
 def solve(connection: Connection | None, board: Board, settings: _Settings) -> _Solution: ...
@@ -45,6 +56,7 @@ class Job:
     def add_cells(self, width: int, height: int, cells: bytes) -> None: ...
     def take_solutions(self) -> list[_Solution]: ...
     def take_throws(self, count: int) -> bytes: ...
+    def take_throw_values(self, count: int) -> bytes: ...
     def finish(self) -> None: ...
     def close(self) -> None: ...
 

@@ -8,6 +8,26 @@ from ._boards import Board
 
 Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
 Verdict: TypeAlias = Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]
+ThrowResult: TypeAlias = Literal["wins", "dead_end", "blocked", "off_board", "unknown"]
+
+
+class ThrowValue(NamedTuple):
+    """What one throw is worth. It looks as far as 64 throws, whatever `max_throws` is."""
+
+    result: ThrowResult
+    """A `dead_end` is proven. With `unknown`, the work allowed ran out, or a win would take over 64 throws."""
+    throws: int | None
+    """The fewest throws that win, this one included."""
+    lower_bound: int
+    """No route that starts with this throw is shorter. It is 0 for a throw that can never win."""
+
+
+class Stops(NamedTuple):
+    """The squares on which a throw can end within the limit, each as its row and column."""
+
+    squares: tuple[tuple[int, int], ...]
+    may_be_more: bool
+    """The work allowed ran out, so some squares may be missing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +49,16 @@ class Solution:
     """The number of shortest routes, if they were counted."""
     difficulty: float | None
     """The difficulty in bits, if the board was rated."""
+    throw_values: dict[str, ThrowValue] | None = field(default=None, hash=False)
+    """With `explain`: the value of each throw, by its letter."""
+    stops: Stops | None = field(default=None, repr=False)
+    """With `explain`, from `solve` alone: where the stone can stop, if there is no route."""
 
     def _repr_svg_(self) -> str:
+        if self.outcome == "no_route":
+            return _native.draw_no_route(self.board, self.lower_bound, self.proven_unreachable)
         captions = {
             "solved": f"fewest throws: {self.throws}",
-            "no_route": "no route within the limit",
             "undecided": f"undecided, at least {self.lower_bound} throws",
         }
         return _native.draw(self.board, self.route or "", captions[self.outcome])
@@ -54,6 +79,8 @@ class Replay:
     verdict: Verdict
     steps: tuple[Step, ...]
     """One step for each legal throw."""
+    wins_beyond_limit: bool = False
+    """The verdict is `over_limit`, and the route would win if there were no limit."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,8 +92,8 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
     type Error = PyErr;
 
     fn extract(tuple: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let (max_throws, time_limit, count_routes, rate, retry_for, timeout) =
-            tuple.extract::<(Value, Value, Value, Value, Value, Value)>()?;
+        let (max_throws, time_limit, count_routes, rate, explain, retry_for, timeout) =
+            tuple.extract::<(Value, Value, Value, Value, Value, Value, Value)>()?;
         let time_limit = unless_none(&time_limit, |limit| seconds(limit, "time_limit"))?;
         if time_limit == Some(Duration::ZERO) {
             return Err(PyValueError::new_err("`time_limit` must be above zero"));
@@ -109,6 +109,7 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
                 is_countable,
             )?)
             .with_rate(flag(&rate, "rate")?)
+            .with_explain(flag(&explain, "explain")?)
             .with_retry_for(seconds(&retry_for, "retry_for")?);
         let timeout = unless_none(&timeout, |timeout| seconds(timeout, "timeout"))?;
         Ok(Self { options, deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)) })

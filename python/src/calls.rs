@@ -57,7 +57,12 @@ fn search_here<T: Send>(
 }
 
 fn question(Settings { options, .. }: Settings) -> Question {
-    Question { limit: options.max_throws, count_routes_up_to: options.count_routes_up_to, rate: options.rate }
+    Question {
+        limit: options.max_throws,
+        count_routes_up_to: options.count_routes_up_to,
+        rate: options.rate,
+        explain: options.explain,
+    }
 }
 
 #[pyfunction]
@@ -72,9 +77,9 @@ pub(crate) fn solve(
         Some(connection) => {
             connection.call(py, settings, async |client| client.solve_one(&board, settings.options).await)?
         }
-        None => {
-            search_here(py, settings, |stop| game::answer(&board, question(settings), &solve_until, stop))?
-        }
+        None => search_here(py, settings, |stop| {
+            game::answer_alone(&board, question(settings), &solve_until, stop)
+        })?,
     }))
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use curling_client::batching::{Batch, Batcher, SolvedBatch};
-use curling_client::{Client, Outcome, Solution, ThrowLimit};
+use curling_client::{Client, Outcome, Solution, ThrowLimit, ThrowValue};
 use curling_proto::{WireError, v1};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use pyo3::{exceptions::PyRuntimeError, prelude::*};
@@ -128,6 +128,27 @@ impl Job {
                 });
             }
             Ok(answers)
+        })?
+    }
+
+    /// Waits for the next `count` explained boards, and gives four signed bytes for each.
+    fn take_throw_values(&mut self, py: Python<'_>, count: usize) -> PyResult<Vec<u8>> {
+        let number = |value| match value {
+            ThrowValue::Wins { throws } => throws as i8,
+            ThrowValue::Blocked | ThrowValue::OffBoard => 0,
+            ThrowValue::DeadEnd => -1,
+            ThrowValue::Unknown { .. } => -2,
+        };
+        let OpenJob { receiver, threads, deadline, .. } = self.open()?;
+        threads.wait(py, *deadline, async {
+            let mut numbers = Vec::with_capacity(4 * count);
+            for _ in 0..count {
+                let values = receiver.next().await?.throw_values;
+                let values =
+                    values.ok_or_else(|| RefusedError::new_err("the server left a board unexplained"))?;
+                numbers.extend(values.map(|value| number(value).cast_unsigned()));
+            }
+            Ok(numbers)
         })?
     }
 

@@ -20,6 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _native {
     use std::ffi::OsString;
 
+    use curling_core::{Outcome, Solution};
     use pyo3::prelude::*;
 
     use crate::arguments;
@@ -43,6 +44,15 @@ mod _native {
             &arguments::route(route, "route")?,
             caption,
         ))
+    }
+
+    /// Working out why there is no route may take some tenths of a second.
+    #[pyfunction]
+    fn draw_no_route(board: &Bound<PyAny>, lower_bound: u32, proven_unreachable: bool) -> PyResult<String> {
+        let solution = Solution::new(Outcome::NoRoute { lower_bound, proven_unreachable }, 0);
+        let py = board.py();
+        let board = arguments::board(board)?;
+        Ok(py.detach(|| curling_client::cli::draw_svg_of_no_route(&board, &solution)))
     }
 
     #[pyfunction]

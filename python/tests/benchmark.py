@@ -1,6 +1,6 @@
-"""Times single calls beside `solve_many`, and `fewest_throws` beside `curling solve`. Linux only.
+"""Times single calls beside `solve_many`, `throw_values` beside `fewest_throws`, and that beside `curling solve`.
 
-Usage: python python/tests/benchmark.py target/release/curling
+Usage, on Linux: python python/tests/benchmark.py target/release/curling
 """
 
 import re
@@ -76,9 +76,30 @@ def time_single_calls(arrays: NDArray[np.uint8]) -> None:
         print(f"{name}: {micros:.1f} µs a board, {ratio:.1f} times solve_many")
 
 
+def positions_after_each_throw(boards: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    hints = (
+        curling.hint(board, throw, max_throws=64, time_limit=1e-9) for board in boards for throw in "URDL"
+    )
+    return np.array([hint.position.rows for hint in hints if hint.position], np.uint8)
+
+
+def time_throw_values(boards: NDArray[np.uint8]) -> None:
+    positions = positions_after_each_throw(boards)
+    ratios = []
+    for _ in range(RUNS):
+        explaining = timeit.timeit(lambda: curling.throw_values(boards), number=1)
+        solving = timeit.timeit(lambda: curling.fewest_throws(positions, max_throws=63), number=1)
+        ratios.append(explaining / solving)
+    print(
+        f"throw_values: {explaining * 1e6 / len(boards):.1f} µs a board, {statistics.median(ratios):.2f} times "
+        f"fewest_throws on the {len(positions):,} positions after each throw"
+    )
+
+
 def main() -> None:
     boards = random_boards()
     time_single_calls(boards[:40_000])
+    time_throw_values(boards[:40_000])
     before = megabytes("VmRSS") - boards.nbytes / 1e6
     for copies in (1, 10):
         array = np.tile(boards, (copies, 1, 1))

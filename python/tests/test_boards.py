@@ -218,6 +218,7 @@ def test_results_draw_themselves_and_a_level_keeps_its_secret():
 
 def test_the_examples_in_the_manual_are_right(monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])
-    for result in (doctest.testmod(curling), doctest.testfile("docs/python.md", module_relative=False)):
+    pages = [doctest.testfile(f"docs/{name}.md", module_relative=False) for name in ("python", "recipes")]
+    for result in (doctest.testmod(curling), *pages):
         assert result.attempted > 0
         assert result.failed == 0

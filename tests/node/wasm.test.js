@@ -49,6 +49,17 @@ test("a hint proves the dead ends that the native one does, even with no throw l
   assert.deepEqual([lost.outcome, lost.provenUnreachable], ["no_route", true]);
 });
 
+test("explanations equal the table's", () => {
+  const table = readFileSync(new URL("../boards/explained.jsonl", import.meta.url), "utf8").trim().split("\n");
+  const short = ({ throwValues }) => [..."URDL"].map((letter) => throwValues[letter].throws ?? throwValues[letter].result);
+  for (const { values, stops, ...board } of table.map((line) => JSON.parse(line))) {
+    const solution = wasm.solve(board, 10, { explain: true });
+    assert.deepEqual(short(solution), values);
+    assert.deepEqual(short(wasm.hint(board, "", 10, { explain: true })), values);
+    assert.deepEqual(solution.stops?.map(({ row, column }) => [row, column]) ?? null, stops);
+  }
+});
+
 test("bad input is an error, and the module goes on", () => {
   const board = { width: 3, height: 2, cells: "201030" };
   assert.throws(() => wasm.solve({ ...board, cells: "201000" }), /no goal/);

@@ -20,8 +20,8 @@ thread_local! {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Request {
-    Solve { board: Cells, max_throws: u32 },
-    Hint { board: Cells, played: String, max_throws: u32 },
+    Solve { board: Cells, max_throws: u32, explain: bool },
+    Hint { board: Cells, played: String, max_throws: u32, explain: bool },
     Level { width: usize, height: usize, throws: u32, seed: u64 },
 }
 
@@ -54,18 +54,19 @@ pub extern "C" fn call() -> usize {
 fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
     let mut polls = 0..MAX_POLLS;
     let stop = &mut || polls.next().is_none();
-    let question =
-        |max_throws| ThrowLimit::new(max_throws).map(|limit| Question { limit, ..Question::default() });
+    let question = |max_throws, explain| {
+        ThrowLimit::new(max_throws).map(|limit| Question { limit, explain, ..Question::default() })
+    };
     match serde_json::from_slice(request)? {
-        Request::Solve { board, max_throws } => {
+        Request::Solve { board, max_throws, explain } => {
             let board = Board::new(board.width, board.height, board.cells)?;
-            Ok(describe(&game::answer(&board, question(max_throws)?, &solve_until, stop)))
+            Ok(describe(&game::answer_alone(&board, question(max_throws, explain)?, &solve_until, stop)))
         }
-        Request::Hint { board, played, max_throws } => {
+        Request::Hint { board, played, max_throws, explain } => {
             let board = Board::new(board.width, board.height, board.cells)?;
             let played: Vec<Direction> =
                 played.chars().map(|letter| letter.to_string().parse()).collect::<Result<_, _>>()?;
-            let hint = game::hint(&board, &played, question(max_throws)?, &solve_until, stop);
+            let hint = game::hint(&board, &played, question(max_throws, explain)?, &solve_until, stop);
             Ok(describe(&hint.solution.ok_or("the game is over, or a throw was not legal")?))
         }
         Request::Level { width, height, throws, seed } => {
@@ -82,10 +83,20 @@ fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
 
 fn describe(solution: &Solution) -> Value {
     let route = solution.route().map(|route| route.iter().map(Direction::to_string).collect::<String>());
-    json!({
+    let mut reply = json!({
         "outcome": Outcome::NAMES[solution.outcome.index()],
         "throws": solution.throws(),
         "route": route,
         "provenUnreachable": solution.proven_unreachable(),
-    })
+    });
+    for (throw, value) in Direction::ALL.iter().zip(solution.throw_values.into_iter().flatten()) {
+        reply["throwValues"][throw.to_string()] =
+            json!({ "result": value.name(), "throws": value.throws(), "lowerBound": value.lower_bound() });
+    }
+    if let Some(stops) = &solution.stops {
+        reply["stops"] =
+            stops.squares.iter().map(|stop| json!({ "row": stop.row, "column": stop.column })).collect();
+        reply["mayHaveMoreStops"] = stops.may_be_more.into();
+    }
+    reply
 }
