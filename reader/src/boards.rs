@@ -14,6 +14,9 @@ const TABLE_HELP: &str =
 const MARKS_HELP: &str = "give this board exactly one 2 and one 3";
 const CELL_HELP: &str = "write 0 for ice, 1 for a block, 2 for the start and 3 for the goal";
 
+/// The help for a row of the wrong length. A caller that offers [`Layout::Free`] can add how to ask for that.
+pub const ROW_HELP: &str = "mend the row or the header, and give each row one line of its own";
+
 /// What line breaks mean inside a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -201,8 +204,7 @@ impl<R: Read> Boards<R> {
                     2 if row > 0 => {
                         format!("if this line is not a row, the board has only {row} of its {height} rows")
                     }
-                    _ => "mend the row or the header; if rows are wrapped or joined, use --free-layout"
-                        .to_owned(),
+                    _ => ROW_HELP.to_owned(),
                 };
                 return Err(self.words.problem(cause, help));
             }

@@ -17,7 +17,7 @@ mod titles;
 mod words;
 
 pub use self::answers::{Answer, AnswerReader, Claim, Skipped};
-pub use self::boards::Layout;
+pub use self::boards::{Layout, ROW_HELP};
 pub use self::entries::{BoardReader, Entry};
 pub use self::input::{Input, Pace};
 pub use self::problem::{Problem, excerpt, printable};

@@ -11,7 +11,7 @@ use crate::batching::SolvedBatch;
 use crate::{Board, Outcome, Solution, ThrowLimit};
 use clap::builder::{RangedU64ValueParser, TypedValueParser};
 use curling_proto::cli::positive_duration;
-use curling_reader::{Entry, Layout, Problem};
+use curling_reader::{Entry, Layout, Problem, ROW_HELP};
 use futures_util::{Stream, StreamExt};
 
 use self::expect::Expected;
@@ -223,7 +223,11 @@ impl Report<'_> {
             }
             Finding::Searched(..) => {}
             Finding::Invalid(problem) | Finding::Unreadable(problem) => {
-                self.console.explain(at.file, problem)?
+                let mut problem = Problem::clone(problem);
+                if let Some(help) = problem.help.as_mut().filter(|help| *help == ROW_HELP) {
+                    *help += ", or use --free-layout";
+                }
+                self.console.explain(at.file, &problem)?;
             }
         }
         if let Some(expected) = &mut self.expected {
