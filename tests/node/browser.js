@@ -115,3 +115,17 @@ export async function winByHints(page) {
     await page.waitForFunction((old) => parseInt(document.getElementById("score").textContent.slice(7)) !== parseInt(old.slice(7)), score);
   }
 }
+
+/** Gives a function that sends a real touch event, with a point for each finger. Only Chromium's driver can. */
+export async function touchScreen(page) {
+  const session = await page.context().newCDPSession(page);
+  return (type, ...points) => session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+}
+
+/** Puts what an earlier release stored into the browser, before the page is first opened. */
+export async function openWithStored(t, url, stored, options) {
+  const page = await openPage(t, `${url}icon.svg`, options);
+  await page.evaluate((pairs) => pairs.forEach(([key, value]) => localStorage.setItem(key, value)), Object.entries(stored));
+  await page.goto(url);
+  return page;
+}

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { dice, openPage, openTab, paste, retype, settled, shows, squareAt, startServer } from "./browser.js";
+import { atRest, dice, openPage, openTab, openWithStored, paste, retype, settled, shows, squareAt, startServer, winByHints } from "./browser.js";
 
 const SEEDS = Number(process.env.CURLING_WALKS ?? 2);
 const STEPS = 40;
@@ -19,15 +19,29 @@ function randomFile(roll) {
 /** These may change the open board, and no other line. */
 const DRAWINGS = {
   async square(page, roll) {
-    await page.locator("[name=tool]").nth(roll(3)).check();
+    await page.locator("[name=tool]").nth(roll(3)).click();
     await page.mouse.click(...(await squareAt(page, roll(2), roll(2))));
+  },
+  async drag(page) {
+    await page.mouse.move(...(await squareAt(page, 0, 0)));
+    await page.mouse.down();
+    await page.mouse.move(...(await squareAt(page, 1, 1)), { steps: 4 });
+    await page.mouse.up();
   },
   clear: (page) => page.click("#clear"),
   resize: (page, roll) => retype(page, "#width", 2 + roll(4)),
 };
 
+const TYPING = {
+  async title(page, roll) {
+    await page.press("#text", "Control+Home");
+    await page.keyboard.type(`# note ${roll(1e6)} `);
+  },
+};
+
+/** These start another piece of work. */
 const REPLACEMENTS = {
-  paste: (page, roll) => paste(page, randomFile(roll), "#editor"),
+  paste: (page, roll) => paste(page, randomFile(roll), "#verdict"),
   halfTyped: (page, roll) => page.fill("#text", `4 ${2 + roll(60)}\n2 0`),
   async link(page, roll) {
     await page.goto(page.url().replace(/#.*/, "") + `#v=1&view=solve&board=4x2-2${roll(2)}${roll(2)}${roll(2)}1${roll(2)}13`);
@@ -51,7 +65,7 @@ const VISITS = {
   },
 };
 
-const ACTIONS = Object.entries({ ...DRAWINGS, ...REPLACEMENTS, ...VISITS });
+const ACTIONS = Object.entries({ ...DRAWINGS, ...TYPING, ...REPLACEMENTS, ...VISITS });
 
 async function assertUndoable(page, roll, before, after, story) {
   const [undo, redo] = roll(2)
@@ -69,25 +83,46 @@ async function keptTexts(context, url) {
   const page = await openTab(context, url);
   await page.click("#to-solve");
   await page.click("#earlier summary");
-  await page.focus("#drafts");
+  await page.waitForSelector("#forget-others[aria-disabled]");
   const texts = [];
-  for (const id of await page.$$eval("#drafts option", (options) => options.map((option) => option.value))) {
-    await page.selectOption("#drafts", id);
-    await page.click("#open-draft");
+  for (const id of await page.$$eval("#drafts li", (rows) => rows.map((row) => row.dataset.id))) {
+    await page.click(`[data-id="${id}"] .open`);
     texts.push(await textOf(page));
   }
+  await page.close();
   return texts;
 }
 
+/** The drafts that there should be. Each tab has a piece of work open, and both may have the same one. */
+class Expected {
+  constructor(text) {
+    this.works = [{ text, isKept: true }];
+    this.open = [this.works[0], this.works[0]];
+  }
+
+  begin(tab, text, isKept) {
+    this.open[tab] = { text, isKept };
+    this.works.push(this.open[tab]);
+  }
+
+  change(tab, text) {
+    if (this.open[0] === this.open[1]) this.begin(tab, text, true);
+    else Object.assign(this.open[tab], { text, isKept: true });
+  }
+
+  texts() {
+    return this.works.filter((work) => work.isKept).map((work) => work.text).sort();
+  }
+}
+
 for (let seed = 1; seed <= SEEDS; seed++) {
-  test(`a random walk over two tabs loses nothing, with seed ${seed}`, async (t) => {
+  test(`a random walk over two tabs ends with one draft for each piece of work, with seed ${seed}`, async (t) => {
     const roll = dice(seed);
     const { url } = await startServer(t);
     const first = await openPage(t, url);
     await paste(first, randomFile(roll));
     const tabs = [first, await openTab(first.context(), url)];
-    const texts = await Promise.all(tabs.map(textOf));
-    const ownTexts = [...texts];
+    const expected = new Expected(await textOf(first));
     let story = "";
     for (let step = 0; step < STEPS; step++) {
       const tab = roll(2);
@@ -97,31 +132,125 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       await page.bringToFront();
       await settled(page);
       const before = await textOf(page);
-      assert.equal(before, texts[tab], story);
+      assert.equal(before, expected.open[tab].text, story);
+      if (name in DRAWINGS && !(await page.isVisible("#editor"))) continue;
       await act(page, roll);
       await settled(page);
       const after = await textOf(page);
       const titles = (text) => text.match(/^(Case|#).*/gm);
       if (name in VISITS) assert.equal(after, before, story);
       if (name in DRAWINGS) assert.deepEqual(titles(after), titles(before), story);
-      if (after !== before) await assertUndoable(page, roll, before, after, story);
-      texts[tab] = after;
-      if (after !== before && name !== "link") ownTexts[tab] = after;
+      if (after === before) continue;
+      // Two runs of typing with nothing between them are one step.
+      if (!(name in TYPING)) await assertUndoable(page, roll, before, after, story);
+      if (name in REPLACEMENTS) expected.begin(tab, after, name !== "link");
+      else expected.change(tab, after);
     }
-    const kept = await keptTexts(first.context(), url);
-    for (const text of ownTexts) assert.ok(kept.includes(text), `${text} after ${story}`);
+    assert.deepEqual((await keptTexts(first.context(), url)).sort(), expected.texts(), story);
   });
 }
+
+test("emptying the text in any way keeps the earlier draft whole", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  await page.locator("#text").pressSequentially("my first board");
+  for (const key of ["Control+a", "Delete"]) await page.keyboard.press(key);
+  await paste(page, "2 1 23");
+  for (let letter = 0; letter < 6; letter++) await page.keyboard.press("Backspace");
+  await page.keyboard.type("third");
+  assert.deepEqual(await keptTexts(page.context(), url), ["third", "2 1 23", "my first board"]);
+});
+
+test("a deleted draft stays deleted, in every tab and after a reload", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  for (const text of ["2 1 23", "2 1 32"]) await paste(page, text, "#verdict");
+  const other = await openTab(page.context(), url);
+  await settled(other);
+  await page.bringToFront();
+  await page.evaluate("window.confirm = () => true; 0");
+  await page.click("#earlier summary");
+  await page.click('#drafts [aria-current="true"] .forget');
+  assert.equal(await page.evaluate("document.activeElement.id"), "drafts-title");
+  for (const tab of [page, other]) {
+    await tab.reload();
+    await settled(tab);
+  }
+  assert.deepEqual(await keptTexts(page.context(), url), ["2 1 23"]);
+});
+
+test("Back from a link returns to the whole file", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  const file = "Title\n2 1\n2 3\n3 2 201 030\n";
+  await paste(page, file);
+  await shows(page, "Board 1 of 2");
+  await page.goto(`${url}#v=1&view=solve&board=3x1-203`);
+  await shows(page, "Board 1 of 1");
+  for (const [step, words] of [["back", "Board 1 of 2"], ["forward", "Board 1 of 1"], ["back", "Board 1 of 2"]]) {
+    await page.evaluate(`history.${step}()`);
+    await shows(page, words);
+  }
+  assert.deepEqual(await keptTexts(page.context(), url), [file]);
+});
+
+test("copies that fill the storage all open, leave room for a win, and go with one confirmation", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, `${url}icon.svg`);
+  // This fills it to the last character, as release 0.4.0 could.
+  const count = await page.evaluate(() => {
+    let id = 0;
+    for (let size = 200_000; size >= 1; ) {
+      const draft = { id: `${id}`, text: `2 1 23\n#${"x".repeat(size)}`, limit: "", chosen: 0, time: id };
+      try {
+        localStorage.setItem(`curling.v1.draft.${id}`, JSON.stringify(draft));
+        id++;
+      } catch {
+        size >>= 2;
+      }
+    }
+    return id;
+  });
+  await page.goto(`${url}#v=1&view=play`);
+  await atRest(page);
+  await winByHints(page);
+  await page.reload();
+  await shows(page, "1 won");
+  const texts = await keptTexts(page.context(), url);
+  assert.ok(texts.length === count && texts.every((text) => text.startsWith("2 1 23")));
+
+  await page.bringToFront();
+  await page.click("#to-solve");
+  await page.click("#earlier summary");
+  await page.locator("#drafts svg .stop").first().waitFor();
+  await page.evaluate("window.confirm = () => (window.asked = (window.asked ?? 0) + 1); 0");
+  await page.click("#forget-others");
+  assert.equal(await page.evaluate("asked"), 1);
+  assert.deepEqual(await keptTexts(page.context(), url), [await textOf(page)]);
+});
+
+test("the drafts that release 0.4.0 wrote still open, with their limit and their chosen board", async (t) => {
+  const { url } = await startServer(t);
+  const stored = JSON.parse(await readFile(new URL("stored-0.4.0.json", import.meta.url), "utf8"));
+  const page = await openWithStored(t, url, stored);
+  await page.click("#to-solve");
+  await shows(page, "Board 2 of 2");
+  assert.equal(await page.inputValue("#limit"), "7");
+  const drafts = Object.entries(stored).filter(([key]) => key.includes("draft."));
+  assert.deepEqual((await keptTexts(page.context(), url)).sort(), drafts.map(([, draft]) => JSON.parse(draft).text).sort());
+});
 
 test("a draft outlives its tab, although a second tab wrote over it", async (t) => {
   const { url } = await startServer(t);
   const first = await openPage(t, url);
   await paste(first, "3 1\n2 0");
   const second = await openTab(first.context(), url);
-  await second.fill("#text", "4 1");
-  await first.locator("#drafts option").nth(1).waitFor({ state: "attached" });
+  await settled(second);
+  await second.press("#text", "Control+End");
+  await second.keyboard.type(" 3");
+  await first.waitForFunction(() => Object.keys(localStorage).filter((key) => key.includes("draft.")).length === 2);
   await first.close();
-  assert.deepEqual((await keptTexts(second.context(), url)).sort(), ["3 1\n2 0", "4 1"]);
+  assert.deepEqual((await keptTexts(second.context(), url)).sort(), ["3 1\n2 0", "3 1\n2 0 3"]);
 });
 
 test("a reload keeps the text, although the address lags behind it", async (t) => {
@@ -157,9 +286,7 @@ test("a click changes one square of a file, even if a later board has a number m
 test("the draft, the game and the links that release 0.3.0 wrote still open", async (t) => {
   const { url } = await startServer(t);
   const stored = JSON.parse(await readFile(new URL("stored-0.3.0.json", import.meta.url), "utf8"));
-  const page = await openPage(t, `${url}icon.svg`);
-  await page.evaluate((pairs) => pairs.forEach(([key, value]) => localStorage.setItem(key, value)), Object.entries(stored.localStorage));
-  await page.goto(url);
+  const page = await openWithStored(t, url, stored.localStorage);
   await shows(page, "Throws 1,");
   await page.click("#to-solve");
   const friend = await openPage(t, url + stored.link);

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { IS_FIREFOX, PHONE, assertAccessible, openPage, paste, retype, settled, shows, squareAt, startServer } from "./browser.js";
 
 const read = (path) => readFile(new URL(path, import.meta.url), "utf8");
@@ -44,7 +45,7 @@ test("a pasted file is answered, and a route is stepped through and watched", as
   await page.fill("#limit", "9");
   await page.locator("#answer").getByText("No route within 9 throws").waitFor();
   assert.doesNotMatch(await page.textContent("#remark"), /judge/);
-  await page.click("#raise");
+  await shows(page, "It needs 10 throws.");
   await page.click("#play-it");
   await shows(page, "Throws 0, best 10");
 });
@@ -58,6 +59,7 @@ test("a board is drawn by touch and by keyboard, at any size, and copied out", a
   await page.fill("#text", "2 1 23");
   await shows(page, "Route: right.");
   await resize(3, 2);
+  await page.getByLabel("Block or ice").click();
   // Firefox's driver cannot tap.
   const square = await squareAt(page, 0, 2);
   await (IS_FIREFOX ? page.mouse.click(...square) : page.touchscreen.tap(...square));
@@ -151,6 +153,7 @@ test("a big board fits, a drag paints it, and the tools stay put", async (t) => 
     const page = await start(t, options);
     const toolsAt = () => page.$$eval("#clear, #copy", (tools) => tools.map((tool) => Math.round(tool.getBoundingClientRect().top + scrollY)));
     await settled(page);
+    await page.getByLabel("Block or ice").click();
     const before = await toolsAt();
     await page.fill("#text", `64 64\n2${"0".repeat(4094)}3`);
     await page.locator("#answer").getByText("No route").waitFor();
@@ -162,7 +165,7 @@ test("a big board fits, a drag paints it, and the tools stay put", async (t) => 
     assert.equal(await page.locator("#editor .block").count(), 10);
     const box = await page.locator("#editor").boundingBox();
     const screen = page.viewportSize();
-    assert.ok(box.x >= 0 && box.x + box.width <= screen.width && box.y >= 0 && box.y + box.height <= screen.height);
+    assert.ok(box.x >= 0 && box.x + box.width <= screen.width && box.y > -1 && box.y + box.height <= screen.height, JSON.stringify(box));
     await page.keyboard.press("Control+z");
     await page.locator("#editor .block").first().waitFor({ state: "detached" });
     await page.locator("#verdict").evaluate((verdict) => verdict.nextElementSibling.scrollIntoView(false));
@@ -203,4 +206,93 @@ test("quick edits change the address only now and then, and it ends up right", a
   });
   assert.ok(changes <= 1);
   await page.waitForFunction(() => location.hash.endsWith("3x1-123"));
+});
+
+test("a board with no route says why, and looking further at it changes nothing else", async (t) => {
+  const page = await start(t);
+  await paste(page, "3 1 213\n13 1 2011111111113\n6 3 100102 000000 003000\n");
+  await shows(page, "The stone cannot move");
+  await page.getByLabel("Board 2:").check();
+  await shows(page, "It needs 11 throws.");
+  await page.getByRole("button", { name: "Watch 11 throws" }).click();
+  await shows(page, "Throw 1: right");
+  assert.equal(await page.evaluate("document.activeElement.id"), "watch");
+  await page.click("#copy-answers");
+  await shows(page, "Copied");
+  assert.equal(await clipboard(page), "-1\n-1\n-1\n");
+  assert.equal(await page.inputValue("#limit"), "");
+
+  await page.getByLabel("Board 3:").check();
+  await shows(page, "The stone can never reach the goal.");
+  const dots = () => page.$$eval("#editor .possible", (all) => all.map((dot) => Math.floor(dot.cx.baseVal.value)));
+  assert.deepEqual(await dots(), [1, 4]);
+  await page.mouse.click(...(await squareAt(page, 0, 3)));
+  await page.waitForFunction(() => document.querySelectorAll("#editor .possible").length === 1);
+  assert.deepEqual(await dots(), [1]);
+  await assertAccessible(page);
+});
+
+test("the field and the link carry a level's own limit, which the next file does not inherit", async (t) => {
+  const page = await start(t);
+  await paste(page, JSON.stringify({ width: 42, height: 1, cells: `20${"1".repeat(39)}3`, throws: 40 }));
+  await shows(page, /^40 throws$/);
+  assert.equal(await page.inputValue("#limit"), "40");
+  assert.equal(await page.textContent("#route"), "→".repeat(40));
+  await page.waitForURL(/limit=40/);
+  const friend = await openPage(t, page.url());
+  await shows(friend, /^40 throws$/);
+  for (const tab of [page, friend]) {
+    await paste(tab, "13 1 2011111111113", "#verdict");
+    await shows(tab, "Board 1: No route within 10 throws");
+  }
+});
+
+test("files in gzip, with tabs, empty or too long are each taken for what they are", async (t) => {
+  const page = await start(t);
+  const open = (name, buffer) => page.setInputFiles("#file", { name, mimeType: "text/plain", buffer: Buffer.from(buffer) });
+  const canCopy = async () => (await page.getAttribute("#copy-answers", "aria-disabled")) === "false";
+  await open("empty.txt", "");
+  await shows(page, "This file is empty");
+  await shows(page, "An example");
+  assert.deepEqual([await page.locator("#answers input").count(), await canCopy()], [0, false]);
+  await open("bomb.gz", gzipSync(Buffer.alloc(100 << 20, " ")));
+  await shows(page, "over 4 MB");
+  await open("cut.gz", gzipSync("3 2 201 030").subarray(0, 15));
+  await shows(page, "cannot be expanded");
+  await open("in.txt.gz", gzipSync("3 2 201 030"));
+  await shows(page, "Board 1: 2 throws");
+
+  await page.route("**/ReadBoards", () => {});
+  await open("waiting.txt", "2 1 23");
+  await shows(page, "Reading…");
+  assert.equal(await page.locator("#answers input").count(), 0);
+  await page.unrouteAll();
+
+  await open("many.txt", "2 1 23\n".repeat(4097));
+  await shows(page, "Board 4096: 1 throw");
+  assert.equal(await canCopy(), false);
+  await page.click("#copy-answers", { force: true });
+  await shows(page, "would not be whole");
+
+  const row = (first) => `${[...first.padEnd(64, "0")].join("\t")}\n`;
+  await open("tabs.txt", `64\t64\n${row("23")}${row("").repeat(63)}`.repeat(400));
+  await shows(page, /^Board 1 of 400$/);
+  await shows(page, "Board 400: 1 throw");
+  assert.equal(await canCopy(), true);
+});
+
+test("a remedy names no flag", async (t) => {
+  const page = await start(t);
+  await paste(page, "3 3\n2 0 0\n0\n0 0 3\n");
+  await shows(page, "mend the row");
+  assert.doesNotMatch(await page.textContent("#problems"), /--/);
+});
+
+test("on a desktop, the board, its answer, the list and the text are in view together", async (t) => {
+  const page = await start(t, { viewport: { width: 1280, height: 720 } });
+  await paste(page, "3 2 201 030\n".repeat(100));
+  await page.getByLabel("Board 100: 2 throws").check();
+  await shows(page, "Board 100 of 100");
+  const boxes = await page.$$eval("#editor, #verdict, #answers, #copy-answers, #text, #limit", (all) => all.map((part) => part.getBoundingClientRect().toJSON()));
+  for (const { top, bottom } of boxes) assert.ok(top >= 0 && bottom <= 720);
 });

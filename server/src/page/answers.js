@@ -1,11 +1,15 @@
 // Gets the answers for a text's boards: first all the easy ones, and then the hard ones, a few at a time.
 
-import { checkRoute, solveBatch } from "./api.js";
+import { Refusal, checkRoute, explain, solveBatch } from "./api.js";
 
-/** @import { Solution, Step, TextEntry } from "./api.js" */
+/** @import { Solution, Step, TextEntry, ThrowValue, WireSquare } from "./api.js" */
 /** @import { Board } from "./board.js" */
 
-/** @typedef {{ limit: number, solution: Solution, steps?: Step[] }} Answer */
+/**
+ * Only a board that has been shown has `details`. If it has no route within the limit, their `route` is a longer one.
+ * @typedef {{ route?: string[], steps?: Step[], values?: ThrowValue[], stops?: WireSquare[], mayHaveMoreStops?: boolean }} Details
+ * @typedef {{ limit: number, solution: Solution, details?: Details }} Answer
+ */
 
 export const JUDGE_LIMIT = 10;
 
@@ -24,7 +28,7 @@ const answers = new WeakMap();
  * @param {string} limit
  * @returns {number}
  */
-function limitOf({ throws = 0 }, limit) {
+export function limitOf({ throws = 0 }, limit) {
   return Number(limit) || Math.max(JUDGE_LIMIT, throws);
 }
 
@@ -81,15 +85,21 @@ export async function solveAll(entries, limit, signal, onProgress) {
 }
 
 /**
- * Plays an answer's route, if that has not been asked for yet, and gives whether it did.
- * @param {TextEntry | undefined} entry
- * @param {string} limit
- * @returns {Promise<boolean>}
+ * Gets what it takes to show a board's answer: the steps of its route, or why it has none.
+ * @param {Board} board
+ * @param {Answer} answer
+ * @param {AbortSignal} signal
+ * @returns {Promise<Details>}
  */
-export async function addSteps(entry, limit) {
-  const answer = answerOf(entry, limit);
-  if (!entry?.board || !answer?.solution.route || answer.steps) return false;
-  answer.steps = [];
-  answer.steps = (await checkRoute(entry.board, answer.solution.route)).steps ?? [];
-  return true;
+export async function detailsOf(board, { solution, limit }, signal) {
+  /** @type {Details} */
+  let details = { route: solution.route };
+  if (solution.outcome === "OUTCOME_NO_ROUTE") {
+    const { solution: explained, stops, mayHaveMoreStops } = await explain(board, limit, signal);
+    if (!explained.throwValues) throw new Refusal("The server is too old to explain this board.");
+    const maxThrows = Math.min(...explained.throwValues.map((value) => value.throws ?? Infinity));
+    const [longer] = maxThrows < Infinity ? await solveBatch([board], { maxThrows }, signal) : [];
+    details = { route: longer?.route, values: explained.throwValues, stops, mayHaveMoreStops };
+  }
+  return details.route ? { ...details, steps: (await checkRoute(board, details.route, signal)).steps } : details;
 }

@@ -1,6 +1,6 @@
 // The server's public JSON calls. Each is safe to repeat, so a call waits out any outage by itself.
 
-import { find, part, say } from "./dom.js";
+import { find, keepingFocus, part, say } from "./dom.js";
 import { keepToken, keptToken } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
@@ -9,8 +9,9 @@ import { keepToken, keptToken } from "./storage.js";
  * The JSON leaves out zeros, `false` and empty lists, so most fields are optional.
  * @typedef {{ row?: number, column?: number }} WireSquare
  * @typedef {{ stop: WireSquare, broken?: WireSquare }} Step
+ * @typedef {{ direction: string, result: string, throws?: number }} ThrowValue
  * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
- *   provenUnreachable?: boolean, difficulty?: number, detail?: string }} Solution
+ *   provenUnreachable?: boolean, difficulty?: number, throwValues?: ThrowValue[] }} Solution
  * @typedef {{ line: number, lastLine?: number, kind: string, board?: Board, throws?: number,
  *   problem?: { cause: string, quote?: string, help: string } }} TextEntry
  */
@@ -39,7 +40,7 @@ let tokenPrompt;
 
 /**
  * @param {string} text
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<{ entries?: TextEntry[], hasMore?: boolean, nextLine?: number }>}
  */
 export function readBoards(text, signal) {
@@ -54,6 +55,16 @@ export function readBoards(text, signal) {
  */
 export async function solveBatch(boards, options, signal) {
   return (await call("SolveBatch", { boards, options }, "solutions", signal)).solutions;
+}
+
+/**
+ * @param {Board} board
+ * @param {number} maxThrows
+ * @param {AbortSignal} signal
+ * @returns {Promise<{ solution: Solution, stops?: WireSquare[], mayHaveMoreStops?: boolean }>}
+ */
+export function explain(board, maxThrows, signal) {
+  return call("Solve", { board, options: { maxThrows, explain: true } }, "solution", signal);
 }
 
 /**
@@ -173,7 +184,7 @@ function askForToken(wasWrong) {
     form.onsubmit = (event) => {
       event.preventDefault();
       keepToken(input.value.trim());
-      form.hidden = true;
+      keepingFocus("main", () => (form.hidden = true));
       tokenPrompt = undefined;
       resolve();
     };

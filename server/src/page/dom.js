@@ -39,6 +39,21 @@ export function offer(id, isUsable) {
 }
 
 /**
+ * Makes a change that may hide, move or remove the element that has the keyboard's focus. The focus then goes back
+ * to that element, or else to `fallback`, and never to the top of the page.
+ * @param {string} fallback
+ * @param {() => void} change
+ */
+export function keepingFocus(fallback, change) {
+  const focused = /** @type {HTMLElement | null} */ (document.activeElement);
+  change();
+  if (!focused || focused === document.body) return;
+  const isShown = focused.getClientRects().length > 0 && getComputedStyle(focused).visibility === "visible";
+  if (!isShown) part(fallback).focus({ preventScroll: true });
+  else if (document.activeElement === document.body) focused.focus({ preventScroll: true });
+}
+
+/**
  * @param {string} name
  * @param {Record<string, string | number>} attributes
  * @returns {SVGElement}

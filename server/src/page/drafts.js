@@ -1,10 +1,13 @@
-// Keeps the solver's work. A tab keeps its own history, and the browser keeps each draft's latest text
-// under a key of its own, so that no tab writes over another's.
+// Keeps the solver's work. One piece of work is one draft, which is saved in place. Each tab has its own history of
+// steps, and remembers which text it last wrote to each draft. If it finds any other text there, another tab has
+// changed the draft, and this tab's version goes on as a second one.
 
 import { writeBoard } from "./board.js";
-import { amended, present } from "./history.js";
+import { say } from "./dom.js";
+import { present } from "./history.js";
 import { readLink } from "./link.js";
-import { forgetSolverBoard, keptLink, keysFrom, read, remove, write } from "./storage.js";
+import { isDraft, keepDraft, keptDraft, keptDrafts } from "./shelf.js";
+import { forgetSolverBoard, keptLink, read, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
 /** @import { History } from "./history.js" */
@@ -12,13 +15,18 @@ import { forgetSolverBoard, keptLink, keysFrom, read, remove, write } from "./st
 /**
  * `limit` is the field's text, and `chosen` the index of the board that is shown. A draft that `isDrawn`
  * holds no text of the user's own, and one that `isLink` has not been changed, so it is not kept.
- * @typedef {{ id: string, text: string, limit: string, chosen: number, isDrawn?: boolean, isLink?: boolean }} Draft
+ * @typedef {{ id: string, text: string, limit: string, chosen: number, isDrawn?: boolean, isLink?: boolean,
+ *   hasLimitOfLink?: boolean }} Draft
  */
-
-const KEY = "draft.";
 
 /** Across a reload, a tab keeps this many characters of the states before and after the present one. */
 const MAX_HISTORY_TEXT = 500_000;
+
+/**
+ * For each draft, the checksum of the text that this tab last wrote to it or opened from it.
+ * @type {Map<string, number>}
+ */
+let lastSeen = new Map();
 
 /** @returns {string} */
 export function newId() {
@@ -34,21 +42,9 @@ export function draftOf(board, limit) {
   return { id: newId(), text: writeBoard(board), limit: String(limit ?? ""), chosen: 0, isDrawn: true };
 }
 
-/**
- * @param {any} value
- * @returns {value is Draft}
- */
-function isDraft(value) {
-  return [value?.id, value?.text, value?.limit].every((field) => typeof field === "string") && Number.isInteger(value.chosen);
-}
-
-/**
- * The drafts that the browser has, the latest first.
- * @returns {(Draft & { time: number })[]}
- */
-export function keptDrafts() {
-  const drafts = keysFrom(KEY).map((key) => /** @type {Draft & { time: number }} */ (read("localStorage", key)));
-  return drafts.filter(isDraft).sort((one, other) => other.time - one.time);
+/** @returns {Draft} */
+function blankDraft() {
+  return { id: newId(), text: "", limit: "", chosen: 0 };
 }
 
 /**
@@ -58,49 +54,96 @@ export function keptDrafts() {
 export function loadHistory() {
   // Release 0.3.0 kept its one draft as a link.
   const old = readLink(keptLink("solve"));
-  const draft = old?.board && { ...draftOf(old.board, old.limit), time: Date.now() };
-  if (draft && write("localStorage", KEY + draft.id, draft)) forgetSolverBoard();
-  const own = /** @type {History<Draft> | null} */ (read("sessionStorage", "history"));
-  if (Array.isArray(own?.states) && own.states.every(isDraft) && own.states[own.at]) return own;
-  return { states: [keptDrafts()[0] ?? { id: newId(), text: "", limit: "", chosen: 0 }], at: 0 };
+  if (old?.board) keepDraft({ ...draftOf(old.board, old.limit), time: Date.now() }).then((isKept) => isKept && forgetSolverBoard());
+  const { states, at, seen } = Object(read("sessionStorage", "history"));
+  if (!Array.isArray(states) || !states.every(isDraft) || !states[at]) return { states: [keptDrafts()[0] ?? blankDraft()], at: 0 };
+  lastSeen = new Map(Array.isArray(seen) ? seen.filter(Array.isArray).map(([id, sum]) => [id, sum]) : []);
+  return { states, at };
 }
 
 /**
- * Gives the history as it was saved, and whether the browser had room for it.
+ * Saves the present draft and the tab's history. In the history that it gives, that draft may have another id.
  * @param {History<Draft>} history
- * @returns {{ history: History<Draft>, isSaved: boolean }}
+ * @returns {History<Draft>}
  */
 export function saveHistory(history) {
-  let draft = present(history);
-  let isSaved = true;
-  if (!draft.isLink) {
-    const kept = read("localStorage", KEY + draft.id);
-    // Another tab has changed this draft, so from here on there are two.
-    if (isDraft(kept) && history.states.every(({ text }) => text !== kept.text)) draft = { ...draft, id: newId() };
-    if (draft.text.trim()) isSaved = write("localStorage", KEY + draft.id, { ...draft, time: Date.now() });
-    else remove(KEY + draft.id);
-  }
-  const saved = amended(history, draft);
+  const saved = isChangedElsewhere(present(history)) ? separated(history, present(history).id) : history;
+  const draft = present(saved);
+  if (!draft.isLink && draft.text.trim()) saveDraft(draft);
   const before = fitting(saved.states.slice(0, saved.at).reverse()).reverse();
   const states = [...before, draft, ...fitting(saved.states.slice(saved.at + 1))];
+  const seen = [...lastSeen].filter(([id]) => states.some((state) => state.id === id));
   // An older history must not come back in the place of one that did not fit.
-  if (!write("sessionStorage", "history", { states, at: before.length })) write("sessionStorage", "history", null);
-  return { history: saved, isSaved };
+  if (!write("sessionStorage", "history", { states, at: before.length, seen })) write("sessionStorage", "history", null);
+  return saved;
+}
+
+/** @param {Draft} draft */
+function saveDraft(draft) {
+  const kept = keptDraft(draft.id);
+  const sum = checksum(draft.text);
+  // A draft that was deleted comes back only if its text is changed.
+  const isDeleted = !kept && lastSeen.get(draft.id) === sum;
+  lastSeen.set(draft.id, sum);
+  if (isDeleted || (kept?.text === draft.text && kept.limit === draft.limit && kept.chosen === draft.chosen)) return;
+  keepDraft({ ...draft, time: Date.now() }).then((isKept) => {
+    if (!isKept) say("notice", "The browser has no room for this draft, so keep a copy of your own.");
+  });
 }
 
 /**
- * Whether another tab has changed or emptied this draft since it was kept.
+ * Whether saving this draft would write over another tab's work.
  * @param {Draft} draft
  * @returns {boolean}
  */
-export function isOverwritten({ id, text, isLink }) {
-  const kept = read("localStorage", KEY + id);
-  return !isLink && text.trim() !== "" && !(isDraft(kept) && kept.text === text);
+export function isChangedElsewhere({ id, text }) {
+  const kept = keptDraft(id);
+  return kept !== undefined && kept.text !== text && checksum(kept.text) !== lastSeen.get(id);
 }
 
-/** @param {string} id */
-export function forgetDraft(id) {
-  remove(KEY + id);
+/**
+ * Gives every state of one draft a new id, so that neither an edit nor an undo can write to that draft.
+ * @param {History<Draft>} history
+ * @param {string} id
+ * @returns {History<Draft>}
+ */
+function separated({ states, at }, id) {
+  const ownId = newId();
+  return { states: states.map((state) => (state.id === id ? { ...state, id: ownId } : state)), at };
+}
+
+/**
+ * Makes a history ready to go on with a draft as it is stored now.
+ * @param {History<Draft>} history
+ * @param {Draft} kept
+ * @returns {History<Draft>}
+ */
+export function readyToOpen(history, kept) {
+  return lastSeen.get(kept.id) === checksum(kept.text) ? history : separated(history, kept.id);
+}
+
+/**
+ * Takes deleted drafts out of a history, so that no undo or reload brings them back.
+ * @param {History<Draft>} history
+ * @param {string[]} ids
+ * @returns {History<Draft>}
+ */
+export function without({ states, at }, ids) {
+  const isLeft = (/** @type {Draft} */ { id }) => !ids.includes(id);
+  const before = states.slice(0, at).filter(isLeft);
+  const open = isLeft(states[at]) ? states[at] : blankDraft();
+  return { states: [...before, open, ...states.slice(at + 1).filter(isLeft)], at: before.length };
+}
+
+/**
+ * The 32-bit FNV-1a hash.
+ * @param {string} text
+ * @returns {number}
+ */
+function checksum(text) {
+  let sum = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) sum = Math.imul(sum ^ text.charCodeAt(index), 0x01000193);
+  return sum;
 }
 
 /**

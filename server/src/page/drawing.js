@@ -17,9 +17,10 @@ const shown = new WeakMap();
  * @param {SVGSVGElement} svg
  * @param {Board} board
  * @param {Step[]} steps The throws that have been made.
- * @param {{ route?: Step[], cursor?: Square }} [extras] A whole route to trace, and the keyboard's square.
+ * @param {{ route?: Step[], stops?: Square[], cursor?: Square }} [extras] A whole route to trace, the squares on
+ *   which the stone can stop, and the keyboard's square.
  */
-export function draw(svg, board, steps, { route = [], cursor } = {}) {
+export function draw(svg, board, steps, { route = [], stops = [], cursor } = {}) {
   const { width, height } = board;
   const { stone, goal, blocks, broken } = position(board, steps);
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
@@ -38,6 +39,7 @@ export function draw(svg, board, steps, { route = [], cursor } = {}) {
     ...blocks.map((block) => tile("block", block)),
     ...broken.map(rubble),
     ...(goal ? [disc("goal", goal, 0.41), disc("bullseye", goal, 0.17)] : []),
+    ...stops.map((stop) => disc("possible", stop, 0.15)),
     ...trace([...squaresWith(board, START), ...route.map((step) => fromWire(step.stop))]),
   );
   stoneShape.style.display = stone ? "" : "none";
@@ -55,6 +57,21 @@ export function draw(svg, board, steps, { route = [], cursor } = {}) {
   const marked = radius > 1 ? Object.entries({ "ring stone-ring": stone, ring: goal, cursor }) : [];
   const rings = marked.flatMap(([kind, square]) => (square ? disc(kind, square, radius) : []));
   above.replaceChildren(...rings, ...(cursor ? [tile("cursor", cursor)] : []));
+}
+
+/**
+ * Draws a board with few elements, for a list of many.
+ * @param {SVGElement} svg
+ * @param {Board} board
+ */
+export function drawSmall(svg, board) {
+  const { stone, goal, blocks } = position(board, []);
+  svg.setAttribute("viewBox", `0 0 ${board.width} ${board.height}`);
+  svg.replaceChildren(
+    shape("rect", { class: "ice", width: board.width, height: board.height }),
+    shape("path", { class: "block", d: blocks.map(({ row, column }) => `M${column} ${row}h1v1h-1z`).join("") }),
+    ...(stone && goal ? [disc("cap", stone, 0.5), disc("stop", goal, 0.5)] : []),
+  );
 }
 
 /**

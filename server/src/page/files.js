@@ -2,10 +2,28 @@
 
 import { element, find, part, say } from "./dom.js";
 
-/** The server takes no larger request. */
 const MAX_FILE_BYTES = 4 << 20;
 
 const COPIED_SIGN_MS = 3000;
+
+/**
+ * Expands a file in gzip, but stops as soon as it is known to be too large.
+ * @param {File} file
+ * @returns {Promise<Blob>}
+ */
+async function expanded(file) {
+  const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
+  const pieces = [];
+  let size = 0;
+  while (size <= MAX_FILE_BYTES) {
+    const { value } = await reader.read();
+    if (!value) return new Blob(pieces);
+    pieces.push(value);
+    size += value.length;
+  }
+  await reader.cancel();
+  return new Blob(pieces);
+}
 
 /**
  * Gives `listener` the text of each file that is opened, or dropped on the solver.
@@ -13,15 +31,18 @@ const COPIED_SIGN_MS = 3000;
  */
 export function onFile(listener) {
   /** @param {FileList | null | undefined} files */
-  const open = (files) => {
+  const open = async (files) => {
     const file = files?.[0];
     if (!file) return;
     if (files.length > 1) return say("notice", "Open one file at a time.");
-    if (file.size > MAX_FILE_BYTES) return say("notice", "This file is over 4 MB. The command `curling solve` takes any size.");
+    const isGzip = file.name.toLowerCase().endsWith(".gz");
+    const contents = isGzip ? await expanded(file).catch(() => undefined) : file;
+    if (!contents) return say("notice", "This file cannot be expanded: it is damaged, or this browser is too old for gzip.");
+    if (contents.size > MAX_FILE_BYTES) return say("notice", "This file holds over 4 MB. The command `curling solve` takes any size.");
     const reader = new FileReader();
-    reader.onload = () => listener(String(reader.result));
+    reader.onload = () => (String(reader.result).trim() ? listener(String(reader.result)) : say("notice", "This file is empty, so it was not opened."));
     reader.onerror = () => say("notice", "This file cannot be read.");
-    reader.readAsText(file);
+    reader.readAsText(contents);
   };
   const field = find("file", HTMLInputElement);
   part("open-file").onclick = () => field.click();

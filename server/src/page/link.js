@@ -15,7 +15,7 @@ const ADDRESS_PAUSE_MS = 350;
 
 /**
  * The link that waits for its turn in the address bar, and the address that it is to replace.
- * @type {{ link: Link, replaces: string } | undefined}
+ * @type {{ link: Link, draftId?: string, replaces: string } | undefined}
  */
 let waiting;
 let isPausing = false;
@@ -68,24 +68,35 @@ export function isOwnLink(link) {
 
 /**
  * Remembers the view, and shows where it stands in the address, unless the other view is open by now.
+ * The browser's history also gets `draftId`, so that Back leads to the whole draft, and not only to its board.
  * @param {Link} link
+ * @param {string} [draftId]
  */
-export function showLink(link) {
+export function showLink(link, draftId) {
   if (document.getElementById(link.view)?.hidden) return;
   // The solver goes on from its draft and the game from the player's place, so neither needs a board here.
   keepLink(link.view, writeLink({ view: link.view }));
-  waiting = { link, replaces: location.hash };
-  if (!isPausing) changeAddress();
+  waiting = { link, draftId, replaces: location.hash };
+  if (!isPausing || draftId !== draftOfAddress()) changeAddress();
+}
+
+/**
+ * The draft that was open when this tab last showed the present address.
+ * @returns {string | undefined}
+ */
+export function draftOfAddress() {
+  return history.state?.draftId;
 }
 
 function changeAddress() {
+  const draftId = waiting?.draftId;
   const link = waiting?.replaces === location.hash ? waiting.link : undefined;
   waiting = undefined;
   isPausing = false;
   if (!link) return;
   write("sessionStorage", `link.${link.view}`, writeLink(link));
-  if (writeLink(link) === location.hash) return;
+  if (writeLink(link) === location.hash && draftId === draftOfAddress()) return;
   isPausing = true;
   setTimeout(changeAddress, ADDRESS_PAUSE_MS);
-  history.replaceState(null, "", writeLink(link));
+  history.replaceState({ draftId }, "", writeLink(link));
 }

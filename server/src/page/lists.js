@@ -1,12 +1,12 @@
-// The solver's lists: the answers, the mistakes in the text, and the earlier drafts.
+// The solver's lists: the answers, and the mistakes in the text.
 
 import { answerOf, judgeLine } from "./answers.js";
 import { element, find, part, say } from "./dom.js";
 import { unreadLines } from "./text.js";
-import { count, describeAnswer } from "./words.js";
+import { headline } from "./verdict.js";
+import { count } from "./words.js";
 
 /** @import { TextEntry } from "./api.js" */
-/** @import { Draft } from "./drafts.js" */
 /** @import { Reading } from "./text.js" */
 
 const MAX_PROBLEMS = 50;
@@ -19,8 +19,9 @@ let listedReading;
  * @param {TextEntry[]} entries
  * @param {TextEntry | undefined} chosen
  * @param {string} limit
+ * @param {boolean} isStale The text has changed since these entries were read, so their answers are not shown.
  */
-export function listAnswers(entries, chosen, limit) {
+export function listAnswers(entries, chosen, limit, isStale) {
   const list = part("answers");
   while (list.children.length > entries.length) list.lastChild?.remove();
   for (let index = list.children.length; index < entries.length; index++) {
@@ -30,9 +31,9 @@ export function listAnswers(entries, chosen, limit) {
   [...list.children].forEach((row, index) => {
     const entry = entries[index];
     const answer = answerOf(entry, limit);
-    const result = answer ? describeAnswer(answer.solution, answer.limit)[0] : (judgeLine(entry, limit) ?? "…");
+    const result = answer ? headline(answer) : judgeLine(entry, limit);
     const [button, words] = /** @type {[HTMLInputElement, Element]} */ ([...row.children]);
-    const text = `Board ${index + 1}: ${result}`;
+    const text = `Board ${index + 1}: ${(!isStale && result) || "…"}`;
     if (words.textContent !== text) words.textContent = text;
     button.checked = entry === chosen;
     row.classList.toggle("warning", !entry.board);
@@ -76,16 +77,4 @@ function selectLine(line) {
   field.focus();
   field.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
   field.scrollTop = ((line - 0.5) / lines.length) * field.scrollHeight - field.clientHeight / 2;
-}
-
-/** @param {(Draft & { time: number })[]} drafts */
-export function listDrafts(drafts) {
-  const field = find("drafts", HTMLSelectElement);
-  const selected = field.value;
-  const option = (/** @type {Draft & { time: number }} */ { id, text, time }) => {
-    const lines = text.trim().split("\n");
-    const when = new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
-    return new Option(`${when}, ${count(lines.length, "line")}: ${lines[0].slice(0, 20)}`, id, false, id === selected);
-  };
-  field.replaceChildren(...drafts.map(option));
 }

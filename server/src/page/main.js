@@ -3,11 +3,13 @@
 import { part, say } from "./dom.js";
 import { isBroken, readLink } from "./link.js";
 import { openGame } from "./play.js";
+import { needsShelf, openShelf } from "./shelf.js";
 import { openSolver } from "./solve.js";
 import { keptLink } from "./storage.js";
 
 function open() {
   say("link-notice", isBroken(location.hash) ? "This link is cut short or garbled, so the board below is not the link's." : "");
+  say("notice", "");
   const asked = readLink(location.hash);
   // An address that names no board or level goes on from where the user left off.
   const kept = asked?.board || asked?.level ? undefined : readLink(keptLink(asked?.view ?? "either"));
@@ -20,5 +22,10 @@ function open() {
   else openSolver(asked ?? { view: "solve" });
 }
 
-addEventListener("hashchange", open);
-open();
+function start() {
+  addEventListener("hashchange", open);
+  open();
+}
+
+if (needsShelf()) openShelf().then(start);
+else start();

@@ -24,6 +24,7 @@ const FILES: &[(&str, &str)] = files![
     "board.js",
     "campaign.js",
     "dom.js",
+    "draft-list.js",
     "drafts.js",
     "drawing.js",
     "editor.js",
@@ -39,10 +40,12 @@ const FILES: &[(&str, &str)] = files![
     "play.js",
     "progress.js",
     "scene.js",
+    "shelf.js",
     "solve.js",
     "stepper.js",
     "storage.js",
     "text.js",
+    "verdict.js",
     "words.js",
 ];
 

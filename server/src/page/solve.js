@@ -1,20 +1,24 @@
 // The solver's view. Its text is the one truth: every action makes a new draft, which `show` then draws.
 
-import { addSteps, answerOf, judgeLine, solveAll } from "./answers.js";
-import { MAX_THROWS, Refusal, readBoards } from "./api.js";
+import { JUDGE_LIMIT, answerOf, detailsOf, judgeLine, limitOf, solveAll } from "./answers.js";
+import { MAX_THROWS, Refusal } from "./api.js";
 import { toCode, writeBoard } from "./board.js";
-import { find, offer, part, say } from "./dom.js";
-import { draftOf, forgetDraft, isOverwritten, keptDrafts, loadHistory, newId, saveHistory } from "./drafts.js";
+import { find, keepingFocus, offer, part, say } from "./dom.js";
+import { listDrafts, onDraftChosen } from "./draft-list.js";
+import { draftOf, isChangedElsewhere, loadHistory, newId, readyToOpen, saveHistory, without } from "./drafts.js";
 import { onEdit } from "./editor.js";
 import { copy, onFile, save } from "./files.js";
 import { amended, followedBy, moved, present } from "./history.js";
-import { isOwnLink, showLink, writeLink } from "./link.js";
-import { listAnswers, listDrafts, listProblems } from "./lists.js";
+import { draftOfAddress, isOwnLink, showLink, writeLink } from "./link.js";
+import { listAnswers, listProblems } from "./lists.js";
+import { forgetDrafts, keptDraft, onDraftsChanged } from "./shelf.js";
 import { showRoute } from "./stepper.js";
-import { boardsOf, readingOfEmpty, withBoard } from "./text.js";
-import { describeAnswer } from "./words.js";
+import { boardsOf, readText, readingOfEmpty, unreadLines, withBoard } from "./text.js";
+import { headline, remark, showVerdict } from "./verdict.js";
 
+/** @import { Answer } from "./answers.js" */
 /** @import { TextEntry } from "./api.js" */
+/** @import { Board } from "./board.js" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { History } from "./history.js" */
 /** @import { Link } from "./link.js" */
@@ -24,9 +28,12 @@ const TYPING_PAUSE_MS = 200;
 
 const textField = find("text", HTMLTextAreaElement);
 const limitField = find("limit", HTMLInputElement);
-const draftsField = find("drafts", HTMLSelectElement);
 
-let history = loadHistory();
+/**
+ * It is loaded when the view is first opened.
+ * @type {History<Draft>}
+ */
+let history;
 
 /**
  * What the server has made of the latest text that it was sent. It lags while the user types.
@@ -49,22 +56,47 @@ let lastCause;
  */
 let inputCause;
 
+/** The input that is about to come replaces all of the text. */
+let replacesAll = false;
+
 /** The calls for one text and limit. Any other text or limit aborts them. */
 let work = { text: "", limit: "", calls: /** @type {AbortController | undefined} */ (undefined) };
 
+/**
+ * The answer whose details are being fetched, by those calls.
+ * @type {Answer | undefined}
+ */
+let detailed;
+
 /** @param {Link} link */
 export function openSolver(link) {
+  const isFirstOpening = !history;
+  history ??= loadHistory();
   const limit = link.limit && Math.min(link.limit, MAX_THROWS);
   const open = isRead() ? chosenEntry()?.board : undefined;
-  if (!link.board || isOwnLink(link)) {
+  const returnsTo = draftOfAddress();
+  if (returnsTo && returnsTo !== present(history).id && !(isFirstOpening && isOwnLink(link)) && openDraft(returnsTo)) return;
+  if (!link.board || isOwnLink(link) || returnsTo === present(history).id) {
     go(history);
   } else if (open && toCode(open) === toCode(link.board)) {
-    change({ limit: String(limit ?? "") });
+    change({ limit: String(limit ?? ""), hasLimitOfLink: true });
   } else {
     const hasWork = history.states.some((draft) => draft.text.trim() && !draft.isLink);
-    go(followedBy(history, { ...draftOf(link.board, limit), isLink: true }));
+    go(followedBy(history, { ...draftOf(link.board, limit), isLink: true, hasLimitOfLink: true }));
     if (hasWork) say("notice", "This board is from a link. Undo brings back your own.");
   }
+}
+
+/**
+ * Opens a draft that is stored, or a link's, which only this tab's history has.
+ * @param {string} id
+ * @returns {boolean} Whether there is such a draft.
+ */
+function openDraft(id) {
+  const kept = keptDraft(id);
+  const draft = kept ?? history.states.findLast((state) => state.id === id);
+  if (draft) go(followedBy(kept ? readyToOpen(history, kept) : history, draft));
+  return draft !== undefined;
 }
 
 /**
@@ -72,35 +104,49 @@ export function openSolver(link) {
  * @param {unknown} [cause]
  */
 function change(fields, cause) {
-  const draft = { ...present(history), ...fields };
-  go((cause && cause === lastCause ? amended : followedBy)(history, draft));
+  const before = present(history);
+  const draft = { ...before, ...fields };
+  const isSameStep = Boolean(cause) && cause === lastCause;
+  const isEmptied = before.text.trim() !== "" && draft.text.trim() === "";
+  // Emptying the text ends a piece of work, and whatever comes next is another.
+  if (isEmptied || before.text.trim() === "") draft.id = newId();
+  // If it was emptied letter by letter, the draft is saved as it was before that began.
+  if (isEmptied && isSameStep) history = moved(saveHistory(moved(history, -1)), 1);
+  go((isSameStep ? amended : followedBy)(history, draft));
   lastCause = cause;
 }
 
 /**
  * Starts another draft, and leaves the present one among the earlier ones.
  * @param {string} text
+ * @param {unknown} [cause]
  */
-function replaceText(text) {
-  change({ id: newId(), text: text.replace(/\r\n?/g, "\n"), chosen: 0, isDrawn: false, isLink: false });
+function replaceText(text, cause) {
+  // A limit that the user typed is meant for the next file too, but a link's was meant for its own board.
+  const { limit, hasLimitOfLink } = present(history);
+  const fresh = { id: newId(), limit: hasLimitOfLink ? "" : limit, chosen: 0, isDrawn: false, isLink: false, hasLimitOfLink: false };
+  change({ ...fresh, text: text.replace(/\r\n?/g, "\n") }, cause);
 }
 
 /** @param {History<Draft>} next */
 function go(next) {
-  const saved = saveHistory(next);
-  history = saved.history;
+  const isOtherDraft = present(next).id !== present(history).id;
+  history = saveHistory(next);
   lastCause = undefined;
-  say("notice", saved.isSaved ? "" : "The browser has no room for this draft, so keep a copy of your own.");
+  say("notice", "");
   const { text, limit } = present(history);
   if (!work.calls || work.text !== text || work.limit !== limit) {
     work.calls?.abort();
     const calls = new AbortController();
     work = { text, limit, calls };
+    detailed = undefined;
     refusal = "";
-    reading = isRead() ? reading : (readingOfEmpty(text) ?? reading);
+    // While a text is being changed, its last board stays in view. Another draft's must not.
+    if (!isRead()) reading = readingOfEmpty(text) ?? (isOtherDraft ? undefined : reading);
     attempt(answer(text, limit, calls.signal), calls.signal);
   }
   show();
+  listDrafts(present(history).id);
 }
 
 /**
@@ -111,8 +157,7 @@ function go(next) {
 async function answer(text, limit, signal) {
   if (!reading || !isRead()) {
     if (document.activeElement === textField) await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
-    const { entries = [], nextLine } = await readBoards(text, signal);
-    reading = { text, entries, nextLine };
+    reading = await readText(text, signal);
     show();
   }
   if (isLimit(limit)) await solveAll(boardsOf(reading), limit, signal, show);
@@ -120,11 +165,11 @@ async function answer(text, limit, signal) {
 
 /**
  * @param {Promise<unknown>} calls
- * @param {AbortSignal} [signal]
+ * @param {AbortSignal} signal
  */
 function attempt(calls, signal) {
   calls.catch((error) => {
-    if (signal?.aborted) return;
+    if (signal.aborted) return;
     refusal = error instanceof Refusal ? error.message : "The server's answer made no sense.";
     show();
   });
@@ -150,56 +195,77 @@ function chosenEntry() {
 }
 
 /**
- * The output for a judge, once every answer is there.
- * @returns {string | undefined}
+ * The output for a judge, or else why there is none yet. An empty text has none, although it shows an example.
+ * @returns {{ output?: string, obstacle?: string }}
  */
 function judgeOutput() {
-  const lines = reading && isRead() ? boardsOf(reading).map((entry) => judgeLine(entry, present(history).limit)) : [];
-  return lines.length && lines.every(Boolean) ? `${lines.join("\n")}\n` : undefined;
+  const { text, limit } = present(history);
+  const lines = reading && isRead() && text.trim() ? boardsOf(reading).map((entry) => judgeLine(entry, limit)) : [];
+  if (!reading || !lines.length) return { obstacle: "There are no answers to give." };
+  if (unreadLines(reading)) return { obstacle: "Only a part of the text was read, so the output would not be whole." };
+  return lines.every(Boolean) ? { output: `${lines.join("\n")}\n` } : { obstacle: "Some answers have yet to come." };
 }
 
 /**
+ * What to say in the place of an answer.
  * @param {TextEntry | undefined} entry
  * @param {string} limit
  * @returns {[string, string]}
  */
-function headline(entry, limit) {
-  const found = answerOf(entry, limit);
+function excuse(entry, limit) {
   if (refusal) return ["No answer", refusal];
   if (!isRead()) return ["Reading…", ""];
-  if (!entry) return ["No board", "Mend the text below, or empty it and draw a board."];
+  if (!entry) return ["No board", "Mend the text, or empty it and draw a board."];
   if (!entry.board) return ["Not a valid board", `Line ${entry.line}: ${entry.problem?.cause}.`];
-  if (!isLimit(limit)) return ["No answer", `The throw limit must be 1 to ${MAX_THROWS}.`];
-  return found ? describeAnswer(found.solution, found.limit) : ["Solving…", ""];
+  return isLimit(limit) ? ["Solving…", ""] : ["No answer", `The throw limit must be 1 to ${MAX_THROWS}.`];
 }
 
 function show() {
-  const { text, limit } = present(history);
+  const { id, text, limit } = present(history);
+  const entries = reading && text.trim() ? boardsOf(reading) : [];
   const entry = chosenEntry();
   const board = entry?.board;
   const found = isRead() && isLimit(limit) ? answerOf(entry, limit) : undefined;
-  const solution = found?.solution;
+  // A level's own length may raise the limit. Then the field and the link show that, as though it had been typed.
+  const usual = entry ? limitOf(entry, "") : JUDGE_LIMIT;
+  const limitInForce = limit || (usual === JUDGE_LIMIT ? "" : String(usual));
+  const limitShown = document.activeElement === limitField ? limit : limitInForce;
   if (textField.value !== text) textField.value = text;
-  if (limitField.value !== limit) limitField.value = limit;
+  if (limitField.value !== limitShown) limitField.value = limitShown;
+  limitField.placeholder = String(usual);
   offer("undo-edit", history.at > 0);
   offer("redo-edit", history.at < history.states.length - 1);
 
-  part("solve").classList.toggle("has-no-board", !board);
-  showRoute(board, solution?.route, found?.steps);
-  const [title, remark] = headline(entry, limit);
-  say("answer", title);
-  say("remark", remark);
-  part("raise").hidden = solution?.outcome !== "OUTCOME_NO_ROUTE" || solution.provenUnreachable || found?.limit === MAX_THROWS;
-  part("play-it").hidden = !solution?.route;
-  find("play-it", HTMLAnchorElement).href = writeLink({ view: "play", board });
-
-  listAnswers(reading ? boardsOf(reading) : [], entry, limit);
-  listProblems(isRead() ? reading : undefined);
-  const hasOutput = Boolean(judgeOutput());
+  keepingFocus("verdict", () => {
+    part("solve").classList.toggle("has-no-board", !board);
+    say("number", text.trim() ? (entry ? `Board ${entries.indexOf(entry) + 1} of ${entries.length}` : "") : "An example");
+    if (found) showVerdict(headline(found), refusal || remark(found), found.solution.route);
+    else showVerdict(...excuse(entry, limit));
+    showRoute(board, found?.details);
+    part("play-it").classList.toggle("absent", !(found?.solution.route ?? found?.details?.route));
+    find("play-it", HTMLAnchorElement).href = writeLink({ view: "play", board });
+    listAnswers(entries, entry, limit, !isRead());
+    listProblems(isRead() ? reading : undefined);
+  });
+  const hasOutput = Boolean(judgeOutput().output);
   offer("copy-answers", hasOutput);
   offer("save-answers", hasOutput);
-  if (isRead()) showLink({ view: "solve", board, limit: board && isLimit(limit) ? Number(limit) : undefined });
-  attempt(addSteps(entry, limit).then((isNew) => isNew && show()));
+  if (isRead()) showLink({ view: "solve", board, limit: board && isLimit(limit) ? Number(limitInForce) : undefined }, id);
+  if (board && found && !found.details && found !== detailed && work.calls) addDetails(board, found, work.calls.signal);
+}
+
+/**
+ * @param {Board} board
+ * @param {Answer} found
+ * @param {AbortSignal} signal
+ */
+function addDetails(board, found, signal) {
+  detailed = found;
+  const fetching = detailsOf(board, found, signal).then((details) => {
+    found.details ??= details;
+    show();
+  });
+  attempt(fetching, signal);
 }
 
 onEdit((board, stroke) => {
@@ -213,26 +279,35 @@ onEdit((board, stroke) => {
   change({ text: edited.text, isDrawn: isDrawn || !text.trim(), isLink: false }, stroke);
 });
 
+/** @returns {boolean} */
+function isAllSelected() {
+  return textField.selectionEnd - textField.selectionStart === textField.value.length;
+}
+
 textField.onbeforeinput = ({ inputType, data }) => {
   // Letters that are typed or deleted one by one make one step, but nothing that replaces a selection does.
   const isOneLetter = textField.selectionStart === textField.selectionEnd && (data?.length === 1 || inputType.startsWith("deleteContent"));
   inputCause = isOneLetter ? inputType : {};
+  replacesAll = isAllSelected();
 };
-textField.oninput = () => change({ text: textField.value, isDrawn: false, isLink: false }, inputCause);
+textField.oninput = () => {
+  if (replacesAll) replaceText(textField.value, inputCause);
+  else change({ text: textField.value, isDrawn: false, isLink: false }, inputCause);
+  replacesAll = false;
+};
 // A file that is pasted takes the place of a drawing, rather than landing inside it.
 addEventListener("paste", (event) => {
   const pasted = event.clipboardData?.getData("text/plain") ?? "";
-  const isAllSelected = textField.selectionEnd - textField.selectionStart === textField.value.length;
-  const replacesAll = event.target !== textField || isAllSelected || (present(history).isDrawn && pasted.trim().includes("\n"));
+  const isNewFile = event.target !== textField || isAllSelected() || (present(history).isDrawn && pasted.trim().includes("\n"));
   const isForField = event.target instanceof HTMLInputElement && event.target.matches("[type=number], [type=password]");
-  if (part("solve").hidden || !pasted.trim() || !replacesAll || isForField) return;
+  if (part("solve").hidden || !pasted.trim() || !isNewFile || isForField) return;
   event.preventDefault();
   replaceText(pasted);
 });
 onFile(replaceText);
 
-limitField.oninput = () => change({ limit: limitField.value }, limitField);
-part("raise").onclick = () => change({ limit: String(MAX_THROWS) });
+limitField.oninput = () => change({ limit: limitField.value, hasLimitOfLink: false }, limitField);
+limitField.onblur = show;
 part("answers").onchange = (event) => {
   const chosen = Number(/** @type {HTMLInputElement} */ (event.target).value);
   go(amended(history, { ...present(history), chosen }));
@@ -247,31 +322,31 @@ addEventListener("keydown", (event) => {
   go(moved(history, key === "y" || event.shiftKey ? 1 : -1));
 });
 
-part("earlier").ontoggle = () => listDrafts(keptDrafts());
-addEventListener("storage", ({ key }) => {
-  const draft = present(history);
-  if (key?.endsWith(draft.id) && isOverwritten(draft)) go(amended(history, { ...draft, id: newId() }));
-  listDrafts(keptDrafts());
+onDraftsChanged(() => {
+  if (!history) return;
+  if (isChangedElsewhere(present(history))) go(history);
+  listDrafts(present(history).id);
 });
-draftsField.onfocus = () => listDrafts(keptDrafts());
-part("open-draft").onclick = () => {
-  const draft = keptDrafts().find(({ id }) => id === draftsField.value);
-  if (draft) go(followedBy(history, draft));
-};
-part("forget-draft").onclick = () => {
-  if (draftsField.value && confirm("Delete this draft for good?")) forgetDraft(draftsField.value);
-  listDrafts(keptDrafts());
-};
+onDraftChosen(() => present(history).id, {
+  open: openDraft,
+  forget(ids) {
+    forgetDrafts(ids);
+    go(without(history, ids));
+  },
+});
 
 part("copy").onclick = () => {
   const board = chosenEntry()?.board;
   if (board) copy(`${writeBoard(board)}0 0\n`, "copied");
 };
 part("copy-answers").onclick = () => {
-  const output = judgeOutput();
-  if (output) copy(output, "copied-answers");
+  const { output, obstacle = "" } = judgeOutput();
+  const { limit } = present(history);
+  if (output) copy(output, "copied-answers", limit && Number(limit) !== JUDGE_LIMIT ? `Copied, for a limit of ${limit}.` : "Copied.");
+  else say("notice", obstacle);
 };
 part("save-answers").onclick = () => {
-  const output = judgeOutput();
+  const { output, obstacle = "" } = judgeOutput();
   if (output) save(output, "answers.txt");
+  else say("notice", obstacle);
 };

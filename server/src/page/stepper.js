@@ -1,17 +1,18 @@
 // Steps through a route by hand, or plays it like a film.
 
+import { fromWire } from "./board.js";
 import { find, part, say } from "./dom.js";
 import { showBoard } from "./editor.js";
-import { describeThrow } from "./words.js";
+import { count, describeThrow } from "./words.js";
 
-/** @import { Step } from "./api.js" */
+/** @import { Details } from "./answers.js" */
 /** @import { Board } from "./board.js" */
 
 const FRAME_MS = 600;
 
 const slider = find("step", HTMLInputElement);
 
-/** @type {{ board: Board, route: string[], steps: Step[] } | undefined} */
+/** @type {{ board: Board, details?: Details } | undefined} */
 let shown;
 
 /** @type {ReturnType<typeof setInterval> | undefined} */
@@ -20,14 +21,13 @@ let film;
 /**
  * A route that is shown already stays at its throw.
  * @param {Board | undefined} board
- * @param {string[]} route
- * @param {Step[]} steps
+ * @param {Details | undefined} details
  */
-export function showRoute(board, route = [], steps = []) {
-  if (board && board === shown?.board && steps.length === shown.steps.length) return;
-  shown = board && { board, route, steps };
-  part("stepper").classList.toggle("absent", steps.length === 0);
-  slider.max = String(steps.length);
+export function showRoute(board, details) {
+  if (board && board === shown?.board && details === shown.details) return;
+  shown = board && { board, details };
+  part("stepper").classList.toggle("absent", !details?.steps);
+  slider.max = String(details?.steps?.length ?? 0);
   stopAt(0);
 }
 
@@ -36,15 +36,18 @@ function goTo(wanted) {
   if (!shown) return;
   slider.valueAsNumber = wanted;
   const thrown = slider.valueAsNumber;
-  showBoard(shown.board, shown.steps, thrown);
-  say("step-words", thrown ? describeThrow(thrown, shown.route[thrown - 1], shown.steps[thrown - 1]) : "Before the first throw.");
+  const { route = [], steps = [], stops } = shown.details ?? {};
+  // A route that is over the limit takes the place of the stops only while it is being watched.
+  if (stops && !thrown) showBoard({ board: shown.board, route: [], thrown, stops: stops.map(fromWire) });
+  else showBoard({ board: shown.board, route: steps, thrown, stops: [] });
+  say("step-words", thrown ? describeThrow(thrown, route[thrown - 1], steps[thrown - 1]) : "Before the first throw.");
 }
 
 /** @param {number} thrown */
 function stopAt(thrown) {
   clearInterval(film);
   film = undefined;
-  say("watch", "Watch");
+  say("watch", shown?.details?.values && shown.details.route ? `Watch ${count(Number(slider.max), "throw")}` : "Watch");
   goTo(thrown);
 }
 

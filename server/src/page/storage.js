@@ -27,15 +27,36 @@ export function read(store, key) {
  * @param {unknown} value
  * @returns {boolean} Whether the browser took it.
  */
-export function write(store, key, value) {
+export function tryWrite(store, key, value) {
   try {
     window[store].setItem(PREFIX + key, JSON.stringify(value));
-    unsaved.delete(key);
     return true;
   } catch {
-    unsaved.set(key, value);
     return false;
   }
+}
+
+/**
+ * Like `tryWrite`, but `read` gives the value until the page is closed, even if the browser refused it.
+ * @param {"localStorage" | "sessionStorage"} store
+ * @param {string} key
+ * @param {unknown} value
+ * @returns {boolean}
+ */
+export function write(store, key, value) {
+  const isSaved = tryWrite(store, key, value);
+  if (isSaved) unsaved.delete(key);
+  else unsaved.set(key, value);
+  return isSaved;
+}
+
+/**
+ * The characters that these keys take in lasting storage, which must have listed them.
+ * @param {string[]} keys
+ * @returns {number}
+ */
+export function sizeOf(keys) {
+  return keys.reduce((size, key) => size + (localStorage.getItem(PREFIX + key)?.length ?? 0), 0);
 }
 
 /** @param {string} key */

@@ -1,5 +1,6 @@
 // A draft's text, as the server has read it. The page has no grammar of its own.
 
+import { readBoards } from "./api.js";
 import { writeBoard } from "./board.js";
 
 /** @import { TextEntry } from "./api.js" */
@@ -10,7 +11,27 @@ import { writeBoard } from "./board.js";
  * @typedef {{ text: string, entries: TextEntry[], nextLine?: number }} Reading
  */
 
+/** The server takes no larger request. The rest is room for the JSON around the text. */
+const MAX_TEXT_BYTES = (4 << 20) - 100;
+
 const EXAMPLE = { width: 9, height: 7, cells: "001000000100103100000100000000000011001000000001110001211000100" };
+
+/**
+ * Has the server read a text, or as many of its lines as one request holds.
+ * @param {string} text
+ * @param {AbortSignal} signal
+ * @returns {Promise<Reading>}
+ */
+export async function readText(text, signal) {
+  // The server reads a tab as a space, and in JSON a tab would take two bytes.
+  let sent = text.replaceAll("\t", " ");
+  for (let size; (size = new Blob([JSON.stringify(sent)]).size) > MAX_TEXT_BYTES; ) {
+    sent = sent.slice(0, Math.floor((sent.length * MAX_TEXT_BYTES) / size) - 1);
+  }
+  const { entries = [], nextLine } = await readBoards(sent, signal);
+  // If the text was cut, so may its last entry have been.
+  return { text, entries, nextLine: nextLine ?? (sent.length < text.length ? (entries.pop()?.line ?? 1) : undefined) };
+}
 
 /**
  * An empty text stands for an example, which is there to be drawn on.

@@ -1,9 +1,8 @@
 // Boards and throws in words, for the messages and for screen readers. They count from 1.
 
-import { JUDGE_LIMIT } from "./answers.js";
 import { fromWire, position } from "./board.js";
 
-/** @import { Solution, Step } from "./api.js" */
+/** @import { Step } from "./api.js" */
 /** @import { Board, Square } from "./board.js" */
 
 export const CELL_NAMES = ["ice", "a block", "the stone", "the goal"];
@@ -65,28 +64,4 @@ export function describeBoard(board, steps) {
   const rows = [...new Set(blocks.map((block) => block.row))].map((row) => `Row ${row + 1} has blocks in column ${columnsIn(row).join(", ")}.`);
   const size = `${count(board.height, "row")} and ${count(board.width, "column")}`;
   return `A board of ${size}. ${whereabouts(board, steps)} ${rows.join(" ")}`;
-}
-
-/**
- * A headline, and a remark on it.
- * @param {Solution} solution
- * @param {number} limit
- * @returns {[string, string]}
- */
-export function describeAnswer({ outcome, route = [], difficulty, provenUnreachable, lowerBound, detail }, limit) {
-  switch (outcome) {
-    case "OUTCOME_SOLVED": {
-      const rating = difficulty === undefined ? "" : ` Difficulty ${difficulty.toFixed(1)} bits.`;
-      const verdict = route.length > JUDGE_LIMIT ? ` A judge allows ${JUDGE_LIMIT} throws, and prints -1.` : "";
-      return [count(route.length, "throw"), `Route: ${route.map(way).join(", ")}.${rating}${verdict}`];
-    }
-    case "OUTCOME_NO_ROUTE":
-      return provenUnreachable
-        ? ["No route", "The goal cannot be reached in any number of throws. A judge prints -1."]
-        : [`No route within ${count(limit, "throw")}`, `A longer route may exist.${limit >= JUDGE_LIMIT ? " A judge prints -1." : ""}`];
-    case "OUTCOME_UNDECIDED":
-      return ["Undecided", `The server's time ran out. A route may exist, but none is shorter than ${lowerBound} throws.`];
-    default:
-      return ["Not a valid board", `It cannot be solved: ${detail}.`];
-  }
 }
