@@ -18,7 +18,8 @@ spec:
       containers:
         - name: curling
           image: curling:0.5.0
-          args: [--threads=2, --max-memory=512MiB, --metrics-listen=:9090]
+          # Most gRPC clients look the service up again only when a connection ends.
+          args: [--threads=2, --max-memory=512MiB, --max-connection-age=2m, --metrics-listen=:9090]
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9090}

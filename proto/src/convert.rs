@@ -351,7 +351,8 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
         spec.unique = unique;
         spec.seed = seed;
         spec.difficulty = difficulty;
-        if throws == 0 && difficulty.is_some() {
+        if throws == 0 {
+            difficulty.ok_or(WireError::Missing("`throws` and no `difficulty`, but needs one or both"))?;
             spec.choose_throws();
         } else {
             spec.throws = ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?;

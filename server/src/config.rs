@@ -29,6 +29,9 @@ pub struct Config {
     pub peer_timeout: Duration,
     /// How long a peer may take to answer a ping. Default: `peer_timeout`.
     pub ping_timeout: Option<Duration>,
+    /// After about this long, a peer is asked to open a new connection, and so finds new replicas. Its open
+    /// calls may finish. Default: never.
+    pub max_connection_age: Option<Duration>,
     /// The origins of the web pages that may call, such as `https://example.com`, or `*` for all.
     /// Default: none.
     pub cors_origins: Vec<String>,
@@ -52,6 +55,7 @@ impl fmt::Debug for Config {
             .field("max_memory", &self.max_memory)
             .field("peer_timeout", &self.peer_timeout)
             .field("ping_timeout", &self.ping_timeout)
+            .field("max_connection_age", &self.max_connection_age)
             .field("cors_origins", &self.cors_origins)
             .field("tls", &self.tls)
             .field("token", &self.token)
@@ -69,6 +73,7 @@ impl Default for Config {
             max_memory: None,
             peer_timeout: Duration::from_secs(10),
             ping_timeout: None,
+            max_connection_age: None,
             cors_origins: Vec::new(),
             tls: None,
             token: None,

@@ -21,11 +21,11 @@ mod site;
 mod call;
 mod page;
 
-mod peer;
 mod service;
 
-mod context;
+mod open_call;
 
+mod peer;
 mod shared;
 
 mod config;
@@ -115,10 +115,10 @@ impl Server {
     fn warn_of_idle_cores(&self) {
         let threads = self.shared.config.threads.get();
         let budget = self.shared.limits.budget;
-        let seats = scheduler::seats_for_long_searches(threads, budget.searches);
-        if seats < threads {
+        let large = scheduler::large_allowances(threads, budget.searches);
+        if large < threads {
             tracing::warn!(
-                "with {} MiB of memory, the hardest boards can use only {seats} of {threads} threads; \
+                "with {} MiB of memory, the hardest boards can use only {large} of {threads} threads; \
                  a --max-memory of {}MiB would let them use all",
                 budget.total >> 20,
                 Budget::default_total(threads) >> 20,

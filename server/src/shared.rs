@@ -11,7 +11,7 @@ pub(crate) struct Shared {
     /// Its certificate and its tokens have moved to `credentials`.
     pub(crate) config: Config,
     pub(crate) credentials: Credentials,
-    pub(crate) limits: Arc<Limits>,
+    pub(crate) limits: Limits,
     pub(crate) metrics: Metrics,
     pub(crate) scheduler: Scheduler,
     pub(crate) shutdown: Shutdown,
@@ -23,8 +23,12 @@ impl Shared {
         let budget = Budget::new(config.max_memory, config.threads.get());
         let metrics = Metrics::new(config.dropped_log_lines.clone(), budget.total);
         let credentials = Credentials::default();
-        config.tls.take().into_iter().for_each(|tls| credentials.set_tls(tls));
-        config.token.take().inspect(|tokens| credentials.set_tokens(tokens, &metrics));
+        if let Some(tls) = config.tls.take() {
+            credentials.set_tls(tls);
+        }
+        if let Some(tokens) = config.token.take() {
+            credentials.set_tokens(&tokens, &metrics);
+        }
         Ok(Arc::new(Self {
             credentials,
             limits: Limits::new(budget, config.max_streams.get()),

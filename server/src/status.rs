@@ -1,7 +1,7 @@
 //! The status codes that the server gives, as each protocol spells them.
 
 use http::StatusCode;
-use tonic::Code;
+use tonic::{Code, Status};
 
 /// Each code, its name in gRPC, and its HTTP status in Connect. The first stands for any other.
 pub(crate) const STATUSES: [(Code, &str, StatusCode); 13] = [
@@ -36,4 +36,12 @@ fn describe(code: Code) -> (Code, &'static str, StatusCode) {
 
 pub(crate) fn index_of(code: Code) -> usize {
     STATUSES.iter().position(|status| status.0 == code).unwrap_or(0)
+}
+
+pub(crate) fn late() -> Status {
+    Status::deadline_exceeded("the call's deadline passed")
+}
+
+pub(crate) fn gone() -> Status {
+    Status::cancelled("the caller cancelled, or its connection closed")
 }

@@ -51,8 +51,9 @@ fn grpcio_moves_to_its_other_address_as_a_drain_starts() {
     let mut python = Process::start(&mut grpcio(&["failover", &servers[0].address, &servers[1].address]));
     python.type_in(&(lines(&[hard_board()]) + "2 1 23\n"));
     python.await_lines(1);
-    let seats = r#"curling_memory_reserved_bytes{part="searches"}"#;
-    let used = eventually("the hard call", || servers.iter().position(|server| server.metric(seats) > 0.0));
+    let reserved = r#"curling_memory_reserved_bytes{part="searches"}"#;
+    let used =
+        eventually("the hard call", || servers.iter().position(|server| server.metric(reserved) > 0.0));
     servers[used].process.signal(Signal::TERM);
     servers[used].logged("draining");
     python.type_in(&"2 1 23\n".repeat(200));
@@ -174,4 +175,10 @@ fn connect_nodes_next_call_works_after_a_refusal() {
     let folder = Folder::with(&[("token", "secret")]);
     let server = ServerProcess::from(&mut folder.command("curling-server", "--token-file token"));
     assert_connect_node_passes("refusals", &server.address);
+}
+
+#[test]
+#[ignore = "needs connect-node"]
+fn a_connect_stream_is_told_why_it_is_refused() {
+    assert_connect_node_passes("stream", &ServerProcess::start("").address);
 }

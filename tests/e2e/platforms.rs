@@ -66,9 +66,9 @@ async fn probes_need_no_token_leave_no_log_and_see_the_drain() {
     let mut request = batch(1, &[hard_board()]);
     request.options.get_or_insert_default().max_throws = Some(64);
     stream.send(request);
-    let seats = r#"curling_memory_reserved_bytes{part="searches"}"#;
+    let reserved = r#"curling_memory_reserved_bytes{part="searches"}"#;
     crate::blocking(move || {
-        eventually("a search", || (server.metric(seats) > 0.0).then_some(()));
+        eventually("a search", || (server.metric(reserved) > 0.0).then_some(()));
         server.process.signal(Signal::TERM);
         server.logged("draining");
         assert_eq!(

@@ -83,3 +83,25 @@ async fn a_signal_ends_the_process_with_0_despite_idle_streams_and_watchers() {
         assert_eq!(blocking(move || server.process.finish()).await.code, 0);
     }
 }
+
+#[tokio::test]
+async fn an_old_connection_is_replaced_and_its_open_call_finishes() {
+    let server =
+        LocalServer::start(|config| config.max_connection_age = Some(std::time::Duration::from_secs(5)))
+            .await;
+    let relay = curling_tests::relay::Relay::to(&[&server.address]).await;
+    let solver = grpc::solver(&relay.address).await;
+    let mut stream = OpenStream::open(&solver).await.unwrap();
+    stream.send(batch(1, &[stalling_board()]));
+    server.searches.until_stalled(1).await;
+    curling_tests::skip(std::time::Duration::from_secs(6)).await;
+    curling_tests::patiently(async {
+        while relay.connections() < 2 {
+            // This client does not repeat the one call that meets the server's request to leave.
+            drop(grpc::solve(&solver, grpc::single(crate::easy_board())).await);
+        }
+    })
+    .await;
+    server.searches.release();
+    assert_eq!(stream.throws().await, (1, vec![Some(3)]));
+}

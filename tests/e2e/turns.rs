@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use curling_client::{Client, Options, Remote};
-use curling_core::{Board, Outcome, Solution};
+use curling_core::{Board, LevelSpec, Outcome, Solution, ThrowLimit, game::memory_held, solve_until};
 use curling_proto::v1;
 use curling_tests::grpc::{self, OpenStream, batch, single};
 use curling_tests::local::{LocalServer, medium_board, stalling_board};
-use curling_tests::patiently;
+use curling_tests::{hard_board, patiently};
 use futures_util::{StreamExt, TryStreamExt, future::join_all, stream};
 
 use crate::easy_board;
@@ -20,27 +20,44 @@ fn wide_board() -> Board {
 }
 
 #[tokio::test]
-async fn a_board_of_middling_hardness_passes_any_number_of_endless_ones() {
-    for callers in [6, 50] {
-        let server = LocalServer::start(|_| {}).await;
-        let solver = grpc::solver(&server.address).await;
-        let mut hogs = Vec::new();
-        for _ in 0..callers {
-            hogs.push_mut(OpenStream::open(&grpc::solver(&server.address).await).await.unwrap())
-                .send(batch(1, &vec![stalling_board(); 3]));
-        }
-        patiently(server.searches.begun.subscribe().wait_for(|&begun| begun >= 3 * callers + 6))
-            .await
-            .unwrap();
-        assert_eq!(grpc::solve(&solver, single(medium_board())).await.unwrap().throws, Some(4));
-        assert!(server.searches.most_stalled() <= 6, "searches under way hold memory, so they must be few");
-
-        // A search that gave up its seat is run again, and never passes for one that is out of time.
-        server.searches.release();
-        for hog in &mut hogs {
-            assert_eq!(hog.throws().await, (1, vec![Some(3); 3]));
-        }
+async fn one_callers_endless_searches_leave_room_for_anothers() {
+    let server = LocalServer::start(|_| {}).await;
+    let solver = grpc::solver(&server.address).await;
+    let mut hogs = Vec::new();
+    for _ in 0..50 {
+        hogs.push_mut(OpenStream::open(&solver).await.unwrap()).send(batch(1, &vec![stalling_board(); 3]));
     }
+    server.searches.until_stalled(7).await;
+    let other = grpc::solver(&server.address).await;
+    assert_eq!(grpc::solve(&other, single(medium_board())).await.unwrap().throws, Some(4));
+    assert_eq!(server.searches.most_stalled(), 7, "searches under way hold memory, so they must be few");
+    server.searches.release();
+    for hog in &mut hogs {
+        assert_eq!(hog.throws().await, (1, vec![Some(3); 3]));
+    }
+}
+
+#[tokio::test]
+async fn a_level_passes_boards_that_need_much_memory_and_each_of_those_gets_its_whole_time() {
+    let server = LocalServer::start(|config| config.max_memory = Some(192 << 20)).await;
+    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let deep = Options::default().with_max_throws(ThrowLimit::MAX);
+    let boards = vec![hard_board(); 3];
+    let design = async {
+        // There is one large allowance. All the other boards have outgrown their small ones, and are queued for it.
+        server.until_metric(r#"curling_memory_reserved_bytes{part="searches"}"#, f64::from(64 << 20)).await;
+        server.until_metric(r#"curling_queued_boards{lane="slow"}"#, 23.0).await;
+        client.generate(&LevelSpec::new(12, 12, ThrowLimit::new(18).unwrap()), deep).await.unwrap()
+    };
+    tokio::select! {
+        answers = join_all((0..8).map(|_| client.solve_batch(&boards, deep))) => panic!("{answers:?}"),
+        level = patiently(design) => assert_eq!(level.solution.throws(), Some(18)),
+    }
+
+    // A search that had to queue is run again, and does not pass for one that is out of time.
+    let outgrown = solve_until(&hard_board(), ThrowLimit::MAX, &mut || memory_held() > 3 << 20);
+    let solutions = client.solve_batch(&boards, deep.with_time_limit(Duration::from_secs(1))).await.unwrap();
+    assert!(solutions.iter().all(|solution| solution.nodes >= outgrown.nodes));
 }
 
 #[tokio::test]

@@ -25,6 +25,15 @@ const modes = {
     }
   },
 
+  async stream() {
+    const client = createClient(service, createConnectTransport({ baseUrl, httpVersion: "2" }));
+    const batches = async function* () {
+      yield { boards: [board] };
+    };
+    const namesTheCause = (error) => /HTTP 415/.test(error.message) && /needs gRPC/.test(error.metadata.get("grpc-message"));
+    await assert.rejects(client.solveBatches(batches())[Symbol.asyncIterator]().next(), namesTheCause);
+  },
+
   // This is far more calls than nginx allows a connection by default.
   async many() {
     const client = createClient(service, createGrpcTransport({ baseUrl }));

@@ -3,6 +3,7 @@
 mod explain;
 
 pub use self::explain::{Reason, why_no_route};
+pub use crate::search::memory_held;
 use crate::{
     Board, Direction, Level, LevelError, LevelSpec, Outcome, Replay, Solution, ThrowLimit, Verdict,
     count_routes, design_level, is_dead_end, rate, replay,

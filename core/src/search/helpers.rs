@@ -5,7 +5,7 @@
 
 use super::diagram::{self, Diagram};
 use super::memo::{LOOKUP_WORK, Memo, Position};
-use super::meter::{Meter, Stopped};
+use super::meter::{Meter, Part, Stopped};
 #[cfg(test)]
 use super::oracle::{Event, note};
 use super::sweep::{self, Sweep};
@@ -114,6 +114,7 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
         meter: &mut Meter,
     ) -> Result<bool, Stopped> {
         let Some(visited) = &mut self.visited else { return Ok(false) };
+        meter.hold(Part::Memo, visited.bytes());
         meter.spend(LOOKUP_WORK)?;
         let is_repeat = visited.insert(Position::new(stone, broken), ()).is_some();
         #[cfg(test)]
@@ -194,7 +195,10 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
             );
             match progress? {
                 tracking::Progress::Open => {}
-                tracking::Progress::GaveUp => self.tracking = None,
+                tracking::Progress::GaveUp => {
+                    self.tracking = None;
+                    meter.hold(Part::Tracking, 0);
+                }
                 tracking::Progress::Dead => {
                     #[cfg(test)]
                     note(Event::TrackingProvedDead);

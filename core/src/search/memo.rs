@@ -40,6 +40,10 @@ impl<T> Memo<T> {
         self.0.get(position)
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.0.capacity() * size_of::<(Position, T)>()
+    }
+
     /// Gives what was known of the position before.
     pub(super) fn insert(&mut self, position: Position, value: T) -> Option<T> {
         if self.0.len() >= MAX_POSITIONS {

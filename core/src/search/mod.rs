@@ -26,6 +26,7 @@ mod vector;
 
 use self::deepen::Solve;
 use self::helpers::Purpose;
+pub use self::meter::memory_held;
 use self::stops::FindStops;
 use self::tally::{AddUp, Tally};
 use self::{meter::Meter, vector::Vector};

@@ -14,7 +14,7 @@
 
 use std::collections::BTreeMap;
 
-use super::meter::{Meter, Stopped};
+use super::meter::{Meter, Part, Stopped};
 use crate::{Board, Direction, Square};
 
 /// Beyond this many positions at once, of 16 bytes each, the board is too open.
@@ -112,6 +112,8 @@ impl<'a> Sweep<'a> {
                 }
             }
         }
+        // The lists grow by doubling, so on average they have half as much room again.
+        meter.hold(Part::Sweep, self.kept * size_of::<Gone>() * 3 / 2);
         meter.spend(SQUARE_WORK + POSITION_WORK * (self.kept - kept_before))?;
         Ok(if self.kept > MAX_POSITIONS { Progress::GaveUp } else { Progress::Open })
     }

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 use tonic::{Status, body::Body};
 
 use super::{grpc, gzip, json::Schema};
-use crate::context::{Context, Stop};
+use crate::open_call::{Call, Stop};
 use crate::{service, status::code_name};
 
 /// A body must arrive within the peer timeout, and a second more for each this many bytes.
@@ -36,30 +36,30 @@ pub(super) async fn serve(
     encoding: Encoding,
     head: Parts,
     body: &mut Body,
-    context: &Arc<Context>,
+    call: &Arc<Call>,
 ) -> Result<Response<Body>, Status> {
     let is_gzip = gzip::is_named(head.headers.get(CONTENT_ENCODING))?;
     // In this protocol, a caller that lists no encodings accepts the one that it used.
     let compresses = is_gzip && head.headers.get(ACCEPT_ENCODING).is_none_or(gzip::is_listed);
     let schema = (encoding == Encoding::Json).then(|| Schema::of(head.uri.path())).transpose()?;
 
-    let mut message = read(body, context).await?;
+    let mut message = read(body, call).await?;
     if is_gzip {
-        message = gzip::decompress(message, context).await?;
+        message = gzip::decompress(message, call).await?;
     }
     if let Some(schema) = schema.clone() {
-        message = from_json(schema, message, context).await?;
+        message = from_json(schema, message, call).await?;
     }
     let frames = [grpc::prefix(false, message.len()), message].map(|data| Ok::<_, Status>(Frame::data(data)));
     let request = Request::from_parts(head, Body::new(StreamBody::new(stream::iter(frames))));
-    let mut message = only_message(service::serve(request, context).await?).await?;
+    let mut message = only_message(service::serve(request, call).await?).await?;
 
     if let Some(schema) = schema {
         let small = if schema.is_batch() { SMALL_SOLUTIONS } else { SMALL_RESPONSE };
-        message = context.convert(message.len(), small, move |_| schema.response_to_json(&message)).await?;
+        message = call.convert(message.len(), small, move |_| schema.response_to_json(&message)).await?;
     }
     if compresses {
-        message = gzip::compress(message, context).await?;
+        message = gzip::compress(message, call).await?;
     }
     let mut response = respond(encoding, message);
     if compresses {
@@ -68,23 +68,23 @@ pub(super) async fn serve(
     Ok(response)
 }
 
-async fn from_json(schema: Schema, json: Bytes, context: &Context) -> Result<Bytes, Status> {
+async fn from_json(schema: Schema, json: Bytes, call: &Call) -> Result<Bytes, Status> {
     if schema.is_batch() {
         let short_cut = schema.clone();
         let text = json.clone();
         let usual = move |_: Stop| Ok(short_cut.usual_batch_from_json(&text));
-        if let Some(message) = context.convert(json.len(), SMALL_BOARDS, usual).await? {
+        if let Some(message) = call.convert(json.len(), SMALL_BOARDS, usual).await? {
             return Ok(message);
         }
     }
-    context.convert(json.len(), SMALL_JSON, move |_| schema.request_from_json(&json)).await
+    call.convert(json.len(), SMALL_JSON, move |_| schema.request_from_json(&json)).await
 }
 
 /// Leaves the body empty once it is read.
-async fn read(body: &mut Body, context: &Context) -> Result<Bytes, Status> {
-    let peer_timeout = context.shared.config.peer_timeout;
+async fn read(body: &mut Body, call: &Call) -> Result<Bytes, Status> {
+    let peer_timeout = call.shared.config.peer_timeout;
     let length = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
-    context.allow_request(length)?;
+    call.allow_request(length)?;
     let began = Instant::now();
     let mut message = Vec::with_capacity(length);
     loop {
@@ -101,8 +101,8 @@ async fn read(body: &mut Body, context: &Context) -> Result<Bytes, Status> {
             Status::invalid_argument(format!("the request broke off: {}", error.message()))
         })?;
         let data = frame.into_data().unwrap_or_default();
-        context.allow_request(message.len() + data.len())?;
-        context.claim.holder.note_bytes(data.len());
+        call.allow_request(message.len() + data.len())?;
+        call.permit.note_bytes(data.len());
         message.extend_from_slice(&data);
     }
 }

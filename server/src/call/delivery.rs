@@ -1,18 +1,18 @@
 //! A response on its way to the caller. It keeps its call open until the caller has taken it.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 use http::{HeaderMap, Response};
 use hyper::body::{Body as _, Frame};
-use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::{Status, body::Body};
 
-use super::{open::OpenCall, protocol::Protocol, record::Record};
-use crate::{limits::evicted, shutdown::shutting_down};
+use super::{protocol::Protocol, record::Record};
+use crate::{open_call::Call, shutdown::shutting_down};
 
 /// Data leaves in pieces, so that the connection holds little that the call no longer accounts for.
 const PIECE: usize = 16 << 10;
@@ -21,7 +21,7 @@ pub(super) fn deliver(
     response: Response<Body>,
     protocol: Protocol,
     mut record: Record,
-    call: OpenCall,
+    call: Arc<Call>,
 ) -> Response<Body> {
     if response.body().is_end_stream() {
         record.ending = Some(response.extensions().get().cloned().unwrap_or_else(|| Status::ok("")));
@@ -41,30 +41,18 @@ struct Delivery {
     /// The rest of the present frame.
     unsent: Bytes,
     protocol: Protocol,
-    watchdog: Option<Watchdog>,
+    /// Nothing polls the response of a caller that does not read, so a task must watch for the call's
+    /// interruption. A response that is ready and small holds no search and little memory, and goes without.
+    watchdog: Option<AbortOnDropHandle<()>>,
     record: Record,
-    call: OpenCall,
-}
-
-/// Nothing polls the response of a caller that does not read, so a task must watch its call. A response
-/// that is ready and small holds no search and little memory, and goes without.
-struct Watchdog {
-    reason: oneshot::Receiver<Status>,
-    _task: AbortOnDropHandle<()>,
+    call: Arc<Call>,
 }
 
 impl Delivery {
     fn start_watchdog(&mut self) {
         self.watchdog.get_or_insert_with(|| {
-            let (sender, reason) = oneshot::channel();
-            let endings = self.call.endings.clone();
-            let task = tokio::spawn(async move {
-                // The reason goes first, since the body fails once its searches are withdrawn.
-                let _ = sender.send(endings.wait().await);
-                endings.context.shared.scheduler.withdraw(&endings.context.call);
-                endings.context.claim.holder.evicted.cancel();
-            });
-            Watchdog { reason, _task: AbortOnDropHandle::new(task) }
+            let call = self.call.clone();
+            AbortOnDropHandle::new(tokio::spawn(async move { call.cut_short(call.interruption().await) }))
         });
     }
 
@@ -74,10 +62,18 @@ impl Delivery {
         if frame.is_pending() {
             self.start_watchdog();
         }
-        if let Some(watchdog) = self.watchdog.as_mut().filter(|_| self.protocol == Protocol::Grpc)
-            && let Poll::Ready(reason) = watchdog.reason.poll_unpin(task)
+        // Polling the watchdog wakes this task when the call is cut short. Only gRPC can then still send a status.
+        if self.protocol == Protocol::Grpc
+            && let Some(watchdog) = &mut self.watchdog
+            && (self.call.permit.revocation.get().is_some() || watchdog.poll_unpin(task).is_ready())
         {
-            frame = Poll::Ready(Some(Err(reason.unwrap_or_else(|_| shutting_down()))));
+            frame = Poll::Ready(Some(Err(self
+                .call
+                .permit
+                .revocation
+                .get()
+                .cloned()
+                .unwrap_or_else(shutting_down))));
         }
         Poll::Ready(match ready!(frame) {
             Some(Ok(frame)) => frame.into_data().map_err(|frame| frame.into_trailers().ok()),
@@ -119,7 +115,7 @@ impl hyper::body::Body for Delivery {
         // A copy, since a slice left in hyper's buffer would keep the whole frame alive.
         let piece = Bytes::copy_from_slice(&self.unsent[..self.unsent.len().min(PIECE)]);
         self.unsent = self.unsent.slice(piece.len()..);
-        self.call.endings.context.claim.holder.note_bytes(piece.len());
+        self.call.permit.note_bytes(piece.len());
         // The connection drops a body of known length without waiting for its end.
         if self.unsent.is_empty() && self.body.is_end_stream() {
             self.record.ending = Some(Status::ok(""));
@@ -129,15 +125,5 @@ impl hyper::body::Body for Delivery {
 
     fn is_end_stream(&self) -> bool {
         self.record.ending.is_some()
-    }
-}
-
-impl Drop for Delivery {
-    fn drop(&mut self) {
-        if self.record.ending.is_none() {
-            let reason = self.watchdog.as_mut().and_then(|watchdog| watchdog.reason.try_recv().ok());
-            self.record.ending = reason
-                .or_else(|| self.call.endings.context.claim.holder.evicted.is_cancelled().then(evicted));
-        }
     }
 }

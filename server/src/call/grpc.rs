@@ -11,7 +11,7 @@ use hyper::body::{Body as _, Frame};
 use tonic::{Status, body::Body};
 
 use super::gzip;
-use crate::{context::Context, service};
+use crate::{open_call::Call, service};
 
 const ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
 pub(super) const ACCEPT_ENCODING: HeaderName = HeaderName::from_static("grpc-accept-encoding");
@@ -32,26 +32,22 @@ pub(super) fn failure(trailers: &HeaderMap) -> Option<Status> {
         .and_then(|_| Status::from_header_map(trailers))
 }
 
-pub(super) async fn serve(
-    mut request: Request<Body>,
-    context: &Arc<Context>,
-) -> Result<Response<Body>, Status> {
+pub(super) async fn serve(mut request: Request<Body>, call: &Arc<Call>) -> Result<Response<Body>, Status> {
     let is_gzip = gzip::is_named(request.headers_mut().remove(ENCODING).as_ref())?;
     // Most clients offer gzip by default, but only one that uses it has a link slow enough to gain.
     let compresses = is_gzip && request.headers().get(ACCEPT_ENCODING).is_some_and(gzip::is_listed);
-    let plain = |body| plain_messages(Input { body, data: Bytes::new(), context: context.clone() }, is_gzip);
+    let plain = |body| plain_messages(Input { body, data: Bytes::new(), call: call.clone() }, is_gzip);
     let request = request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))));
-    let mut response = service::serve(request, context).await?;
+    let mut response = service::serve(request, call).await?;
     if compresses && !response.body().is_end_stream() {
         response.headers_mut().insert(ENCODING, HeaderValue::from_static("gzip"));
-        response =
-            response.map(|body| Body::new(StreamBody::new(compressed_messages(body, context.clone()))));
+        response = response.map(|body| Body::new(StreamBody::new(compressed_messages(body, call.clone()))));
     }
     Ok(response)
 }
 
 fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<Bytes, Status>> {
-    let takes_one = input.context.method.takes_one_message();
+    let takes_one = input.call.method.takes_one_message();
     async_stream::try_stream! {
         if takes_one && !input.wait_for_data().await {
             Err(Status::invalid_argument("this call takes one message, but the request has none"))?;
@@ -59,7 +55,7 @@ fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<
         while input.wait_for_data().await {
             let head = input.take_all(PREFIX).await?;
             let mut length = (&head[1..]).get_u32() as usize;
-            input.context.allow_request(length)?;
+            input.call.allow_request(length)?;
             let mut compressed = None;
             if head[0] == 0 {
                 yield head;
@@ -78,7 +74,7 @@ fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<
                 Err(Status::invalid_argument("this call takes one message, but the request has more"))?;
             }
             if let Some(message) = compressed {
-                let plain = gzip::decompress(message, &input.context).await?;
+                let plain = gzip::decompress(message, &input.call).await?;
                 yield prefix(false, plain.len());
                 yield plain;
                 // One window of small messages can take long to expand.
@@ -89,16 +85,13 @@ fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<
 }
 
 /// tonic gives only whole messages, though perhaps several at once.
-fn compressed_messages(
-    mut body: Body,
-    context: Arc<Context>,
-) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
+fn compressed_messages(mut body: Body, call: Arc<Call>) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
     async_stream::try_stream! {
         while let Some(frame) = body.frame().await {
             match frame?.into_data() {
                 Ok(mut messages) => while messages.len() >= PREFIX {
                     let length = (&messages.split_to(PREFIX)[1..]).get_u32() as usize;
-                    let message = gzip::compress(messages.split_to(length.min(messages.len())), &context).await?;
+                    let message = gzip::compress(messages.split_to(length.min(messages.len())), &call).await?;
                     yield Frame::data([prefix(true, message.len()), message].concat().into());
                 },
                 Err(trailers) => yield trailers,
@@ -110,7 +103,7 @@ fn compressed_messages(
 struct Input {
     body: Body,
     data: Bytes,
-    context: Arc<Context>,
+    call: Arc<Call>,
 }
 
 impl Input {
@@ -120,7 +113,7 @@ impl Input {
             match self.body.frame().await {
                 Some(Ok(frame)) => {
                     self.data = frame.into_data().unwrap_or_default();
-                    self.context.claim.holder.note_bytes(self.data.len());
+                    self.call.permit.note_bytes(self.data.len());
                 }
                 // The stream was reset. That must not pass for its end; the call notices by itself.
                 Some(Err(_)) => std::future::pending().await,

@@ -7,7 +7,7 @@ use flate2::{Compression, bufread::GzEncoder, read::MultiGzDecoder};
 use http::HeaderValue;
 use tonic::Status;
 
-use crate::context::{Context, Stop, Stoppable};
+use crate::open_call::{Call, Stop, Stoppable};
 
 /// These sizes take under a millisecond to expand to, and to compress.
 const SMALL_EXPANDED: usize = 256 << 10;
@@ -36,24 +36,23 @@ pub(super) fn is_listed(list: &HeaderValue) -> bool {
 }
 
 /// Stops one byte past the limit, however far the message would expand.
-pub(super) async fn decompress(message: Bytes, context: &Context) -> Result<Bytes, Status> {
+pub(super) async fn decompress(message: Bytes, call: &Call) -> Result<Bytes, Status> {
     if message.is_empty() {
         return Ok(message);
     }
     // gzip ends with its length, so a full server can refuse it unexpanded. That length may be untrue.
     let declared = message.last_chunk().map_or(0, |&length| u32::from_le_bytes(length) as usize);
-    let mut length = declared.min(context.max_request());
+    let mut length = declared.min(call.max_request());
     loop {
-        context.claim.allow(length)?;
+        call.reserve(length)?;
         let message = message.clone();
         let size = length.max(COMPRESSED_BYTE_COST * message.len());
-        let plain = context
-            .convert(size, SMALL_EXPANDED, move |stop| expand(&message, length as u64 + 1, stop))
-            .await?;
-        if plain.len() <= length || length == context.max_request() {
-            return context.allow_request(plain.len()).map(|()| plain.into());
+        let plain =
+            call.convert(size, SMALL_EXPANDED, move |stop| expand(&message, length as u64 + 1, stop)).await?;
+        if plain.len() <= length || length == call.max_request() {
+            return call.allow_request(plain.len()).map(|()| plain.into());
         }
-        length = context.max_request();
+        length = call.max_request();
     }
 }
 
@@ -68,14 +67,14 @@ fn expand(bytes: &[u8], max_length: u64, stop: Stop) -> Result<Vec<u8>, Status> 
     }
 }
 
-pub(super) async fn compress(message: Bytes, context: &Context) -> Result<Bytes, Status> {
+pub(super) async fn compress(message: Bytes, call: &Call) -> Result<Bytes, Status> {
     let size = message.len();
     let work = move |_: Stop| {
         let mut compressed = Vec::new();
         GzEncoder::new(&message[..], Compression::fast()).read_to_end(&mut compressed)?;
         Ok(compressed.into())
     };
-    context.convert(size, SMALL_PLAIN, work).await
+    call.convert(size, SMALL_PLAIN, work).await
 }
 
 #[cfg(test)]

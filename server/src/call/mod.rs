@@ -9,8 +9,8 @@
 //!
 //! - **Arrived.** A request in no known protocol, or one that is not admitted, is *refused*. It
 //!   gets its status at once, and holds nothing.
-//! - **Serving.** The call holds its claim on the limits, and its searches run.
-//! - **Delivering.** The response is on its way. The call keeps its claim until the caller has taken
+//! - **Serving.** The call counts against the limits, and its searches run.
+//! - **Delivering.** The response is on its way. The call keeps its permit until the caller has taken
 //!   it, so unread responses count against the limits.
 //! - **Cut short.** The deadline passed, the call was evicted, its token was removed, or the server is
 //!   closing. Its searches stop, and the caller has a moment to take the status. Otherwise its stream
@@ -24,7 +24,6 @@ mod grpc;
 mod gzip;
 mod json;
 mod json_batch;
-mod open;
 mod protocol;
 mod record;
 mod timeout;
@@ -33,16 +32,15 @@ use std::sync::Arc;
 
 use curling_proto::Rpc;
 use http::header::{ALLOW, CONNECTION};
-use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, request::Parts};
+use http::{HeaderValue, Request, Response, StatusCode, request::Parts};
 use hyper::body::Body as _;
 use tonic::{Status, body::Body};
 
 pub(crate) use self::record::{REQUEST_ID, header_text};
-use self::{connect::Encoding, delivery::deliver, open::OpenCall, protocol::Protocol, record::Record};
-use crate::limits::{Claim, Holder, Place};
+use self::{connect::Encoding, delivery::deliver, protocol::Protocol, record::Record};
+use crate::limits::{Kind, Permit};
 use crate::peer::{Peer, this_stream};
-use crate::security::Account;
-use crate::{context::Context, method::Method, scheduler::CallState, shared::Shared};
+use crate::{method::Method, open_call::Call, scheduler::WorkGroup, shared::Shared};
 
 /// Answers a request. `forbidden_origin` names its web page, if that may not call.
 pub(crate) async fn answer(
@@ -68,7 +66,13 @@ pub(crate) async fn answer(
             }
             response
         }
-        Err((http_status, refusal)) => connect::failure(http_status, record.end(refusal)),
+        Err((http_status, refusal)) => {
+            // A client of Connect's streams reads no body unless the status is 200, but it shows the headers.
+            let cause = HeaderValue::from_str(refusal.message()).ok();
+            let mut response = connect::failure(http_status, record.end(refusal));
+            response.headers_mut().extend(cause.map(|cause| (Status::GRPC_MESSAGE, cause)));
+            response
+        }
     };
     if response.status() == StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
@@ -88,68 +92,65 @@ async fn serve(
     protocol: Protocol,
     head: Parts,
     body: &mut Body,
-) -> Result<(Response<Body>, OpenCall), Status> {
-    let account = authenticate(&record.shared, record.method, &head.headers)?;
-    record.account.clone_from(&account);
+) -> Result<(Response<Body>, Arc<Call>), Status> {
+    // AWS's balancer checks health by calling an unknown method, and expects to be told just that.
+    if !record.method.is_health() && record.method != Method::Unknown {
+        record.account = record.shared.credentials.check(&head.headers)?;
+    }
     record.timeout = protocol.timeout(&head.headers)?;
-    let claim = admit(record, account.as_deref())?;
-    let context = Arc::new(Context {
+    let permit = admit(record)?;
+    let call = Arc::new(Call {
         shared: record.shared.clone(),
         method: record.method,
-        call: CallState::new(claim.holder.caller, record.counters().cpu_seconds.clone()),
-        claim,
+        work: WorkGroup::new(&permit, record.counters().cpu_seconds.clone()),
+        permit,
         is_json: protocol == Protocol::Connect(Encoding::Json),
+        deadline: record.timeout.map(|timeout| record.began + timeout),
+        account: record.account.clone(),
+        http1_peer: (!record.is_http2).then(|| record.peer.clone()),
     });
+    record.call = Some(call.clone());
+    record.drain_guard = record.method.is_solver().then(|| record.shared.shutdown.solver_calls.token());
     if matches!(record.method, Method::Solver(Rpc::Solve | Rpc::Hint | Rpc::CheckRoute)) {
-        record.shared.scheduler.fast.expect_small_calls();
+        record.shared.scheduler.short.expect_small_calls();
     }
-    let call = OpenCall::new(context.clone(), record);
     let translate = async {
         match protocol {
-            Protocol::Grpc => grpc::serve(Request::from_parts(head, std::mem::take(body)), &context).await,
-            Protocol::Connect(encoding) => connect::serve(encoding, head, body, &context).await,
+            Protocol::Grpc => grpc::serve(Request::from_parts(head, std::mem::take(body)), &call).await,
+            Protocol::Connect(encoding) => connect::serve(encoding, head, body, &call).await,
         }
     };
     // A small call is over at its first poll, and so never pays for watching the ways that it could end.
     let response = tokio::select! {
         biased;
         response = translate => response?,
-        reason = async { Box::pin(call.endings.wait()).await } => return Err(reason),
+        reason = async { Box::pin(call.interruption()).await } => return Err(reason),
     };
     Ok((response, call))
 }
 
-/// Gives the account of the token that a request presents, if it needs one.
-fn authenticate(
-    shared: &Shared,
-    method: Method,
-    headers: &HeaderMap,
-) -> Result<Option<Arc<Account>>, Status> {
-    // AWS's balancer checks health by calling an unknown method, and expects to be told just that.
-    if method.is_health() || method == Method::Unknown { Ok(None) } else { shared.credentials.check(headers) }
-}
-
 /// Finds the call room within the limits.
-fn admit(record: &Record, account: Option<&Account>) -> Result<Claim, Status> {
+fn admit(record: &Record) -> Result<Arc<Permit>, Status> {
     let limits = &record.shared.limits;
-    let connection = &record.peer.holder;
-    let place = match record.method {
-        Method::Solver(Rpc::SolveBatches) => Place::Stream,
-        Method::Solver(Rpc::SolveBatch | Rpc::Solve | Rpc::Hint | Rpc::Generate) => Place::SearchingCall,
-        Method::Solver(Rpc::CheckRoute | Rpc::ReadBoards | Rpc::GetLimits) => Place::QuickCall,
-        Method::HealthCheck => Place::HealthCheck,
-        Method::HealthWatch if limits.is_held(Place::FirstWatcher, connection.caller) => Place::ExtraWatcher,
-        Method::HealthWatch => Place::FirstWatcher,
-        Method::Reflection | Method::ReflectionAlpha => Place::Reflection,
+    let connection = &record.peer.permit;
+    let kind = match record.method {
+        Method::Solver(Rpc::SolveBatches) => Kind::Stream,
+        Method::Solver(Rpc::SolveBatch | Rpc::Solve | Rpc::Hint | Rpc::Generate) => Kind::SearchingCall,
+        Method::Solver(Rpc::CheckRoute | Rpc::ReadBoards | Rpc::GetLimits) => Kind::QuickCall,
+        Method::HealthCheck => Kind::HealthCheck,
+        Method::HealthWatch if limits.has_open(Kind::FirstWatcher, connection.caller) => Kind::ExtraWatcher,
+        Method::HealthWatch => Kind::FirstWatcher,
+        Method::Reflection | Method::ReflectionAlpha => Kind::Reflection,
         Method::Unknown => return Err(Status::unimplemented("this server has no such method")),
     };
-    let caller = account.and_then(|account| account.caller).unwrap_or(connection.caller);
-    // Either token leaves a moment to deliver a status, and then ends the stream by force.
-    let evicted = if record.is_http2 { this_stream() } else { record.peer.close.clone() };
-    let claim = limits.admit(place, Holder::new(caller, evicted, Some(connection.clone())))?;
+    let caller = record.account.as_ref().and_then(|account| account.caller).unwrap_or(connection.caller);
+    // Over HTTP/1.1, the only way to end a call by force is to close its connection.
+    let close = if record.is_http2 { this_stream() } else { record.peer.close.clone() };
+    let permit = Permit::new(kind, caller, close, Some(connection.clone()));
+    limits.admit(&permit, record.shared.credentials.has_named_tokens())?;
     // Only a caller that has a token and gets in keeps its connection from counting as idle.
     if !record.method.is_health() {
         connection.touch();
     }
-    Ok(claim)
+    Ok(permit)
 }

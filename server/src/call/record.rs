@@ -4,11 +4,13 @@ use std::{sync::Arc, time::Duration};
 
 use http::{HeaderMap, HeaderName, Request, Version, header::AsHeaderName};
 use tokio::time::Instant;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 use tonic::{Code, Status, body::Body};
 use tracing::Level;
 
+use crate::status::{code_name, gone, late};
 use crate::{
-    method::Method, metrics::CallerCounters, peer::Peer, security::Account, shared::Shared, status::code_name,
+    method::Method, metrics::CallerCounters, open_call::Call, peer::Peer, security::Account, shared::Shared,
 };
 
 pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -17,7 +19,7 @@ const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 /// This is room for any origin, and for any sensible id.
 const MAX_HEADER_TEXT: usize = 300;
 
-/// What is known of a call, even if it is refused. It is logged and counted when this is dropped.
+/// What is known of a call, even if it is refused. When this is dropped, the call ends, and is logged and counted.
 pub(super) struct Record {
     pub(super) shared: Arc<Shared>,
     pub(super) peer: Arc<Peer>,
@@ -28,7 +30,11 @@ pub(super) struct Record {
     traceparent: Option<String>,
     pub(super) account: Option<Arc<Account>>,
     pub(super) timeout: Option<Duration>,
-    /// Without this, the caller left first.
+    /// The call itself, once it has been admitted.
+    pub(super) call: Option<Arc<Call>>,
+    /// A shutdown waits for this to be dropped.
+    pub(super) drain_guard: Option<TaskTrackerToken>,
+    /// Without this, the call was cut short, or the caller left first.
     pub(super) ending: Option<Status>,
 }
 
@@ -44,6 +50,8 @@ impl Record {
             traceparent: header_text(request.headers(), TRACEPARENT),
             account: None,
             timeout: None,
+            call: None,
+            drain_guard: None,
             ending: None,
         }
     }
@@ -69,7 +77,12 @@ impl Record {
 
 impl Drop for Record {
     fn drop(&mut self) {
-        let ending = self.ending.take().filter(|ending| ending.code() != Code::Cancelled);
+        let mut ending = self.ending.take();
+        if let Some(call) = &self.call {
+            call.end();
+            ending = ending.or_else(|| call.permit.revocation.get().cloned());
+        }
+        let ending = ending.filter(|ending| ending.code() != Code::Cancelled);
         let ending = ending.unwrap_or_else(|| self.why_gone());
         let seconds = self.began.elapsed().as_secs_f64();
         self.counters().calls.inc();
@@ -99,14 +112,6 @@ impl Drop for Record {
             log_at!(Level::INFO)
         }
     }
-}
-
-pub(super) fn late() -> Status {
-    Status::deadline_exceeded("the call's deadline passed")
-}
-
-pub(super) fn gone() -> Status {
-    Status::cancelled("the caller cancelled, or its connection closed")
 }
 
 /// The start of a header's value, with all but printable ASCII escaped.

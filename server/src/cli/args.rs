@@ -44,6 +44,9 @@ pub(crate) struct Args {
     /// How long a peer may take to answer a ping; raise it behind nginx
     #[arg(long, env = "CURLINGD_PING_TIMEOUT", value_name = "DURATION", default_value = "10s", value_parser = positive_duration)]
     ping_timeout: Duration,
+    /// Ask callers to reconnect after about this long, so that they find new replicas [default: never]
+    #[arg(long, env = "CURLINGD_MAX_CONNECTION_AGE", value_name = "DURATION", value_parser = positive_duration)]
+    max_connection_age: Option<Duration>,
     /// Let in web pages from this origin, such as https://example.com, or * for all; may be repeated
     #[arg(long, env = "CURLINGD_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
     cors_origin: Vec<String>,
@@ -91,6 +94,7 @@ impl Args {
         config.drain = self.drain;
         config.max_streams = self.max_streams;
         config.ping_timeout = Some(self.ping_timeout);
+        config.max_connection_age = self.max_connection_age;
         config.cors_origins.clone_from(&self.cors_origin);
         config.max_memory = self.max_memory;
         config

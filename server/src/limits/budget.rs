@@ -13,7 +13,7 @@ const FIXED_BYTES: usize = 16 << 20;
 /// The default is this much for each thread, and twice this besides.
 const BYTES_PER_THREAD: usize = 128 << 20;
 
-/// Converting the largest message takes this much beyond its call's claim.
+/// Converting the largest message takes this much beyond what its call has reserved.
 const CONVERSION_BYTES: usize = 8 << 20;
 
 const MAX_CONNECTIONS: usize = 1024;
@@ -21,7 +21,7 @@ const MAX_CONNECTIONS: usize = 1024;
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
     pub(crate) total: usize,
-    /// The bytes for the slow lane's seats. By default, that is every class's seat and one for each core.
+    /// The bytes for the allowances of long searches.
     pub(crate) searches: usize,
     /// The bytes for calls and connections.
     pub(crate) calls: usize,

@@ -1,19 +1,23 @@
-//! What callers share besides the cores: memory, and places for calls and connections.
+//! Admission control: the memory, and the number of calls and connections, that all callers share.
 //!
-//! A lone caller may use nearly all of it. When the server is full, it refuses at the door, so that
-//! work which has begun is finished. The [`ledger`] says who must give way instead.
+//! A lone caller may use nearly all of it. When the server is full, it refuses new calls, so that work which
+//! has begun is finished. [`eviction`] says who must give way instead.
 
 mod budget;
-mod holder;
-mod ledger;
+mod eviction;
+mod permit;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex};
 
+use rustc_hash::FxHashMap;
+use tokio::time::Instant;
 use tonic::Status;
 
 pub(crate) use self::budget::Budget;
-pub(crate) use self::holder::Holder;
-use self::ledger::{Entry, Ledger};
+use self::eviction::Shortage;
+pub(crate) use self::permit::Permit;
 use crate::{caller::Caller, sync::lock};
 
 /// A caller may send this much on one stream before the server has read it.
@@ -25,15 +29,15 @@ pub(crate) const MIN_MEMORY: usize = 192 << 20;
 /// The memory of a call before it has any message.
 const CALL_BYTES: usize = 16 << 10;
 
-/// A call of up to this size is never refused for memory. The number of places bounds all of them.
+/// A call of up to this size is never refused for memory. The limits on open calls bound all of them.
 const SMALL_CALL_BYTES: usize = 32 << 10;
 
 const MAX_UNARY_CALLS: usize = 512;
 const MAX_OTHER_CALLS: usize = 128;
 
-/// What a holder occupies. Each kind has its own limit, so that none can crowd out another.
+/// What a permit is for. Each kind has its own limit, so that none can crowd out another.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Kind {
     Connection,
     Stream,
     SearchingCall,
@@ -45,7 +49,7 @@ pub(crate) enum Place {
     ExtraWatcher,
 }
 
-impl Place {
+impl Kind {
     const COUNT: usize = 8;
 
     /// The memory that it takes before it has any message. A connection's covers its health calls.
@@ -63,12 +67,48 @@ impl Place {
 pub(crate) struct Limits {
     pub(crate) budget: Budget,
     max_streams: usize,
-    ledger: Mutex<Ledger>,
+    table: Mutex<Table>,
+}
+
+/// The permits that have been admitted, by id, with the totals that every admission needs.
+#[derive(Default)]
+struct Table {
+    entries: FxHashMap<u64, Entry>,
+    open: [usize; Kind::COUNT],
+    bytes: usize,
+}
+
+struct Entry {
+    permit: Arc<Permit>,
+    bytes: usize,
+}
+
+impl Table {
+    fn remove(&mut self, id: u64) -> Option<Arc<Permit>> {
+        let Entry { permit, bytes } = self.entries.remove(&id)?;
+        self.open[permit.kind as usize] -= 1;
+        self.bytes -= bytes;
+        Some(permit)
+    }
+
+    /// Evicts enough to overcome all of the `shortages`, or else evicts nothing and refuses the newcomer.
+    fn make_room(&mut self, newcomer: &Permit, shortages: &[Shortage]) -> Result<(), Status> {
+        if shortages.is_empty() {
+            return Ok(());
+        }
+        let victims = eviction::victims(self.entries.values(), newcomer, shortages, Instant::now())?;
+        for victim in victims.into_iter().filter_map(|id| self.remove(id)) {
+            victim.revoke(Status::resource_exhausted(
+                "the server is full, and ended this call because it was idle or its caller held the most; retry after a pause",
+            ));
+        }
+        Ok(())
+    }
 }
 
 impl Limits {
-    pub(crate) fn new(budget: Budget, max_streams: usize) -> Arc<Self> {
-        Arc::new(Self { budget, max_streams, ledger: Mutex::default() })
+    pub(crate) fn new(budget: Budget, max_streams: usize) -> Self {
+        Self { budget, max_streams, table: Mutex::default() }
     }
 
     /// More calls than one connection can have admitted.
@@ -76,127 +116,131 @@ impl Limits {
         self.max_streams.saturating_add(2 * MAX_UNARY_CALLS + 4 * MAX_OTHER_CALLS)
     }
 
-    /// How many places of a kind there are, and what a refusal calls them.
-    fn places(&self, place: Place) -> (usize, &'static str) {
-        match place {
-            Place::Connection => (self.budget.max_connections, "connections"),
-            Place::Stream => (self.max_streams, "open streams"),
-            Place::SearchingCall => (MAX_UNARY_CALLS, "open unary calls that search"),
-            Place::QuickCall => (MAX_UNARY_CALLS, "open unary calls that search nothing"),
-            Place::Reflection => (MAX_OTHER_CALLS, "open reflection calls"),
-            Place::HealthCheck => (MAX_OTHER_CALLS, "open health checks"),
-            Place::FirstWatcher => (usize::MAX, "open health watchers"),
-            Place::ExtraWatcher => (MAX_OTHER_CALLS, "open health watchers beyond one a connection"),
+    /// How many of a kind may be open, and what a refusal calls them.
+    fn most_open(&self, kind: Kind) -> (usize, &'static str) {
+        match kind {
+            Kind::Connection => (self.budget.max_connections, "connections"),
+            Kind::Stream => (self.max_streams, "open streams"),
+            Kind::SearchingCall => (MAX_UNARY_CALLS, "open unary calls that search"),
+            Kind::QuickCall => (MAX_UNARY_CALLS, "open unary calls that search nothing"),
+            Kind::Reflection => (MAX_OTHER_CALLS, "open reflection calls"),
+            Kind::HealthCheck => (MAX_OTHER_CALLS, "open health checks"),
+            Kind::FirstWatcher => (usize::MAX, "open health watchers"),
+            Kind::ExtraWatcher => (MAX_OTHER_CALLS, "open health watchers beyond one a connection"),
         }
     }
 
-    /// Gives `holder` a place, and the memory that goes with it.
-    pub(crate) fn admit(self: &Arc<Self>, place: Place, holder: Arc<Holder>) -> Result<Claim, Status> {
-        let mut ledger = lock(&self.ledger);
-        let (places, name) = self.places(place);
-        let same_place = |entry: &Entry| usize::from(entry.place == place);
-        if ledger.open(place) >= places && !ledger.make_room(&holder, 1, 1, same_place) {
-            return Err(refusal(places, name));
+    /// Counts a permit against the limits until it is released or evicted.
+    pub(crate) fn admit(&self, permit: &Arc<Permit>, has_named_tokens: bool) -> Result<(), Status> {
+        let mut table = lock(&self.table);
+        let entry = Entry { permit: permit.clone(), bytes: permit.kind.bytes() };
+        let mut shortages = Vec::new();
+        let (most, name) = self.most_open(permit.kind);
+        if table.open[permit.kind as usize] >= most {
+            shortages.push(lack_of_one(same_kind, most, name));
         }
-        let entry = Entry { place, bytes: place.bytes(), holder: holder.clone() };
-        // A token shows only after its connection is accepted, so some connections must be able to go idle.
+        // We learn a caller's token only from its first request. If callers without a named token could keep
+        // every connection busy, one with such a token could never connect. So they may use only seven eighths.
         let most = self.budget.max_connections / 8 * 7;
-        let unnamed_call = |entry: &Entry| {
-            usize::from(
-                entry.place != Place::Connection && entry.bytes > 0 && !entry.holder.caller.is_named(),
-            )
-        };
-        if ledger.open(Place::Connection) >= most
-            && unnamed_call(&entry) * ledger.entries().map(unnamed_call).sum::<usize>() >= most
-            && !ledger.make_room(&holder, 1, 1, unnamed_call)
+        if has_named_tokens
+            && table.open[Kind::Connection as usize] >= most
+            && unnamed_call(&entry, permit) == 1
+            && table.entries.values().map(|other| unnamed_call(other, permit)).sum::<usize>() >= most
         {
-            return Err(refusal(most, "open calls without a named token"));
+            shortages.push(lack_of_one(unnamed_call, most, "open calls without a named token"));
         }
-        if place != Place::Connection && entry.bytes > SMALL_CALL_BYTES {
-            self.find_memory(&mut ledger, &holder, entry.bytes)?;
+        if permit.kind != Kind::Connection {
+            shortages.extend(self.lack_of_memory(&table, 0, entry.bytes));
         }
-        Ok(Claim { limits: self.clone(), id: ledger.add(entry), holder })
+        table.make_room(permit, &shortages)?;
+        table.open[permit.kind as usize] += 1;
+        table.bytes += entry.bytes;
+        table.entries.insert(permit.id, entry);
+        Ok(())
     }
 
-    /// A claim may take half of what is free. So as the server fills, a large newcomer is refused
-    /// while the calls under way can still grow, and smaller ones can still get in.
-    fn find_memory(&self, ledger: &mut Ledger, holder: &Arc<Holder>, bytes: usize) -> Result<(), Status> {
+    /// Makes room for a call's messages, of this size in all. What it has reserved never shrinks, since its buffers do not.
+    pub(crate) fn reserve(&self, permit: &Permit, message_bytes: usize) -> Result<(), Status> {
+        let mut table = lock(&self.table);
+        let Some(held) = table.entries.get(&permit.id).map(|entry| entry.bytes) else {
+            return Err(permit
+                .revocation
+                .get()
+                .cloned()
+                .unwrap_or_else(|| Status::cancelled("the call has ended")));
+        };
+        let bytes = held.max(permit.kind.bytes() + message_bytes);
+        let shortage = self.lack_of_memory(&table, held, bytes);
+        table.make_room(permit, shortage.as_slice())?;
+        table.entries.entry(permit.id).and_modify(|entry| entry.bytes = bytes);
+        table.bytes += bytes - held;
+        Ok(())
+    }
+
+    /// A call may grow from `held` to `bytes` only by half of what is free. So as the server fills, a large
+    /// newcomer is refused while the calls under way can still grow, and smaller ones can still get in.
+    fn lack_of_memory(&self, table: &Table, held: usize, bytes: usize) -> Option<Shortage> {
+        let wanted = bytes - held;
         let capacity = self.budget.calls;
-        let shortfall = (ledger.bytes() + bytes).saturating_sub(capacity);
-        let size = |entry: &Entry| if entry.place == Place::Connection { 0 } else { entry.bytes };
-        if ledger.bytes() + 2 * bytes <= capacity || ledger.make_room(holder, bytes, shortfall, size) {
-            return Ok(());
+        if wanted == 0 || bytes <= SMALL_CALL_BYTES || table.bytes + 2 * wanted <= capacity {
+            return None;
         }
-        Err(refusal(self.budget.total >> 20, "MiB of memory"))
+        let advice = if wanted > 1 << 20 { ", or send a smaller batch, which gets in sooner" } else { "" };
+        Some(Shortage {
+            amount: |entry, _| if entry.permit.kind == Kind::Connection { 0 } else { entry.bytes },
+            wanted,
+            missing: (table.bytes + wanted).saturating_sub(capacity),
+            refusal: refusal(self.budget.total >> 20, "MiB of memory") + advice,
+        })
     }
 
-    pub(crate) fn open(&self, place: Place) -> usize {
-        lock(&self.ledger).open(place)
+    pub(crate) fn release(&self, permit: &Permit) {
+        lock(&self.table).remove(permit.id);
+    }
+
+    pub(crate) fn open(&self, kind: Kind) -> usize {
+        lock(&self.table).open[kind as usize]
     }
 
     pub(crate) fn open_calls(&self) -> usize {
-        let ledger = lock(&self.ledger);
-        ledger.entries().count() - ledger.open(Place::Connection)
+        let table = lock(&self.table);
+        table.entries.len() - table.open[Kind::Connection as usize]
     }
 
-    pub(crate) fn is_held(&self, place: Place, caller: Caller) -> bool {
-        lock(&self.ledger).entries().any(|entry| entry.place == place && entry.holder.caller == caller)
+    pub(crate) fn has_open(&self, kind: Kind, caller: Caller) -> bool {
+        lock(&self.table)
+            .entries
+            .values()
+            .any(|entry| entry.permit.kind == kind && entry.permit.caller == caller)
     }
 
     pub(crate) fn memory_used(&self) -> usize {
-        lock(&self.ledger).bytes()
+        lock(&self.table).bytes
     }
 
     pub(crate) fn is_over_half_full(&self) -> bool {
         self.memory_used() > self.budget.calls / 2
     }
 
-    /// Closes an idle connection although there are places left, for when the system's own limit is lower.
+    /// Closes an idle connection, if there is one, for when the system's own limit is lower than ours.
     pub(crate) fn evict_idle_connection(&self) {
-        let connections = |entry: &Entry| usize::from(entry.place == Place::Connection);
-        lock(&self.ledger).make_room(&Holder::of_connection(), 1, 1, connections);
+        let _ = lock(&self.table).make_room(&Permit::for_connection(), &[lack_of_one(same_kind, 0, "")]);
     }
 }
 
-fn refusal(limit: usize, name: &str) -> Status {
-    Status::resource_exhausted(format!("the server is at its limit of {limit} {name}; retry after a pause"))
+fn same_kind(entry: &Entry, newcomer: &Permit) -> usize {
+    usize::from(entry.permit.kind == newcomer.kind)
 }
 
-/// A holder's place and memory, given back when dropped.
-pub(crate) struct Claim {
-    limits: Arc<Limits>,
-    id: u64,
-    pub(crate) holder: Arc<Holder>,
+/// Health calls take no memory of their own, and do not keep their connection busy.
+fn unnamed_call(entry: &Entry, _: &Permit) -> usize {
+    usize::from(entry.permit.kind != Kind::Connection && entry.bytes > 0 && !entry.permit.caller.is_named())
 }
 
-impl Claim {
-    /// Makes room for messages of this size in all. A claim never shrinks, since its buffers do not.
-    pub(crate) fn allow(&self, message_bytes: usize) -> Result<(), Status> {
-        let mut ledger = lock(&self.limits.ledger);
-        // A holder that has been evicted is about to end.
-        let Some(entry) = ledger.get(self.id) else { return Err(evicted()) };
-        let bytes = entry.place.bytes() + message_bytes;
-        let growth = bytes.saturating_sub(entry.bytes);
-        if growth > 0 && bytes > SMALL_CALL_BYTES {
-            self.limits.find_memory(&mut ledger, &self.holder, growth)?;
-        }
-        ledger.grow(self.id, growth);
-        Ok(())
-    }
-
-    pub(crate) fn release(&self) {
-        lock(&self.limits.ledger).remove(self.id);
-    }
+fn lack_of_one(amount: fn(&Entry, &Permit) -> usize, limit: usize, name: &str) -> Shortage {
+    Shortage { amount, wanted: 1, missing: 1, refusal: refusal(limit, name) }
 }
 
-impl Drop for Claim {
-    fn drop(&mut self) {
-        self.release();
-    }
-}
-
-pub(crate) fn evicted() -> Status {
-    Status::resource_exhausted(
-        "the server is full, and ended this call because it was idle or its caller held the most; retry after a pause",
-    )
+fn refusal(limit: usize, name: &str) -> String {
+    format!("the server is at its limit of {limit} {name}; retry after a pause")
 }

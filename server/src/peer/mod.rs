@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::reset::{ResettableTasks, this_stream};
 pub(crate) use self::socket::SharedSocket;
-use crate::limits::Holder;
+use crate::limits::Permit;
 
 const HANGUP_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -22,7 +22,7 @@ pub(crate) struct Peer {
     pub(crate) socket: SharedSocket,
     /// The version of its first request.
     pub(crate) version: OnceLock<Version>,
-    pub(crate) holder: Arc<Holder>,
+    pub(crate) permit: Arc<Permit>,
     /// Cancelling this closes the connection.
     pub(crate) close: CancellationToken,
 }
@@ -33,7 +33,7 @@ impl Peer {
         address: Option<SocketAddr>,
         close: CancellationToken,
     ) -> Arc<Self> {
-        Arc::new(Self { address, socket, version: OnceLock::new(), holder: Holder::of_connection(), close })
+        Arc::new(Self { address, socket, version: OnceLock::new(), permit: Permit::for_connection(), close })
     }
 
     /// An HTTP/2 peer is pinged after `interval`, and is dead if it then sends nothing for `grace`. Any

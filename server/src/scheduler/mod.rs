@@ -5,102 +5,101 @@
 //! | work | where it runs |
 //! | --- | --- |
 //! | a lone search, until it first polls; a small message | on its call's own task |
-//! | a search's first try, of under a millisecond; a middling message | the [`fast`] lane |
-//! | a large message, which is still bounded | a second lane of that kind |
-//! | a search that outlasts its first try | the [`slow`] lane, once it has a [seat](seats) |
+//! | a search's first try, of under a millisecond; a middling message | the pool for [`short`] work |
+//! | a large message, which is still bounded | a second pool of that kind |
+//! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) |
 //!
-//! In each lane, callers take turns, and within a caller its calls do.
+//! Everywhere, time goes round the callers, and within a caller round its calls.
 
+mod allowances;
 mod clock;
-mod fast;
-mod line;
-mod seats;
+mod long;
+mod round_robin;
+mod short;
 #[cfg(test)]
 mod simulation;
-mod slow;
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use prometheus_client::metrics::gauge::Gauge;
 
+pub(crate) use self::allowances::{Allowance, large_allowances};
 pub(crate) use self::clock::WorkClock;
-pub(crate) use self::fast::{Chunk, FIRST_TRY_POLLS, FastLane, Turn, try_for};
-pub(crate) use self::seats::seats_for_long_searches;
-pub(crate) use self::slow::SlowLane;
+use self::long::LongSearches;
+pub(crate) use self::short::{FIRST_TRY_POLLS, Pool, Task, TimeSlice, try_for};
+use crate::caller::Caller;
+use crate::limits::{Budget, Permit};
 use crate::metrics::{Metrics, Seconds};
-use crate::{caller::Caller, limits::Budget};
 
-/// Whose work it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Owner {
+struct CallId {
     caller: Caller,
-    call: u64,
+    number: u64,
 }
 
-/// What the lanes know of a call.
-pub(crate) struct CallState {
-    owner: Owner,
+/// All the work of one call. It is charged to one caller, and cancelled as a whole.
+pub(crate) struct WorkGroup {
+    id: CallId,
     has_queued: AtomicBool,
-    is_withdrawn: AtomicBool,
+    is_cancelled: AtomicBool,
     /// The processor time of the caller's work is added to this.
     pub(crate) cpu_seconds: Seconds,
 }
 
-impl CallState {
-    pub(crate) fn new(caller: Caller, cpu_seconds: Seconds) -> Arc<Self> {
-        static CALLS: AtomicU64 = AtomicU64::new(0);
-        let owner = Owner { caller, call: CALLS.fetch_add(1, Relaxed) };
-        Arc::new(Self { owner, has_queued: false.into(), is_withdrawn: false.into(), cpu_seconds })
+impl WorkGroup {
+    pub(crate) fn new(call: &Permit, cpu_seconds: Seconds) -> Arc<Self> {
+        let id = CallId { caller: call.caller, number: call.id };
+        Arc::new(Self { id, has_queued: false.into(), is_cancelled: false.into(), cpu_seconds })
     }
 
-    fn is_withdrawn(&self) -> bool {
-        self.is_withdrawn.load(SeqCst)
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(SeqCst)
     }
 
-    /// A lane asks this under its lock, before it queues any work.
+    /// Ask this under a queue's lock, before queueing. Then `cancel` either sees the work or has forbidden it.
     fn may_queue(&self) -> bool {
         self.has_queued.store(true, SeqCst);
-        !self.is_withdrawn()
+        !self.is_cancelled()
     }
 }
 
 /// Stops the threads when dropped.
 pub(crate) struct Scheduler {
-    pub(crate) fast: Arc<FastLane>,
-    pub(crate) large_messages: Arc<FastLane>,
-    pub(crate) slow: Arc<SlowLane>,
+    pub(crate) short: Arc<Pool>,
+    pub(crate) large_messages: Arc<Pool>,
+    pub(crate) long: Arc<LongSearches>,
 }
 
 impl Scheduler {
-    /// Each lane runs on at most `threads` cores.
+    /// Each kind of work runs on at most `threads` cores.
     pub(crate) fn start(threads: usize, budget: Budget, metrics: &Metrics) -> io::Result<Self> {
         let scheduler = Self {
-            fast: FastLane::new(metrics.queued_boards("fast")),
-            large_messages: FastLane::new(Gauge::default()),
-            slow: SlowLane::new(threads, budget.searches, metrics),
+            short: Pool::new(metrics.queued_boards("fast")),
+            large_messages: Pool::new(Gauge::default()),
+            long: LongSearches::new(threads, budget.searches, metrics),
         };
-        scheduler.fast.add_threads(threads, "fast lane")?;
+        scheduler.short.add_threads(threads, "short work")?;
         scheduler.large_messages.add_threads(budget.conversions, "large messages")?;
-        scheduler.slow.add_first_thread()?;
+        scheduler.long.add_first_thread()?;
         Ok(scheduler)
     }
 
-    /// Drops a call's waiting work, stops its running searches, and takes no more.
-    pub(crate) fn withdraw(&self, call: &CallState) {
-        if !call.is_withdrawn.swap(true, SeqCst) && call.has_queued.load(SeqCst) {
-            self.fast.withdraw(call.owner);
-            self.large_messages.withdraw(call.owner);
-            self.slow.withdraw(call.owner);
+    /// Drops a call's queued work, stops its running searches, and takes no more.
+    pub(crate) fn cancel(&self, group: &WorkGroup) {
+        if !group.is_cancelled.swap(true, SeqCst) && group.has_queued.load(SeqCst) {
+            self.short.cancel(group.id);
+            self.large_messages.cancel(group.id);
+            self.long.cancel(group.id);
         }
     }
 }
 
 impl Drop for Scheduler {
     fn drop(&mut self) {
-        self.fast.close();
+        self.short.close();
         self.large_messages.close();
-        self.slow.close();
+        self.long.close();
     }
 }

@@ -43,6 +43,10 @@ impl Credentials {
         *lock(&self.tls) = Some(tls);
     }
 
+    pub(crate) fn has_named_tokens(&self) -> bool {
+        lock(&self.accounts).iter().any(|account| account.name.is_some())
+    }
+
     /// Gives the account of the token that a request presents, unless the server needs none.
     pub(crate) fn check(&self, headers: &HeaderMap) -> Result<Option<Arc<Account>>, Status> {
         let accounts = lock(&self.accounts);

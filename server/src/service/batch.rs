@@ -1,8 +1,8 @@
 //! One batch. The workers read its boards straight from the message, and write their solutions in
 //! wire form, so nothing is allocated for an ordinary board or handed between threads with it.
 //!
-//! First every board gets a try in the fast lane. Then the message is dropped, and the few boards that
-//! are left go to the slow lane.
+//! First every board gets a try as short work. Then the message is dropped, and the few boards that
+//! are left become long searches.
 
 use std::mem::take;
 use std::ops::Range;
@@ -14,8 +14,8 @@ use tokio::sync::oneshot;
 use tonic::Status;
 
 use super::job::Job;
-use crate::scheduler::{Chunk, Turn};
-use crate::{context::search_failed, metrics::BoardCounts, sync::lock};
+use crate::scheduler::{Allowance, Task, TimeSlice};
+use crate::{metrics::BoardCounts, open_call::search_failed, sync::lock};
 
 const MAX_CHUNK_BOARDS: usize = 256;
 
@@ -39,7 +39,7 @@ pub(super) struct Batch {
     pub(super) field: u32,
 }
 
-/// What one turn made of some neighbouring boards.
+/// What one slice made of some neighbouring boards.
 struct Part {
     boards: Range<usize>,
     solutions: SolutionsOut,
@@ -56,7 +56,7 @@ pub(super) struct TriedBatch {
 }
 
 impl Batch {
-    /// The memory to claim before it starts, so that it is not solved and then refused.
+    /// The memory to reserve before it starts, so that it is not solved and then refused.
     pub(super) fn size(&self) -> usize {
         let count = self.boards.count();
         let mut solution = SOLUTION_BYTES;
@@ -66,7 +66,7 @@ impl Batch {
             solution += VALUES_BYTES;
             json_solution += JSON_VALUES_BYTES;
         }
-        let as_json = if self.job.context.is_json { count * json_solution } else { 0 };
+        let as_json = if self.job.call.is_json { count * json_solution } else { 0 };
         as_json.max(BATCH_BYTES + self.boards.size() + count * solution)
     }
 
@@ -74,24 +74,24 @@ impl Batch {
     pub(super) fn try_all(self) -> impl Future<Output = Result<TriedBatch, Status>> {
         let count = self.boards.count();
         let mut tried = TriedBatch { job: self.job.clone(), field: self.field, parts: Vec::new() };
-        let context = &tried.job.context;
+        let call = &tried.job.call;
         // Even a small batch is spread over every thread.
-        let size = count.div_ceil(context.shared.config.threads.get()).clamp(1, MAX_CHUNK_BOARDS);
+        let size = count.div_ceil(call.shared.config.threads.get()).clamp(1, MAX_CHUNK_BOARDS);
         let parts = Arc::new(Mutex::new(Vec::new()));
         // The sender is dropped with the batch, when its last chunk is done.
         let (sender, is_done) = oneshot::channel::<()>();
-        let batch = Arc::new((self, context.claim.holder.busy(), sender));
+        let batch = Arc::new((self, call.permit.busy(), sender));
         let chunks = (0..count).step_by(size).map(|first| {
             let batch = batch.clone();
             let parts = parts.clone();
             let mut left = first..count.min(first + size);
-            Chunk::new(left.len(), move |turn| {
-                let Ok(part) = batch.0.take_turn(&mut left, turn) else { return 0 };
+            Task::new(left.len(), move |slice| {
+                let Ok(part) = batch.0.run_slice(&mut left, slice) else { return 0 };
                 lock(&parts).push(part);
                 left.len()
             })
         });
-        context.shared.scheduler.fast.push(&context.call, chunks.collect());
+        call.shared.scheduler.short.push(&call.work, chunks.collect());
         async move {
             let _ = is_done.await;
             tried.parts = take(&mut lock(&parts));
@@ -103,8 +103,8 @@ impl Batch {
         }
     }
 
-    /// Works on the boards that are `left` until the turn is over.
-    fn take_turn(&self, left: &mut Range<usize>, turn: &mut Turn) -> Result<Part, Status> {
+    /// Works on the boards that are `left` until the slice is over.
+    fn run_slice(&self, left: &mut Range<usize>, slice: &mut TimeSlice) -> Result<Part, Status> {
         let first = left.start;
         let mut solutions = SolutionsOut::new(self.field, left.len());
         let mut hard = Vec::new();
@@ -112,7 +112,7 @@ impl Batch {
         let mut cells = Vec::new();
         for index in left.by_ref() {
             match self.boards.board(index, take(&mut cells)) {
-                Ok(board) => match turn.try_briefly(|stop| self.job.answer(&board, stop)).transpose()? {
+                Ok(board) => match slice.try_briefly(|stop| self.job.answer(&board, stop)).transpose()? {
                     Some(solution) => {
                         solutions.push(&solution);
                         counts.add(&solution);
@@ -125,7 +125,7 @@ impl Batch {
                     counts.invalid += 1;
                 }
             }
-            if turn.is_over() {
+            if slice.is_over() {
                 break;
             }
         }
@@ -147,7 +147,12 @@ impl TriedBatch {
     pub(super) fn finish(mut self) -> impl Future<Output = Result<SolutionsOut, Status>> {
         let search = |(offset, board): (usize, Board)| {
             let job = self.job.clone();
-            (offset, self.job.context.search_slowly(job.time_limit, move |stop| job.answer(&board, stop)))
+            (
+                offset,
+                self.job
+                    .call
+                    .search_slowly(Allowance::Small, job.time_limit, move |stop| job.answer(&board, stop)),
+            )
         };
         let searches: Vec<Vec<_>> = self
             .parts

@@ -9,19 +9,20 @@ use curling_core::{Board, Direction, Solution, ThrowLimit};
 use curling_proto::{self as wire, MAX_ROUTE_COUNT, WireError, v1};
 use tonic::Status;
 
-use crate::context::{Context, Stop, search_failed};
 use crate::metrics::BoardCounts;
+use crate::open_call::{Call, Stop, search_failed};
+use crate::scheduler::Allowance;
 
 #[derive(Clone)]
 pub(super) struct Job {
     pub(super) question: Question,
     pub(super) time_limit: Duration,
-    pub(super) context: Arc<Context>,
+    pub(super) call: Arc<Call>,
     began: Instant,
 }
 
 impl Job {
-    pub(super) fn new(context: &Arc<Context>, options: Option<v1::SolveOptions>) -> Result<Self, WireError> {
+    pub(super) fn new(call: &Arc<Call>, options: Option<v1::SolveOptions>) -> Result<Self, WireError> {
         let v1::SolveOptions { max_throws, time_limit, count_routes_up_to, rate, explain } =
             options.unwrap_or_default();
         if count_routes_up_to > MAX_ROUTE_COUNT {
@@ -29,36 +30,36 @@ impl Job {
         }
         Ok(Self {
             question: Question { limit: wire::throw_limit(max_throws)?, count_routes_up_to, rate, explain },
-            time_limit: wire::time_limit(time_limit, context.shared.config.time_limit)?,
-            context: context.clone(),
+            time_limit: wire::time_limit(time_limit, call.shared.config.time_limit)?,
+            call: call.clone(),
             began: Instant::now(),
         })
     }
 
     #[inline]
     pub(super) fn answer(&self, board: &Board, stop: Stop) -> Result<Solution, Status> {
-        let solver = &*self.context.shared.config.solver;
+        let solver = &*self.call.shared.config.solver;
         guarded(board, self.question.limit, || game::answer(board, self.question, solver, stop))
     }
 
     pub(super) async fn solve(self, board: Board) -> Result<Solution, Status> {
         let question = self.question;
-        let solver = self.context.shared.config.solver.clone();
+        let solver = self.call.shared.config.solver.clone();
         let search = move |stop: Stop| {
             guarded(&board, question.limit, || game::answer_alone(&board, question, &*solver, stop))
         };
-        let solution = self.context.search(self.time_limit, search).await?;
+        let solution = self.call.search(Allowance::Small, self.time_limit, search).await?;
         self.report_one(Some(&solution));
         Ok(solution)
     }
 
     pub(super) async fn hint(self, board: Board, played: Vec<Direction>) -> Result<Hint, Status> {
         let question = self.question;
-        let solver = self.context.shared.config.solver.clone();
+        let solver = self.call.shared.config.solver.clone();
         let search = move |stop: Stop| {
             guarded(&board, question.limit, || game::hint(&board, &played, question, &*solver, stop))
         };
-        let hint = self.context.search(self.time_limit, search).await?;
+        let hint = self.call.search(Allowance::Small, self.time_limit, search).await?;
         self.report_one(hint.solution.as_ref());
         Ok(hint)
     }
@@ -73,7 +74,7 @@ impl Job {
 
     /// Adds the job, which has ended, to the metrics.
     pub(super) fn report(&self, boards: BoardCounts) {
-        self.context.shared.metrics.count_batch(boards, self.began.elapsed());
+        self.call.shared.metrics.count_batch(boards, self.began.elapsed());
     }
 }
 

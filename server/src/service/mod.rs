@@ -15,11 +15,11 @@ use tonic::{Status, body::Body};
 use tonic_health::pb::{FILE_DESCRIPTOR_SET as HEALTH_DESCRIPTORS, health_server::HealthServer};
 use tower::Service;
 
-use crate::{context::Context, method::Method};
+use crate::{method::Method, open_call::Call};
 
 /// Hands a plain gRPC request to the generated server of its service. Each call has a server of its
-/// own, which is cheap, and which gives its methods the call's context.
-pub(crate) async fn serve(request: Request<Body>, context: &Arc<Context>) -> Result<Response<Body>, Status> {
+/// own, which is cheap, and which gives its methods the call's call.
+pub(crate) async fn serve(request: Request<Body>, call: &Arc<Call>) -> Result<Response<Body>, Status> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -27,12 +27,12 @@ pub(crate) async fn serve(request: Request<Body>, context: &Arc<Context>) -> Res
     };
     let bug = |error: tonic_reflection::server::Error| Status::internal(error.to_string());
     // A generated server is always ready.
-    let response = match context.method {
-        Method::Solver(_) | Method::Unknown => SolverServiceServer::new(solver::Solver(context.clone()))
+    let response = match call.method {
+        Method::Solver(_) | Method::Unknown => SolverServiceServer::new(solver::Solver(call.clone()))
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
             .call(request),
         Method::HealthCheck | Method::HealthWatch => {
-            HealthServer::new(health::Health(context.shared.clone())).call(request)
+            HealthServer::new(health::Health(call.shared.clone())).call(request)
         }
         Method::Reflection => reflection().build_v1().map_err(bug)?.call(request),
         Method::ReflectionAlpha => reflection().build_v1alpha().map_err(bug)?.call(request),

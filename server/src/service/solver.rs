@@ -10,7 +10,8 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::job::{Job, guarded};
 use super::{batch::Batch, stream, text};
-use crate::context::{Context, Stop};
+use crate::open_call::{Call, Stop};
+use crate::scheduler::Allowance;
 
 /// The most memory that one stop of a response takes, which it does in JSON.
 const STOP_BYTES: usize = 24;
@@ -19,7 +20,7 @@ type Asked<T> = Request<Encoded<T>>;
 type Reply<T> = Result<Response<T>, Status>;
 
 /// The solver, for one call.
-pub(super) struct Solver(pub(super) Arc<Context>);
+pub(super) struct Solver(pub(super) Arc<Call>);
 
 #[tonic::async_trait]
 impl SolverService for Solver {
@@ -36,9 +37,9 @@ impl SolverService for Solver {
         let Flat { rest, items } = self.0.decode(request.into_inner(), Ok).await?;
         let v1::SolveBatchRequest { boards: _, options } = rest;
         let batch = Batch { job: Job::new(&self.0, options)?, boards: items, field: UNARY_ITEMS };
-        self.0.claim.allow(batch.size())?;
+        self.0.reserve(batch.size())?;
         let tried = batch.try_all().await?;
-        self.0.claim.allow(tried.size())?;
+        self.0.reserve(tried.size())?;
         Ok(Flat { rest: v1::SolveBatchResponse { solutions: Vec::new() }, items: tried.finish().await? }
             .into())
     }
@@ -48,7 +49,7 @@ impl SolverService for Solver {
         let board = wire::board(board)?;
         let solution = Job::new(&self.0, options)?.solve(board).await?;
         let response = v1::SolveResponse::from(solution);
-        self.0.claim.allow(response.stops.len() * STOP_BYTES)?;
+        self.0.reserve(response.stops.len() * STOP_BYTES)?;
         Ok(Response::new(response))
     }
 
@@ -82,7 +83,7 @@ impl SolverService for Solver {
         let design = move |stop: Stop| {
             guarded(&spec, spec.throws, || game::rated_level(&spec, stop))?.map_err(refusal)
         };
-        let level = self.0.search(time_limit, design).await?;
+        let level = self.0.search(Allowance::Tiny, time_limit, design).await?;
         Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) }
             .into())
     }

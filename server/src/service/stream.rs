@@ -12,7 +12,7 @@ use tonic::{Status, Streaming};
 
 use super::batch::{Batch, TriedBatch};
 use super::job::Job;
-use crate::{context::Context, shutdown::shutting_down};
+use crate::{open_call::Call, shutdown::shutting_down};
 
 /// A stream reads a second batch, and any more, only while its unanswered batches hold less than this.
 const MAX_BACKLOG: [usize; 2] = [1 << 20, 320 << 10];
@@ -20,10 +20,10 @@ const MAX_BACKLOG: [usize; 2] = [1 << 20, 320 << 10];
 /// Gives the responses. Requests are read only while these are being taken.
 pub(super) fn answer(
     requests: Streaming<Encoded<RequestIn>>,
-    context: Arc<Context>,
+    call: Arc<Call>,
 ) -> impl Stream<Item = Result<ResponseOut, Status>> {
     async_stream::stream! {
-        let mut requests = pin!(requests.and_then(|request| context.decode(request, Ok)));
+        let mut requests = pin!(requests.and_then(|request| call.decode(request, Ok)));
         let mut trying = FuturesOrdered::new();
         let mut finishing = FuturesOrdered::new();
         let mut backlog = 0;
@@ -33,11 +33,11 @@ pub(super) fn answer(
             // Reading ahead is a luxury, which a server that is short of memory does without.
             let has_room = match trying.len() + finishing.len() {
                 0 => true,
-                batches => backlog < MAX_BACKLOG[usize::from(batches > 1)] && !context.shared.limits.is_over_half_full(),
+                batches => backlog < MAX_BACKLOG[usize::from(batches > 1)] && !call.shared.limits.is_over_half_full(),
             };
             tokio::select! {
                 biased;
-                () = context.shared.shutdown.draining.cancelled(), if is_reading => {
+                () = call.shared.shutdown.draining.cancelled(), if is_reading => {
                     is_reading = false;
                     failure = Some(shutting_down());
                 }
@@ -48,10 +48,10 @@ pub(super) fn answer(
                 Some((batch_id, old_size, tried)) = trying.next() => {
                     let size = Result::as_ref(&tried).map_or(0, TriedBatch::size);
                     backlog = backlog + size - old_size;
-                    finishing.push_back(finish(batch_id, tried, context.claim.allow(backlog)).map(move |response| (size, response)));
+                    finishing.push_back(finish(batch_id, tried, call.reserve(backlog)).map(move |response| (size, response)));
                 }
                 request = requests.next(), if is_reading && has_room => {
-                    match request.map(|request| admit(request?, backlog, &context)).transpose() {
+                    match request.map(|request| admit(request?, backlog, &call)).transpose() {
                         Ok(Some((batch_id, batch))) => {
                             let size = batch.size();
                             backlog += size;
@@ -71,12 +71,12 @@ pub(super) fn answer(
     }
 }
 
-fn admit(request: RequestIn, backlog: usize, context: &Arc<Context>) -> Result<(u64, Batch), Status> {
+fn admit(request: RequestIn, backlog: usize, call: &Arc<Call>) -> Result<(u64, Batch), Status> {
     let v1::SolveBatchesRequest { batch_id, boards: _, options } = request.rest;
-    let job = Job::new(context, options)
+    let job = Job::new(call, options)
         .map_err(|error| Status::invalid_argument(format!("batch {batch_id}: {error}")))?;
     let batch = Batch { job, boards: request.items, field: STREAM_ITEMS };
-    context.claim.allow(backlog + batch.size())?;
+    call.reserve(backlog + batch.size())?;
     Ok((batch_id, batch))
 }
 

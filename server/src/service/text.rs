@@ -7,7 +7,8 @@ use curling_reader::{BoardReader, Layout, Pace};
 use prost_reflect::prost::Message;
 use tonic::Status;
 
-use crate::context::{Context, Stop, Stoppable};
+use crate::open_call::{Call, Stop, Stoppable};
+use crate::scheduler::Allowance;
 
 /// A text of this size is read within a millisecond.
 const SMALL_TEXT: usize = 2 << 10;
@@ -18,15 +19,17 @@ const MAX_GROWTH: usize = 200;
 /// The most that an entry adds to a response beyond its own length, and the most that ends a response.
 const FRAMING_BYTES: usize = 16;
 
-pub(super) async fn read(text: String, context: &Context) -> Result<v1::ReadBoardsResponse, Status> {
-    context.claim.allow(text.len() + MAX_MESSAGE_BYTES.min(MAX_GROWTH * text.len()))?;
+pub(super) async fn read(text: String, call: &Call) -> Result<v1::ReadBoardsResponse, Status> {
+    call.reserve(text.len() + MAX_MESSAGE_BYTES.min(MAX_GROWTH * text.len()))?;
     let size = text.len();
     let text = Arc::new(text);
     let work = move |stop: Stop| Ok(entries(Stoppable { bytes: text.as_bytes(), stop }));
-    let response = context.convert(size, SMALL_TEXT, work.clone()).await?;
+    let response = call.convert(size, SMALL_TEXT, work.clone()).await?;
     // Only a text of very many titles takes so long that it is stopped, which leaves an error with no line.
     match response.entries.last() {
-        Some(v1::TextEntry { line: 0, .. }) => context.search_slowly(Duration::MAX, work).await,
+        Some(v1::TextEntry { line: 0, .. }) => {
+            call.search_slowly(Allowance::Small, Duration::MAX, work).await
+        }
         _ => Ok(response),
     }
 }

@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::listener::ACCEPT_PAUSE;
-use crate::{limits::Place, shared::Shared, site::healthz};
+use crate::{limits::Kind, shared::Shared, site::healthz};
 
 /// Beyond this many connections the oldest is closed, so idle ones never keep a scrape waiting.
 const MAX_CONNECTIONS: usize = 32;
@@ -55,8 +55,8 @@ fn page(shared: &Shared, request: &Request<Incoming>) -> Result<Response<String>
     }
     let metrics = &shared.metrics;
     metrics.memory_reserved("calls").set(shared.limits.memory_used() as i64);
-    metrics.open_connections.set(shared.limits.open(Place::Connection) as i64);
-    metrics.open_streams.set(shared.limits.open(Place::Stream) as i64);
+    metrics.open_connections.set(shared.limits.open(Kind::Connection) as i64);
+    metrics.open_streams.set(shared.limits.open(Kind::Stream) as i64);
     metrics.open_calls.set(shared.limits.open_calls() as i64);
     if let Some(expiry) = shared.credentials.tls().and_then(|tls| tls.expiry) {
         metrics.certificate_expiry.get_or_create(&[]).set(expiry.as_secs() as i64);

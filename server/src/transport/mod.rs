@@ -25,7 +25,7 @@ use tower::util::BoxCloneSyncService;
 pub(crate) use self::listener::Listener;
 use self::listener::{ACCEPT_PAUSE, lacks_descriptors};
 use self::timers::{HeadTimer, PingTimer};
-use crate::limits::{Place, STREAM_WINDOW};
+use crate::limits::STREAM_WINDOW;
 use crate::peer::{Peer, ResettableTasks, SharedSocket};
 use crate::{shared::Shared, site::Site};
 
@@ -40,6 +40,9 @@ const HTTP1_BUFFER: usize = 64 << 10;
 
 /// How long a closing connection has to deliver what it still holds.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A duration is added to the time of day, which a longer one than this could overflow.
+const FOREVER: Duration = Duration::from_hours(24 * 365 * 30);
 
 pub(crate) struct Connections {
     site: Arc<Site>,
@@ -91,7 +94,7 @@ impl Connections {
 
     fn admit(self: &Arc<Self>, socket: SharedSocket, address: Option<SocketAddr>) -> Result<(), Status> {
         let peer = Peer::new(socket, address, self.shared.shutdown.closing.child_token());
-        let claim = self.shared.limits.admit(Place::Connection, peer.holder.clone())?;
+        self.shared.limits.admit(&peer.permit, false)?;
         let this = self.clone();
         self.tasks.spawn(async move {
             let serve = async {
@@ -106,8 +109,9 @@ impl Connections {
                 .await;
             };
             // An evicted connection was idle, and a newcomer is waiting for its descriptor.
-            peer.holder.evicted.run_until_cancelled(serve).await;
-            drop((peer, claim));
+            peer.permit.close.run_until_cancelled(serve).await;
+            this.shared.limits.release(&peer.permit);
+            drop(peer);
             this.one_closed.notify_one();
         });
         Ok(())
@@ -162,6 +166,13 @@ impl Connections {
         let mut dead = pin!(
             peer.wait_until_dead(config.peer_timeout, config.ping_timeout.unwrap_or(config.peer_timeout))
         );
+        // With a tenth more or less, connections that were opened together do not all come back together.
+        let jitter = 0.9 + 0.2 * fastrand::f64();
+        let lifetime = config.max_connection_age.map_or(FOREVER, |age| age.min(FOREVER).mul_f64(jitter));
+        let mut should_leave = pin!(timeout(
+            lifetime,
+            peer.close.run_until_cancelled(self.shared.shutdown.draining.cancelled())
+        ));
         let mut is_leaving = false;
         let mut timed_out = pin!(peer.close.cancelled().then(|()| sleep(CLOSE_TIMEOUT)));
         let ended = loop {
@@ -170,8 +181,8 @@ impl Connections {
                 ended = &mut connection => break ended,
                 () = &mut dead => break Err("it answers no pings".into()),
                 () = &mut timed_out => break Err("it would not close".into()),
-                _ = peer.close.run_until_cancelled(self.shared.shutdown.draining.cancelled()), if !is_leaving => {
-                    // This tells the peer to take its new calls elsewhere.
+                _ = &mut should_leave, if !is_leaving => {
+                    // This tells the peer to make its new calls on another connection. Open ones may finish.
                     connection.as_mut().graceful_shutdown();
                     is_leaving = true;
                 }
@@ -190,13 +201,11 @@ impl Connections {
 
 fn http_settings(shared: &Shared) -> auto::Builder<ResettableTasks> {
     let config = &shared.config;
-    // hyper adds these to the time of day, which a longer one could overflow.
-    let bounded = |timeout: Duration| timeout.min(Duration::from_hours(24 * 365));
     // Every call that can be admitted has a window of its own, so that a stalled stream never blocks
     // its connection, and a call past the limit is refused rather than left queueing.
     let max_calls = shared.limits.max_calls();
     let mut http = auto::Builder::new(ResettableTasks);
-    http.http1().header_read_timeout(bounded(config.peer_timeout)).max_buf_size(HTTP1_BUFFER);
+    http.http1().header_read_timeout(config.peer_timeout.min(FOREVER)).max_buf_size(HTTP1_BUFFER);
     http.http2()
         .timer(PingTimer(std::time::Instant::now()))
         .max_concurrent_streams(u32::try_from(max_calls).ok())
@@ -206,8 +215,8 @@ fn http_settings(shared: &Shared) -> auto::Builder<ResettableTasks> {
         .max_pending_accept_reset_streams(max_calls)
         .max_frame_size(64 << 10)
         .max_send_buf_size(32 << 10)
-        .keep_alive_interval(bounded(config.peer_timeout))
+        .keep_alive_interval(config.peer_timeout.min(FOREVER))
         // `Peer::wait_until_dead` takes the place of this timeout.
-        .keep_alive_timeout(bounded(Duration::MAX));
+        .keep_alive_timeout(FOREVER);
     http
 }

@@ -5,14 +5,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use curling_tests::judge_file;
-use curling_tests::process::binary;
 use rustix::param::clock_ticks_per_second;
 
 use super::{Args, millis, percentile, workloads};
 
 pub(super) fn report(args: &Args) {
-    let mut builds = vec![("this", binary("curling").get_program().into())];
-    builds.extend(args.against.as_ref().map(|folder| ("other", folder.join("curling"))));
+    let builds = args.builds("curling");
     println!("| workload | build | processor ms at 10 throws | at 64 throws | undecided |");
     println!("| --- | --- | ---: | ---: | ---: |");
     for workload in workloads::generated(args.seed).iter().take(2) {

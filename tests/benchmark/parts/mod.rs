@@ -1,6 +1,7 @@
 //! The benchmark's options, and its parts.
 
 mod any_limit;
+mod beside_bulk;
 mod calls;
 mod game;
 mod load;
@@ -43,6 +44,14 @@ struct Args {
     bench: bool,
 }
 
+impl Args {
+    /// The binary of this name in each build that is measured, with the build's label.
+    fn builds(&self, name: &str) -> Vec<(&'static str, PathBuf)> {
+        let own = ("this", curling_tests::process::binary(name).get_program().into());
+        [own].into_iter().chain(self.against.as_ref().map(|folder| ("other", folder.join(name)))).collect()
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     /// Throughput and the client's memory
@@ -63,6 +72,8 @@ enum Part {
     Replicas,
     /// One caller beside others that do their worst
     Sharing,
+    /// A level and a hard board beside boards that run out of time
+    BesideBulk,
     /// More workers than the server has room for
     Overload,
     /// The server's memory under the worst mix of callers
@@ -95,7 +106,8 @@ pub(crate) async fn main() {
             Part::Stages => stages::report(&args),
             Part::Calls => calls::report().await,
             Part::SmallCalls => small_calls::report(&args),
-            Part::Overload => overload::report().await,
+            Part::Overload => overload::report(&args).await,
+            Part::BesideBulk => beside_bulk::report(&args).await,
             Part::Load => load::report(&args).await,
             Part::Turns => turns::report().await,
             Part::Replicas => turns::replicas(args.runs),

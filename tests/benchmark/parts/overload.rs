@@ -1,5 +1,6 @@
 //! A crowd of equal workers that do not all fit into the server.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use curling_core::Board;
@@ -10,7 +11,7 @@ use futures_util::future::join_all;
 use prost::Message;
 use tokio::time::sleep;
 
-use super::turns::board_taking;
+use super::{Args, turns::board_taking};
 
 const WORKERS: usize = 90;
 
@@ -29,31 +30,33 @@ async fn work(server: &ServerProcess, body: &[u8]) -> [usize; 2] {
     panic!("a worker never got its answer");
 }
 
-pub(super) async fn report() {
+pub(super) async fn report(args: &Args) {
     println!(
-        "| {WORKERS} workers, each with 4 MB that hold | seconds | refusals | evictions | useful time |"
+        "| {WORKERS} workers, each with 4 MB that hold | build | seconds | refusals | evictions | useful time |"
     );
-    println!("| --- | ---: | ---: | ---: | ---: |");
+    println!("| --- | --- | ---: | ---: | ---: | ---: |");
     let filler = Board::new(64, 64, format!("23{}", "0".repeat(4094))).unwrap();
     for (copies, millis) in [(40, 6..9), (1, 250..350)] {
         let (hard, time) = board_taking(millis);
         let boards = [vec![hard.into(); copies], vec![filler.clone().into(); 970]].concat();
         let options = Some(v1::SolveOptions { max_throws: Some(64), ..Default::default() });
         let body = v1::SolveBatchRequest { boards, options }.encode_to_vec();
-        let server = ServerProcess::start("--threads 2");
-        for _ in 0..5 {
-            work(&server, &body).await;
+        for (build, program) in args.builds("curling-server") {
+            let server = ServerProcess::from(Command::new(program).args(["--threads", "2"]));
+            for _ in 0..5 {
+                work(&server, &body).await;
+            }
+            let alone = server.process.cpu_seconds();
+            let began = Instant::now();
+            let failures = join_all((0..WORKERS).map(|_| work(&server, &body))).await;
+            let useful = alone / 5.0 * WORKERS as f64 / (server.process.cpu_seconds() - alone);
+            let [refusals, evictions] =
+                [0, 1].map(|kind| failures.iter().map(|counts| counts[kind]).sum::<usize>());
+            println!(
+                "| {copies} × {time:.0?} of search | {build} | {:.0} | {refusals} | {evictions} | {:.0} % |",
+                began.elapsed().as_secs_f64(),
+                100.0 * useful
+            );
         }
-        let alone = server.process.cpu_seconds();
-        let began = Instant::now();
-        let failures = join_all((0..WORKERS).map(|_| work(&server, &body))).await;
-        let useful = alone / 5.0 * WORKERS as f64 / (server.process.cpu_seconds() - alone);
-        let [refusals, evictions] =
-            [0, 1].map(|kind| failures.iter().map(|counts| counts[kind]).sum::<usize>());
-        println!(
-            "| {copies} × {time:.0?} of search | {:.0} | {refusals} | {evictions} | {:.0} % |",
-            began.elapsed().as_secs_f64(),
-            100.0 * useful
-        );
     }
 }

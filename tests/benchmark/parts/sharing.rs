@@ -50,17 +50,6 @@ impl Crowd {
         }
     }
 
-    async fn designing(&mut self) {
-        let mut solver = grpc::solver(&self.address).await;
-        let request =
-            |seed| v1::GenerateRequest { seed, width: 12, height: 12, throws: 18, ..Default::default() };
-        self.tasks.spawn(async move {
-            for seed in 0..100_000 {
-                solver.generate(request(seed)).await.unwrap();
-            }
-        });
-    }
-
     /// Adds callers that each send `body` over HTTP/1.1 again and again, whatever the answer.
     fn posting(&mut self, callers: usize, headers: &'static str, body: &[u8]) {
         for _ in 0..callers {
@@ -127,27 +116,6 @@ fn json_batch() -> Vec<u8> {
 }
 
 pub(super) async fn report() {
-    let (hard, _) = board_taking(150..250);
-    println!("| ms for a hard board, beside | median | worst of 10 |\n| --- | ---: | ---: |");
-    row("nothing", &hard, 10, async |_| {}).await;
-    row("one endless board", &hard, 10, async |crowd| crowd.endless(1, 1).await).await;
-    row("600 of them, on one connection", &hard, 10, async |crowd| crowd.endless(600, 1).await).await;
-    row("two batches of them, and twelve callers designing levels", &hard, 10, async |crowd| {
-        for _ in 0..2 {
-            crowd.endless(1, 100).await;
-        }
-        for _ in 0..12 {
-            crowd.designing().await;
-        }
-    })
-    .await;
-    row("fifty callers with one each", &hard, 10, async |crowd| {
-        for _ in 0..50 {
-            crowd.endless(1, 1).await;
-        }
-    })
-    .await;
-
     let small = Board::new(3, 2, "201030").unwrap();
     let boards = random_boards(1, 4096, 20);
     let json = json_batch();
@@ -155,7 +123,7 @@ pub(super) async fn report() {
         .encode_to_vec();
     let empty_blocks = empty_deflate_blocks(4 << 20);
     println!(
-        "\n| ms for a small board, beside sixteen callers sending | median | worst of 400 |\n| --- | ---: | ---: |"
+        "| ms for a small board, beside sixteen callers sending | median | worst of 400 |\n| --- | ---: | ---: |"
     );
     for (label, headers, body) in [
         ("4,096 boards in protobuf", "Content-Type: application/proto\r\n", &proto),

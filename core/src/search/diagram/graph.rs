@@ -28,6 +28,10 @@ impl Level {
         self.edges.len()
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.edges[..]) + size_of_val(&self.nodes[..])
+    }
+
     pub(super) fn nodes(&self) -> usize {
         self.nodes.len()
     }

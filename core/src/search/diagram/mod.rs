@@ -22,7 +22,7 @@ mod suspects;
 
 use self::graph::{Edge, INDICES, Index, Level, NONE, Numbering, index_of, square};
 use self::suspects::{History, Suspects};
-use super::meter::{Meter, Stopped};
+use super::meter::{Meter, Part, Stopped};
 use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Generator};
 
@@ -53,6 +53,10 @@ pub(super) struct Diagram {
 impl Diagram {
     pub(super) fn is_blank(&self) -> bool {
         self.levels.is_empty()
+    }
+
+    fn bytes(&self) -> usize {
+        self.levels.iter().map(Level::bytes).sum()
     }
 
     /// Starts with every route that the layers of the present depth allow.
@@ -100,6 +104,7 @@ impl Diagram {
             }
             meter.spend(2 * level.edges())?;
             self.levels.push(level.shrink());
+            meter.hold(Part::Diagram, self.bytes());
             stones = stops.keys.iter().map(|&stop| (square(stop as Index), arrivals[stop])).collect();
         }
         self.reduce(meter)
@@ -164,6 +169,7 @@ impl Diagram {
             if edges > max_edges(meter) || nodes > MAX_NODES {
                 return Ok(Progress::TooLarge);
             }
+            meter.hold(Part::Diagram, self.bytes() + size_of_val(&halves[..]));
             meter.spend(self.levels[throw].edges())?;
         }
         self.reduce(meter)

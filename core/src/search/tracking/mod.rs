@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::layers::{PerDirection, each_direction, layer_work, union};
-use super::meter::{Meter, Stopped};
+use super::meter::{Meter, Part, Stopped};
 use super::{squares::Squares, vector::Vector};
 use crate::{Board, Direction, Square};
 
@@ -110,6 +110,7 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
         if self.subsets.len() > MAX_SUBSETS {
             return Ok(Progress::GaveUp);
         }
+        meter.hold(Part::Tracking, self.subsets.capacity() * size_of::<Subset<V, N>>());
         let crossed = self.play(subset, meter)?;
         if !union(&crossed).contains(self.board.goal()) {
             self.hit_tracked_blocks(subset, &crossed, meter)?;

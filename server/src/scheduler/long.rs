@@ -1,6 +1,6 @@
-//! The slow lane's threads. [`Seats`] decides what they do.
+//! The threads of long searches. [`Allowances`] decides what they do.
 //!
-//! Each search that has a seat has a thread, but only as many run as there are cores.
+//! Each search that has an allowance has a thread, but only as many run as there are cores.
 //! At the end of its slice, a search parks inside its `stop` function and loses nothing. It is charged
 //! only for its slices, so waiting costs it nothing either.
 
@@ -10,28 +10,29 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use curling_core::game::memory_held;
 use prometheus_client::metrics::gauge::Gauge;
 use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
 
-use super::seats::{SearchId, Seats};
-use super::{CallState, FIRST_TRY_POLLS, Owner, WorkClock};
+use super::allowances::{Allowance, Allowances, SearchId};
+use super::{CallId, FIRST_TRY_POLLS, WorkClock, WorkGroup};
 use crate::{metrics::Metrics, sync::lock};
 
-pub(super) const SLICE: Duration = Duration::from_millis(3);
+const SLICE: Duration = Duration::from_millis(3);
 
 /// A spare thread ends after this long without work, and so frees what its allocator has kept.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub(crate) struct SlowLane {
-    queue: Mutex<SlowQueue>,
+pub(crate) struct LongSearches {
+    state: Mutex<LongState>,
     work_arrived: Condvar,
     queued_boards: Gauge,
     memory_reserved: Gauge,
 }
 
-struct SlowQueue {
-    seats: Seats<QueuedSearch>,
+struct LongState {
+    allowances: Allowances<QueuedSearch>,
     threads: FxHashMap<SearchId, Thread>,
     /// The threads that have no search, or are about to start.
     idle_threads: usize,
@@ -39,15 +40,15 @@ struct SlowQueue {
 }
 
 struct QueuedSearch {
-    call: Arc<CallState>,
+    group: Arc<WorkGroup>,
     time_limit: Duration,
     work: Box<dyn FnMut(&mut Run) + Send>,
 }
 
 /// One run of a search, from its start.
 struct Run<'a> {
-    lane: &'a Arc<SlowLane>,
-    call: &'a CallState,
+    pool: &'a Arc<LongSearches>,
+    group: &'a WorkGroup,
     id: SearchId,
     time_limit: Duration,
     /// However short its time, a run gets at least as far as the search's first try did.
@@ -58,23 +59,28 @@ struct Run<'a> {
     cpu_used: Duration,
     /// The processor clock costs a system call, so the wall clock says when to read it.
     slice_ends: Instant,
-    /// It was told to stop because it outgrew its seat, or its call ended.
+    /// The most memory that the core has reported.
+    peak_bytes: usize,
+    /// It was told to stop because it outgrew its allowance, or its call ended.
     is_interrupted: bool,
 }
 
 impl Run<'_> {
     fn should_stop(&mut self) -> bool {
         self.free_polls = self.free_polls.saturating_sub(1);
-        self.is_interrupted |= self.call.is_withdrawn();
+        // The lock is taken only when the search holds more than ever before.
+        if memory_held() > self.peak_bytes {
+            self.peak_bytes = memory_held();
+            self.is_interrupted |= !lock(&self.pool.state).allowances.allows(self.id, self.peak_bytes);
+        }
+        self.is_interrupted |= self.group.is_cancelled();
         if !self.is_interrupted && self.free_polls == 0 && Instant::now() >= self.slice_ends {
             self.read_clock();
             if self.cpu_used >= self.time_limit {
                 return true;
             }
-            self.is_interrupted = !lock(&self.lane.queue).seats.end_slice(self.id, self.cpu_used);
-            if !self.is_interrupted {
-                self.wait_for_core();
-            }
+            lock(&self.pool.state).allowances.end_slice(self.id);
+            self.wait_for_core();
         }
         self.is_interrupted
     }
@@ -83,29 +89,29 @@ impl Run<'_> {
         let now = WorkClock::now();
         let used = now.duration_since(std::mem::replace(&mut self.clock, now));
         self.cpu_used += used;
-        self.call.cpu_seconds.inc_by(used.as_secs_f64());
+        self.group.cpu_seconds.inc_by(used.as_secs_f64());
     }
 
     fn wait_for_core(&mut self) {
-        let mut queue = lock(&self.lane.queue);
-        self.lane.dispatch(&mut queue);
-        while !queue.seats.is_running(self.id) {
-            drop(queue);
+        let mut state = lock(&self.pool.state);
+        self.pool.dispatch(&mut state);
+        while !state.allowances.is_running(self.id) {
+            drop(state);
             thread::park();
-            queue = lock(&self.lane.queue);
+            state = lock(&self.pool.state);
         }
-        drop(queue);
+        drop(state);
         self.clock = WorkClock::now();
         self.slice_ends = Instant::now() + SLICE.min(self.time_limit - self.cpu_used);
     }
 }
 
-impl SlowLane {
+impl LongSearches {
     pub(super) fn new(cores: usize, memory: usize, metrics: &Metrics) -> Arc<Self> {
-        let seats = Seats::new(cores, memory);
+        let allowances = Allowances::new(cores, memory);
         Arc::new(Self {
-            queue: Mutex::new(SlowQueue {
-                seats,
+            state: Mutex::new(LongState {
+                allowances,
                 threads: FxHashMap::default(),
                 idle_threads: 0,
                 is_closed: false,
@@ -116,18 +122,19 @@ impl SlowLane {
         })
     }
 
-    /// The others start when they are needed, and the lane can do without them.
+    /// The others start when they are needed, and the pool can do without them.
     pub(super) fn add_first_thread(self: &Arc<Self>) -> io::Result<()> {
-        self.add_thread(&mut lock(&self.queue))
+        self.add_thread(&mut lock(&self.state))
     }
 
     /// Queues a search, whose `stop` says yes after `time_limit` of processor time.
     ///
     /// It may be stopped and run again from its start; only the last run's result is sent. There is
-    /// none if the call is withdrawn, or the search panics.
+    /// none if the call is cancelled, or the search panics.
     pub(crate) fn push<T: Send + 'static>(
         self: &Arc<Self>,
-        call: &Arc<CallState>,
+        group: &Arc<WorkGroup>,
+        allowance: Allowance,
         time_limit: Duration,
         search: impl Fn(&mut dyn FnMut() -> bool) -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
@@ -136,79 +143,91 @@ impl SlowLane {
         let work = Box::new(move |run: &mut Run| {
             let result = search(&mut || run.should_stop());
             // A search that was interrupted must not pass for one that ran out of time.
-            if let Some(sender) = sender.take_if(|_| !run.is_interrupted) {
+            if !run.is_interrupted
+                && let Some(sender) = sender.take()
+            {
                 // It fails only if the call has ended.
                 let _ = sender.send(result);
             }
         });
-        let mut queue = lock(&self.queue);
-        if call.may_queue() {
-            queue.seats.add(call.owner, QueuedSearch { call: call.clone(), time_limit, work });
-            self.dispatch(&mut queue);
+        let mut state = lock(&self.state);
+        if group.may_queue() {
+            state.allowances.queue(
+                group.id,
+                allowance,
+                QueuedSearch { group: group.clone(), time_limit, work },
+            );
+            self.dispatch(&mut state);
         }
         receiver
     }
 
-    pub(super) fn withdraw(self: &Arc<Self>, owner: Owner) {
-        let mut queue = lock(&self.queue);
-        queue.seats.withdraw(owner);
-        self.dispatch(&mut queue);
+    pub(super) fn cancel(self: &Arc<Self>, call: CallId) {
+        let mut state = lock(&self.state);
+        state.allowances.cancel(call);
+        self.dispatch(&mut state);
     }
 
     pub(super) fn close(&self) {
-        lock(&self.queue).is_closed = true;
+        lock(&self.state).is_closed = true;
         self.work_arrived.notify_all();
     }
 
     /// Wakes or starts the threads that a change has given something to do.
-    fn dispatch(self: &Arc<Self>, queue: &mut SlowQueue) {
-        self.queued_boards.set(queue.seats.waiting() as i64);
-        self.memory_reserved.set(queue.seats.memory_used() as i64);
-        while let Some(id) = queue.seats.start_next() {
-            queue.threads.get(&id).inspect(|thread| thread.unpark());
+    fn dispatch(self: &Arc<Self>, state: &mut LongState) {
+        self.queued_boards.set(state.allowances.queued() as i64);
+        self.memory_reserved.set(state.allowances.memory_reserved() as i64);
+        while let Some(id) = state.allowances.run_next() {
+            if let Some(thread) = state.threads.get(&id) {
+                thread.unpark();
+            }
         }
         // The thread that takes a search comes here again, for the next.
-        if queue.seats.next_turn().is_none() {
+        if !state.allowances.can_start() {
             return;
         }
-        if queue.idle_threads > 0 {
+        if state.idle_threads > 0 {
             self.work_arrived.notify_one();
-        } else if let Err(error) = self.add_thread(queue) {
-            tracing::debug!(%error, "the slow lane cannot start another thread");
+        } else if let Err(error) = self.add_thread(state) {
+            tracing::debug!(%error, "cannot start another thread for long searches");
         }
     }
 
-    fn add_thread(self: &Arc<Self>, queue: &mut SlowQueue) -> io::Result<()> {
-        let lane = self.clone();
-        thread::Builder::new().name("slow lane".to_owned()).spawn(move || lane.serve())?;
-        queue.idle_threads += 1;
+    fn add_thread(self: &Arc<Self>, state: &mut LongState) -> io::Result<()> {
+        let pool = self.clone();
+        thread::Builder::new().name("long search".to_owned()).spawn(move || pool.serve())?;
+        state.idle_threads += 1;
         Ok(())
     }
 
     fn serve(self: &Arc<Self>) {
         while let Some((id, mut search)) = self.wait_for_search() {
             let is_interrupted = self.run(id, &mut search);
-            // A search may hold the last handle on the scheduler, so it is dropped after the lock.
-            let mut search = Some(search);
-            let mut queue = lock(&self.queue);
-            queue.threads.remove(&id);
-            queue.idle_threads += 1;
-            queue.seats.leave(id, search.take_if(|search| is_interrupted && !search.call.is_withdrawn()));
-            self.dispatch(&mut queue);
+            // A search may hold the last handle on the scheduler. It is declared before the lock's guard,
+            // and so is dropped after that.
+            let mut state = lock(&self.state);
+            state.threads.remove(&id);
+            state.idle_threads += 1;
+            state.allowances.end(id);
+            if is_interrupted && !search.group.is_cancelled() {
+                state.allowances.queue(search.group.id, Allowance::Large, search);
+            }
+            self.dispatch(&mut state);
         }
     }
 
     /// Gives whether the run was interrupted.
     fn run(self: &Arc<Self>, id: SearchId, search: &mut QueuedSearch) -> bool {
         let mut run = Run {
-            lane: self,
-            call: &search.call,
+            pool: self,
+            group: &search.group,
             id,
             time_limit: search.time_limit,
             free_polls: FIRST_TRY_POLLS,
             clock: WorkClock::now(),
             cpu_used: Duration::ZERO,
             slice_ends: Instant::now(),
+            peak_bytes: 0,
             is_interrupted: false,
         };
         run.wait_for_core();
@@ -217,17 +236,17 @@ impl SlowLane {
         run.is_interrupted && !has_panicked
     }
 
-    /// Gives `None` when this thread should end. One always stays, until the lane is closed.
+    /// Gives `None` when this thread should end. One always stays, until the pool is closed.
     fn wait_for_search(&self) -> Option<(SearchId, QueuedSearch)> {
-        let has_no_news = |queue: &mut SlowQueue| !queue.is_closed && queue.seats.next_turn().is_none();
-        let waited = self.work_arrived.wait_timeout_while(lock(&self.queue), IDLE_TIMEOUT, has_no_news);
-        let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        if queue.idle_threads == 1 {
-            queue = self.work_arrived.wait_while(queue, has_no_news).unwrap_or_else(PoisonError::into_inner);
+        let has_no_news = |state: &mut LongState| !state.is_closed && !state.allowances.can_start();
+        let waited = self.work_arrived.wait_timeout_while(lock(&self.state), IDLE_TIMEOUT, has_no_news);
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if state.idle_threads == 1 {
+            state = self.work_arrived.wait_while(state, has_no_news).unwrap_or_else(PoisonError::into_inner);
         }
-        queue.idle_threads -= 1;
-        let (id, search) = queue.seats.seat_next()?;
-        queue.threads.insert(id, thread::current());
+        state.idle_threads -= 1;
+        let (id, search) = state.allowances.start_next()?;
+        state.threads.insert(id, thread::current());
         Some((id, search))
     }
 }

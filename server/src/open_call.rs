@@ -1,15 +1,18 @@
-//! What an admitted call lends to the code that works for it.
+//! A call that has been admitted: how it gets its work done, and how it ends.
 
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use curling_proto::{Decode, Encoded, MAX_MESSAGE_BYTES, SEARCH_FAILED};
-use tokio::sync::oneshot;
+use futures_util::future::OptionFuture;
+use tokio::{sync::oneshot, time::sleep_until};
 use tonic::Status;
 
-use crate::scheduler::{CallState, Chunk, FIRST_TRY_POLLS, FastLane, WorkClock, try_for};
-use crate::{limits::Claim, method::Method, shared::Shared};
+use crate::scheduler::{Allowance, FIRST_TRY_POLLS, Pool, Task, WorkClock, WorkGroup, try_for};
+use crate::shutdown::shutting_down;
+use crate::status::{gone, late};
+use crate::{limits::Permit, method::Method, peer::Peer, security::Account, shared::Shared};
 
 /// The largest health or reflection request.
 const MAX_OTHER_MESSAGE_BYTES: usize = 16 << 10;
@@ -18,7 +21,7 @@ const MAX_OTHER_MESSAGE_BYTES: usize = 16 << 10;
 /// library's batches are smaller.
 const SMALL_PROTOBUF: usize = 144 << 10;
 
-/// A message of up to this many times a small one's size is converted in the fast lane.
+/// A message of up to this many times a small one's size is converted in the pool for short work.
 const MIDDLING: usize = 4;
 
 /// Any usual message is converted in a tenth of this.
@@ -27,16 +30,53 @@ const CONVERSION_TIME_LIMIT: Duration = Duration::from_millis(150);
 /// Tells a search or a conversion whether to stop.
 pub(crate) type Stop<'a> = &'a mut dyn FnMut() -> bool;
 
-pub(crate) struct Context {
+pub(crate) struct Call {
     pub(crate) shared: Arc<Shared>,
     pub(crate) method: Method,
-    pub(crate) claim: Claim,
-    pub(crate) call: Arc<CallState>,
+    pub(crate) permit: Arc<Permit>,
+    pub(crate) work: Arc<WorkGroup>,
     /// Whether the response will be turned into JSON, which is far larger.
     pub(crate) is_json: bool,
+    pub(crate) deadline: Option<tokio::time::Instant>,
+    pub(crate) account: Option<Arc<Account>>,
+    /// Only over HTTP/1.1 must a call watch for its peer to hang up.
+    pub(crate) http1_peer: Option<Arc<Peer>>,
 }
 
-impl Context {
+impl Call {
+    /// Waits until there is a reason to cut the call short, and gives that.
+    pub(crate) async fn interruption(&self) -> Status {
+        tokio::select! {
+            biased;
+            () = self.shared.shutdown.closing.cancelled() => shutting_down(),
+            () = self.permit.close.cancelled() => self.permit.revocation.get().cloned().unwrap_or_else(gone),
+            Some(()) = OptionFuture::from(self.deadline.map(sleep_until)) => late(),
+            Some(()) = OptionFuture::from(self.account.as_ref().map(|account| account.revoked.cancelled())) => {
+                Status::unauthenticated("this call's token has been removed")
+            }
+            Some(()) = OptionFuture::from(self.http1_peer.as_deref().map(Peer::wait_for_hangup)) => gone(),
+        }
+    }
+
+    /// Stops the call's work. Its caller has a moment to take the `status`, and then the stream is reset.
+    pub(crate) fn cut_short(&self, status: Status) {
+        // The status goes first, because the response fails with another as soon as its searches stop.
+        self.permit.revoke(status);
+        self.shared.scheduler.cancel(&self.work);
+    }
+
+    /// Stops any work that is left, and gives back what the call holds. Dropping it would not do, because
+    /// its queued work keeps it alive.
+    pub(crate) fn end(&self) {
+        self.shared.scheduler.cancel(&self.work);
+        self.shared.limits.release(&self.permit);
+    }
+
+    /// Makes room for messages of this size in all.
+    pub(crate) fn reserve(&self, message_bytes: usize) -> Result<(), Status> {
+        self.shared.limits.reserve(&self.permit, message_bytes)
+    }
+
     pub(crate) fn max_request(&self) -> usize {
         if self.method.is_solver() { MAX_MESSAGE_BYTES } else { MAX_OTHER_MESSAGE_BYTES }
     }
@@ -48,7 +88,7 @@ impl Context {
             let cause = format!("this call takes at most {max} bytes a message, once decompressed");
             return Err(Status::out_of_range(cause));
         }
-        self.claim.allow(length)
+        self.reserve(length)
     }
 
     /// Does bounded `work` on a message of this `size`, where `small` takes at most a millisecond.
@@ -63,12 +103,12 @@ impl Context {
             return work(&mut || false);
         }
         let scheduler = &self.shared.scheduler;
-        let lane = if size <= MIDDLING * small { &scheduler.fast } else { &scheduler.large_messages };
+        let pool = if size <= MIDDLING * small { &scheduler.short } else { &scheduler.large_messages };
         let timed = move || {
             let clock = WorkClock::now();
             work(&mut || clock.elapsed() >= CONVERSION_TIME_LIMIT)
         };
-        self.run_in(lane, timed).await?
+        self.run_in(pool, timed).await?
     }
 
     /// Decodes a request, and converts it to what the RPC needs of it.
@@ -80,34 +120,36 @@ impl Context {
         self.convert(request.size(), SMALL_PROTOBUF, move |_| convert(request.decode()?)).await
     }
 
-    /// Runs a lone search in each lane in turn, until one has been long enough for it.
+    /// Runs a lone search on this task, and if it takes longer, again as short work and then as a long search.
     pub(crate) async fn search<T: Send + 'static>(
         &self,
+        allowance: Allowance,
         time_limit: Duration,
         search: impl Fn(Stop) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
         // The processor's clock would cost as much as an ordinary board does.
         let began = Instant::now();
         let at_once = try_for(1, &search);
-        self.call.cpu_seconds.inc_by(began.elapsed().as_secs_f64());
+        self.work.cpu_seconds.inc_by(began.elapsed().as_secs_f64());
         if let Some(result) = at_once {
             return result;
         }
         let first_try = move || (try_for(FIRST_TRY_POLLS, &search), search);
-        match self.run_in(&self.shared.scheduler.fast, first_try).await? {
+        match self.run_in(&self.shared.scheduler.short, first_try).await? {
             (Some(result), _) => result,
-            (None, search) => self.search_slowly(time_limit, search).await,
+            (None, search) => self.search_slowly(allowance, time_limit, search).await,
         }
     }
 
-    /// Queues a search in the slow lane at once.
+    /// Queues a long search at once.
     pub(crate) fn search_slowly<T: Send + 'static, S: Fn(Stop) -> Result<T, Status> + Send + 'static>(
         &self,
+        allowance: Allowance,
         time_limit: Duration,
         search: S,
     ) -> impl Future<Output = Result<T, Status>> + use<T, S> {
-        let busy = self.claim.holder.busy();
-        let result = self.shared.scheduler.slow.push(&self.call, time_limit, move |stop| {
+        let busy = self.permit.busy();
+        let result = self.shared.scheduler.long.push(&self.work, allowance, time_limit, move |stop| {
             let _busy = &busy;
             search(stop)
         });
@@ -116,18 +158,20 @@ impl Context {
 
     async fn run_in<T: Send + 'static>(
         &self,
-        lane: &FastLane,
+        pool: &Pool,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Status> {
         let (sender, result) = oneshot::channel();
         // The guard goes with the work. This future is not polled while its caller reads nothing.
-        let mut job = Some((work, sender, self.claim.holder.busy()));
-        let take_turn = Chunk::new(1, move |_| {
-            // Sending fails only if the call has ended.
-            let _ = job.take().map(|(work, sender, _busy)| sender.send(work()));
+        let mut job = Some((work, sender, self.permit.busy()));
+        let task = Task::new(1, move |_| {
+            if let Some((work, sender, _busy)) = job.take() {
+                // Sending fails only if the call has ended.
+                let _ = sender.send(work());
+            }
             0
         });
-        lane.push(&self.call, vec![take_turn]);
+        pool.push(&self.work, vec![task]);
         result.await.map_err(|_| search_failed())
     }
 }

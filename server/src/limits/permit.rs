@@ -1,24 +1,32 @@
-//! A call or a connection, and whether the server is working for it.
+//! The right of a call or a connection to be open.
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
+use tonic::Status;
 
+use super::Kind;
 use crate::{caller::Caller, sync::lock};
 
-/// A holder is idle once it has had no work, and moved fewer than these bytes, for this long.
+/// A permit is idle once it has had no work, and moved fewer than these bytes, for this long.
 pub(super) const IDLE_TIME: Duration = Duration::from_secs(2);
 const ACTIVE_BYTES: usize = 64 << 10;
 
-pub(crate) struct Holder {
+pub(crate) struct Permit {
+    /// A later permit has a higher id.
+    pub(crate) id: u64,
+    pub(super) kind: Kind,
     pub(crate) caller: Caller,
-    /// This is cancelled when the holder must give way.
-    pub(crate) evicted: CancellationToken,
+    /// Cancelling this closes what the permit is for: an HTTP/2 stream, or a connection.
+    pub(crate) close: CancellationToken,
+    /// Why the permit was revoked, once it has been.
+    pub(crate) revocation: OnceLock<Status>,
     activity: Mutex<Activity>,
     /// A call's connection, which is active whenever the call is.
-    connection: Option<Arc<Holder>>,
+    connection: Option<Arc<Permit>>,
 }
 
 struct Activity {
@@ -27,18 +35,27 @@ struct Activity {
     bytes_since: usize,
 }
 
-impl Holder {
-    pub(crate) fn of_connection() -> Arc<Self> {
-        Self::new(Caller::new_connection(), CancellationToken::new(), None)
+impl Permit {
+    pub(crate) fn for_connection() -> Arc<Self> {
+        Self::new(Kind::Connection, Caller::new_connection(), CancellationToken::new(), None)
     }
 
     pub(crate) fn new(
+        kind: Kind,
         caller: Caller,
-        evicted: CancellationToken,
+        close: CancellationToken,
         connection: Option<Arc<Self>>,
     ) -> Arc<Self> {
+        static PERMITS: AtomicU64 = AtomicU64::new(0);
+        let id = PERMITS.fetch_add(1, Relaxed);
         let activity = Mutex::new(Activity { open_jobs: 0, last_time: Instant::now(), bytes_since: 0 });
-        Arc::new(Self { caller, evicted, activity, connection })
+        Arc::new(Self { id, kind, caller, close, revocation: OnceLock::new(), activity, connection })
+    }
+
+    /// Closes what the permit is for. If there are several reasons, the first one stands.
+    pub(crate) fn revoke(&self, reason: Status) {
+        self.revocation.get_or_init(|| reason);
+        self.close.cancel();
     }
 
     /// Counts as active until the guard is dropped.
@@ -64,8 +81,8 @@ impl Holder {
 
     fn change_open_jobs(&self, change: isize) {
         let last_time = Instant::now();
-        for holder in [self].into_iter().chain(self.connection.as_deref()) {
-            let mut activity = lock(&holder.activity);
+        for permit in [self].into_iter().chain(self.connection.as_deref()) {
+            let mut activity = lock(&permit.activity);
             let open_jobs = activity.open_jobs.saturating_add_signed(change);
             *activity = Activity { open_jobs, last_time, bytes_since: 0 };
         }
@@ -78,7 +95,7 @@ impl Holder {
     }
 }
 
-pub(crate) struct Busy(Arc<Holder>);
+pub(crate) struct Busy(Arc<Permit>);
 
 impl Drop for Busy {
     fn drop(&mut self) {
