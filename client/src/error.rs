@@ -19,6 +19,7 @@ pub struct Error {
     message: String,
     hint: Option<&'static str>,
     is_overload: bool,
+    was_never_sent: bool,
     pushback: Pushback,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
@@ -81,6 +82,7 @@ impl Error {
             message: message.into(),
             hint: None,
             is_overload: false,
+            was_never_sent: false,
             pushback: Pushback::Wait(Duration::ZERO),
             source: None,
         }
@@ -101,6 +103,11 @@ impl Error {
     /// Whether the other end works, but has too much to do.
     pub(crate) fn is_overload(&self) -> bool {
         self.is_overload
+    }
+
+    /// Whether the connection was draining or closed already, so that no server has seen the call.
+    pub(crate) fn was_never_sent(&self) -> bool {
+        self.was_never_sent
     }
 
     pub(crate) fn is_retryable(&self) -> bool {
@@ -151,6 +158,17 @@ impl Error {
 
     pub(crate) fn from_wire(fault: WireError) -> Self {
         Self::against_schema(&fault).caused_by(fault)
+    }
+
+    /// Makes the error for a call that got no response.
+    pub(crate) fn from_hyper(error: hyper::Error) -> Self {
+        let http2 = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<h2::Error>());
+        let is_turned_away = http2.is_some_and(|error| {
+            error.is_go_away() && error.is_remote() || error.reason() == Some(h2::Reason::REFUSED_STREAM)
+        });
+        let was_never_sent = error.is_canceled() || is_turned_away;
+        let message = format!("the connection to the server failed: {}", root_cause(&error));
+        Self { was_never_sent, ..Self::new(ErrorKind::Unavailable, message).caused_by(error) }
     }
 
     /// Follows the schema's table of statuses.

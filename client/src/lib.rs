@@ -47,7 +47,7 @@ use futures_util::{Stream, StreamExt};
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus};
 
 use crate::batching::{Batch, SolvedBatch};
-use crate::channel::{Channel, Connection, Dialer, Directory, Listener, Outage};
+use crate::channel::{Channel, Connection, Dialer, Listener, Outage};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::{options::Options, remote::Remote};
 
@@ -90,13 +90,13 @@ pub struct Client {
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let servers: Vec<_> = self.channel.directory.servers.iter().map(|server| &*server.name).collect();
+        let servers: Vec<_> = self.channel.servers.iter().map(|server| &*server.name).collect();
         f.debug_struct("Client").field("server", &servers.join(",")).finish_non_exhaustive()
     }
 }
 
 impl Client {
-    /// Connects to a separate server, with one try of at most five seconds. One replica that answers is enough.
+    /// Connects to a separate server, with one try of at most five seconds once its name is found. One replica that answers is enough.
     pub async fn connect(remote: Remote) -> Result<Self, Error> {
         Self::dial(remote.split().into_iter().map(Dialer::remote).collect::<Result<_, _>>()?, None).await
     }
@@ -117,12 +117,13 @@ impl Client {
     }
 
     async fn dial(servers: Vec<Dialer>, default_time_limit: Option<Duration>) -> Result<Self, Error> {
-        let channel = Channel::new(Directory::new(servers).await);
-        channel.connection(None).await?;
+        let channel = Channel::new(servers);
+        channel.connection(&Vec::new()).await?;
         Ok(Self { channel, default_time_limit, on_retry: None })
     }
 
-    /// Tells `listener` the cause, once for each time that the client has to wait for a server.
+    /// Tells `listener` the cause, once for each time that the client has to wait for a server,
+    /// and for each replica that a job goes on without.
     #[doc(hidden)]
     #[must_use]
     pub fn on_retry(self, listener: impl Fn(&Error) + Send + Sync + 'static) -> Self {
@@ -157,12 +158,11 @@ impl Client {
         })
     }
 
-    /// The number of streams that a job with these options has.
+    /// The number of streams that a job with these options is likely to have.
     #[doc(hidden)]
     pub fn streams(&self, options: Options) -> NonZeroUsize {
-        let is_default = !options.has_chosen_streams && options.streams == NonZeroUsize::MIN;
-        let replicas = NonZeroUsize::new(self.channel.directory.known().len().min(MAX_DEFAULT_STREAMS));
-        replicas.filter(|_| is_default).unwrap_or(options.streams)
+        let replicas = || NonZeroUsize::new(self.channel.replica_count().min(MAX_DEFAULT_STREAMS));
+        options.chosen_streams().or_else(replicas).unwrap_or(options.streams)
     }
 
     /// Like [`solve`](Self::solve), a batch at a time. Each batch's notes come back with it.
@@ -300,6 +300,13 @@ impl Client {
             max_streams,
             time_limit,
         })
+    }
+
+    /// The server's threads for ordinary boards. Unlike [`limits`](Self::limits), this is retried.
+    #[cfg(feature = "cli")]
+    async fn workers(&self, options: Options) -> Result<u32, Error> {
+        let ask = async |mut solver: wire::SolverServiceClient<_>, request| solver.get_limits(request).await;
+        Ok(self.channel.call(self.outage(options), v1::GetLimitsRequest {}, ask).await?.workers)
     }
 
     fn wire_options(&self, options: Options) -> v1::SolveOptions {

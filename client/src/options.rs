@@ -15,7 +15,7 @@ pub struct Options {
     /// the default.
     pub time_limit: Option<Duration>,
     /// The streams to spread the boards over, each on a connection of its own. Left at 1, its default,
-    /// it means one for each replica, unless it was set by [`with_streams`](Self::with_streams).
+    /// it means one for each live replica, unless it was set by [`with_streams`](Self::with_streams).
     pub streams: NonZeroUsize,
     pub(crate) has_chosen_streams: bool,
     /// Count each board's shortest routes, and stop at this many: at most 1,000,000. Default: 0,
@@ -47,6 +47,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The number of streams, unless it was left to follow the number of replicas.
+    pub(crate) fn chosen_streams(self) -> Option<NonZeroUsize> {
+        (self.has_chosen_streams || self.streams > NonZeroUsize::MIN).then_some(self.streams)
+    }
+
     /// Sets [`max_throws`](Self::max_throws).
     pub fn with_max_throws(self, max_throws: ThrowLimit) -> Self {
         Self { max_throws, ..self }

@@ -16,6 +16,8 @@ pub struct Remote {
     pub(crate) address: String,
     pub(crate) tls: Option<TlsOptions>,
     pub(crate) token: Option<String>,
+    /// This one of the name's addresses stands for it, so that `curling status` can ask each.
+    pub(crate) only_address: Option<std::net::SocketAddr>,
 }
 
 impl Remote {
@@ -25,7 +27,7 @@ impl Remote {
     /// Commas separate several replicas, and a host name stands for all of its addresses. A `unix:` path
     /// is never split, so it must come last.
     pub fn new(address: impl Into<String>) -> Self {
-        Self { address: address.into(), tls: None, token: None }
+        Self { address: address.into(), tls: None, token: None, only_address: None }
     }
 
     /// Trusts this authority (PEM) instead of the system's.

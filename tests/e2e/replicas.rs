@@ -7,8 +7,9 @@ use std::sync::mpsc::{TryRecvError, channel};
 use std::time::Duration;
 
 use curling_client::{Client, Options, Remote};
-use curling_tests::local::LocalServer;
-use curling_tests::process::{Process, ServerProcess, Signal, binary, curling};
+use curling_tests::local::{LocalServer, stalling_board};
+use curling_tests::process::{Process, ServerProcess, Signal, binary, curling, run, workspace};
+use curling_tests::proxy::{FakeProxy, grpc_response, web_page};
 use curling_tests::relay::{Relay, Route};
 use curling_tests::{eventually, judge_file, judge_output, patiently, random_boards, reference_answer};
 
@@ -182,4 +183,168 @@ fn a_name_stands_for_all_of_its_addresses_and_is_looked_up_again() {
         name([1, 2]).unwrap();
         replicas[1..].iter().for_each(await_work);
     });
+    // A replica that joins in mid-job gets a stream too, although the first one stays.
+    name([1, 1]).unwrap();
+    keep_working(solve(""), |_| {
+        await_work(&replicas[1]);
+        name([1, 2]).unwrap();
+        await_work(&replicas[2]);
+    });
+}
+
+/// `curling`, with the names of `resolver.c` in the place of the system's.
+fn with_test_names(folder: &Folder, args: &str) -> Command {
+    let library = folder.0.path().join("resolver.so");
+    let mut compiler = Command::new("cc");
+    compiler.args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"]).arg(&library);
+    assert_eq!(run(compiler.arg(workspace().join("tests/resolver.c")), "").code, 0);
+    let mut command = folder.command("curling", args);
+    command.env("LD_PRELOAD", library);
+    command
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_slow_name_is_waited_for_but_holds_up_no_other_and_a_missing_one_is_blamed() {
+    let server = ServerProcess::start("");
+    let port = server.address.rsplit(':').next().unwrap();
+    let folder = Folder::with(&[]);
+    for list in [format!("missing.test:{port},{}", server.address), format!("late.test:{port}")] {
+        let mut client = Process::start(&mut with_test_names(&folder, &format!("solve --server {list}")));
+        client.type_in(THREE);
+        client.child.stdin = None;
+        // This is far less than the look-up of the missing name takes.
+        assert_eq!(client.finish_within(Duration::from_secs(25)).stdout, "1\n2\n-1\n");
+    }
+    let ran = run(&mut with_test_names(&folder, "solve --server unknown.test"), THREE);
+    assert_says(&ran.stderr, "unknown.test:50051: the look-up of its name failed");
+
+    let ran = run(&mut with_test_names(&folder, &format!("status --server two.test:{port}")), "");
+    assert_eq!(ran.code, 0);
+    assert_says(&ran.stdout, &format!("two.test:{port} at 127.0.0.1:{port}\nhealth: SERVING\n"));
+    assert_says(&ran.stdout, &format!("two.test:{port} at 127.0.0.2:{port}\nhealth: UNKNOWN\n"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_whose_addresses_shift_costs_few_connections() {
+    let server = ServerProcess::start("");
+    let port = server.address.rsplit(':').next().unwrap().to_owned();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let connections = std::sync::Arc::new(AtomicU8::new(0));
+    for host in 2..=41 {
+        let listener =
+            runtime.block_on(tokio::net::TcpListener::bind(format!("127.0.0.{host}:{port}"))).unwrap();
+        let connections = connections.clone();
+        let address = server.address.clone();
+        runtime.spawn(async move {
+            while let Ok((mut near, _)) = listener.accept().await {
+                connections.fetch_add(1, Relaxed);
+                let mut far = tokio::net::TcpStream::connect(&address).await.unwrap();
+                tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
+            }
+        });
+    }
+    let folder = Folder::with(&[]);
+    let mut client =
+        Process::start(&mut with_test_names(&folder, &format!("solve --server shifting.test:{port}")));
+    // Each look-up adds three addresses. After the second, the first three must still have their streams.
+    let mut boards = 0;
+    eventually("a second look-up", || {
+        client.type_in("2 1 23\n");
+        boards += 1;
+        client.await_lines(boards);
+        (server.metric("curling_open_streams") == 6.0).then_some(())
+    });
+    assert_eq!(connections.load(Relaxed), 6);
+}
+
+#[tokio::test]
+async fn after_one_call_has_timed_out_a_frozen_replica_gets_no_more_until_it_answers() {
+    let servers = [(); 2].map(|()| ServerProcess::start(""));
+    let client =
+        Client::connect(Remote::new(format!("{},{}", servers[0].address, servers[1].address))).await.unwrap();
+    let board = easy_board();
+    let call = || client.solve_one(&board, Options::default());
+    let until_both_work = async || {
+        let before = servers.each_ref().map(ServerProcess::boards_answered);
+        while (0..2).any(|index| servers[index].boards_answered() == before[index]) {
+            call().await.unwrap();
+        }
+    };
+    patiently(until_both_work()).await;
+    servers[0].process.signal(Signal::STOP);
+    while tokio::time::timeout(Duration::from_secs(1), call()).await.is_ok() {}
+    for _ in 0..20 {
+        assert!(tokio::time::timeout(Duration::from_secs(4), call()).await.is_ok());
+    }
+    servers[0].process.signal(Signal::CONT);
+    patiently(until_both_work()).await;
+}
+
+#[tokio::test]
+async fn a_call_that_meets_a_draining_connection_goes_elsewhere_without_a_retry() {
+    let servers = [LocalServer::start(|_| {}).await, LocalServer::start(|_| {}).await];
+    let client =
+        Client::connect(Remote::new(format!("{},{}", servers[0].address, servers[1].address))).await.unwrap();
+    let options = Options::default().with_retry_for(Duration::ZERO);
+    let board = stalling_board();
+    let mut open_calls = tokio::task::JoinSet::new();
+    // An open call keeps the draining connection from closing.
+    while servers[0].searches.most_stalled() == 0 {
+        let (client, board) = (client.clone(), board.clone());
+        open_calls.spawn(async move { client.solve_one(&board, options).await });
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    servers[0].shut_down();
+    servers[0].until_closed().await;
+    for _ in 0..200 {
+        assert_eq!(patiently(client.solve_one(&easy_board(), options)).await.unwrap().throws(), Some(2));
+    }
+}
+
+#[test]
+fn a_replica_that_stops_accepting_the_token_is_named_and_done_without() {
+    let folder = Folder::with(&[("first", "secret"), ("second", "secret")]);
+    let servers = ["first", "second"].map(|file| {
+        ServerProcess::from(&mut folder.command("curling-server", &format!("--token-file {file}")))
+    });
+    let list = format!("{},{}", servers[0].address, servers[1].address);
+    keep_working(
+        folder.command("curling", &format!("solve --token-file second --server {list}")),
+        |client| {
+            servers.iter().for_each(await_work);
+            std::fs::write(folder.0.path().join("first"), "another").unwrap();
+            servers[0].process.signal(Signal::HUP);
+            eventually("a word of it", || {
+                client.stderr().contains("going on with the other servers").then_some(())
+            });
+            assert_says(
+                &client.stderr(),
+                &format!("http://{}: the server answered Unauthenticated", servers[0].address),
+            );
+            await_work(&servers[1]);
+        },
+    );
+    for command in ["solve --streams 1", "level --count 9 --throws 3"] {
+        assert_eq!(folder.curling(&format!("{command} --token-file second --server {list}"), THREE).code, 0);
+    }
+}
+
+#[tokio::test]
+async fn levels_first_call_is_retried() {
+    let proxy = FakeProxy::start(async || web_page(503)).await;
+    let args = format!("level --retry-for 300ms --server {}", proxy.address);
+    assert_says(&crate::blocking(move || curling(&args, "")).await.stderr, "gave up after retrying");
+    assert!(proxy.requests() > 1);
+}
+
+#[tokio::test]
+async fn a_wrong_response_ends_the_job_and_never_leaves_it_waiting() {
+    // The first message answers the probe, and the second holds no solution for the batch.
+    let proxy = FakeProxy::start(async || grpc_response([0; 10][..].into(), tonic::Status::ok(""))).await;
+    let args = format!("solve --retry-for 1h --server {}", proxy.address);
+    let ran = crate::blocking(move || curling(&args, THREE)).await;
+    assert_eq!(ran.code, 4);
+    assert_says(&ran.stderr, "against the schema");
 }

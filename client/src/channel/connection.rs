@@ -1,5 +1,4 @@
-//! One connection, as a service for the generated clients. Unlike tonic's channel, it never
-//! reconnects by itself, so every connect is one that [`Dialer`](super::Dialer) bounds and explains.
+//! One connection, as a service for the generated clients.
 
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -12,9 +11,9 @@ use http_body_util::{BodyExt, Limited};
 use hyper::client::conn::http2::SendRequest;
 use tokio::time::timeout;
 use tonic::{Status, body::Body};
-use tonic_health::pb::health_client::HealthClient;
+use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
-use super::QUICK_TIMEOUT;
+use super::{QUICK_TIMEOUT, ReplicaId};
 use crate::error::{Error, SENT_BY_PEER};
 
 /// The longest error body that is read for its explanation.
@@ -24,6 +23,9 @@ const MAX_ERROR_BYTES: usize = 1024;
 #[derive(Clone)]
 pub(crate) struct Connection {
     pub(super) sender: Arc<Sender>,
+    pub(crate) replica: ReplicaId,
+    /// The runtime that drives it. A call may be dropped on a thread that has none.
+    pub(super) runtime: tokio::runtime::Handle,
     /// The server, for people.
     pub(crate) name: Arc<str>,
     pub(super) origin: Uri,
@@ -43,6 +45,14 @@ impl Connection {
 
     pub(crate) fn health(&self) -> HealthClient<Self> {
         HealthClient::with_origin(self.clone(), self.origin.clone())
+    }
+
+    /// Gives the connection back once its server has answered a health check, with whatever status.
+    pub(super) async fn check(self) -> Result<Self, Error> {
+        match timeout(QUICK_TIMEOUT, self.health().check(HealthCheckRequest::default())).await {
+            Ok(_) => Ok(self),
+            Err(_) => Err(Error::no_answer(&self.name)),
+        }
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {
@@ -70,7 +80,9 @@ impl tonic::codegen::Service<Request<Body>> for Connection {
         match &*self.sender {
             Sender::Http2(sender) => {
                 let response = sender.clone().send_request(request);
-                Box::pin(async { Ok(checked(response.await?.map(Body::new)).await?) })
+                Box::pin(async {
+                    Ok(checked(response.await.map_err(Error::from_hyper)?.map(Body::new)).await?)
+                })
             }
             #[cfg(feature = "embedded")]
             Sender::Embedded(server) => {
@@ -101,7 +113,9 @@ async fn checked(mut response: Response<Body>) -> Result<Response<Body>, Error> 
     mark(response.headers_mut());
     Ok(response.map(|body| {
         Body::new(body.map_frame(move |mut frame| {
-            frame.trailers_mut().into_iter().for_each(mark);
+            if let Some(trailers) = frame.trailers_mut() {
+                mark(trailers);
+            }
             frame
         }))
     }))

@@ -1,6 +1,6 @@
 //! Opens connections, each within a bounded time, and says plainly why it cannot.
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use curling_proto::credentials;
 use curling_proto::socket::{Socket, unix_path};
@@ -10,6 +10,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
+use super::ReplicaId;
 use super::connection::{Connection, Sender};
 use super::greeting::{Greeting, GreetingReader};
 use super::tls::{self, Tls};
@@ -17,6 +18,9 @@ use crate::{Error, ErrorKind, Remote};
 
 /// The time allowed for connecting, TLS included, and for an answer that needs no search.
 pub(crate) const QUICK_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// glibc waits 5 s for a name server before it asks the next, and goes twice through up to three of them.
+const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(31);
 
 /// A silent server is pinged after this long, and has as long again to answer.
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -49,7 +53,8 @@ impl Dialer {
             Some(path) => (Target::Unix(path.into()), remote.address),
             None => {
                 let port = origin.port_u16().unwrap_or(if is_tls { 443 } else { 80 });
-                (Target::Tcp(host.to_owned(), port), origin.to_string().trim_end_matches('/').to_owned())
+                let host = remote.only_address.map_or(host.to_owned(), |address| address.ip().to_string());
+                (Target::Tcp(host, port), origin.to_string().trim_end_matches('/').to_owned())
             }
         };
         if !is_tls && remote.tls.is_some() {
@@ -72,37 +77,53 @@ impl Dialer {
         }
     }
 
-    /// The addresses of the server's name, in order. There are none if it is not found, or has no name.
-    pub(super) async fn look_up(&self) -> Vec<SocketAddr> {
-        let Target::Tcp(host, port) = &self.target else { return Vec::new() };
-        let found = timeout(QUICK_TIMEOUT, lookup_host((host.as_str(), *port))).await;
-        found.into_iter().flatten().flatten().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    /// The addresses of the server's name, in order. A server that has no name has the one address `None`.
+    pub(crate) async fn look_up(&self) -> Result<Vec<Option<SocketAddr>>, Error> {
+        let Target::Tcp(host, port) = &self.target else { return Ok(vec![None]) };
+        let found = timeout(LOOK_UP_TIMEOUT, lookup_host((host.as_str(), *port))).await;
+        match found.unwrap_or_else(|late| Err(late.into())) {
+            Ok(addresses) => Ok(addresses.map(Some).collect::<BTreeSet<_>>().into_iter().collect()),
+            Err(error) => {
+                let message = format!("cannot reach {}: the look-up of its name failed: {error}", self.name);
+                Err(Error::new(ErrorKind::Unavailable, message).caused_by(error))
+            }
+        }
     }
 
-    /// Opens a new connection, which a balancer may send to another replica than the last.
-    pub(super) async fn dial(&self, address: Option<SocketAddr>) -> Result<Connection, Error> {
+    /// Opens a new connection. Messages about it give the address too, if the name alone would not tell which it is.
+    pub(super) async fn dial(&self, replica: ReplicaId, shows_address: bool) -> Result<Connection, Error> {
+        let name: Arc<str> =
+            match replica.1.filter(|address| shows_address && !self.name.ends_with(&address.to_string())) {
+                Some(address) => format!("{} at {address}", self.name).into(),
+                None => self.name.clone(),
+            };
         let refused = |cause| Error::new(ErrorKind::Refused, cause);
-        let error = match timeout(QUICK_TIMEOUT, self.connect(address)).await {
-            Ok(Ok((connection, Greeting::Http2))) => return Ok(connection),
+        let error = match timeout(QUICK_TIMEOUT, self.connect(replica.1)).await {
+            Ok(Ok((sender, Greeting::Http2))) => {
+                return Ok(Connection {
+                    sender: Arc::new(sender),
+                    replica,
+                    runtime: tokio::runtime::Handle::current(),
+                    name,
+                    origin: self.origin.clone(),
+                    authorization: self.authorization.clone(),
+                });
+            }
             Ok(Ok((_, Greeting::Tls))) => {
                 refused("this port speaks TLS; write https://, or name its authority").with_hint("tls-ca")
             }
             Ok(Ok((_, Greeting::Other))) => refused("this port does not speak gRPC").with_hint("server"),
             Ok(Err(error)) => tls::explain(&error).unwrap_or_else(|| explain(error)),
-            Err(_) => return Err(Error::no_answer(&self.name)),
+            Err(_) => return Err(Error::no_answer(&name)),
         };
-        let message = format!("cannot reach {}: {error}", self.name);
+        let message = format!("cannot reach {name}: {error}");
         Err(error.with_message(message))
     }
 
-    async fn connect(&self, address: Option<SocketAddr>) -> io::Result<(Connection, Greeting)> {
+    async fn connect(&self, address: Option<SocketAddr>) -> io::Result<(Sender, Greeting)> {
         let mut socket: Box<dyn Socket> = match &self.target {
-            Target::Tcp(host, port) => {
-                let socket = match address {
-                    Some(address) => TcpStream::connect(address).await?,
-                    // The name was not found, and this says why.
-                    None => TcpStream::connect((host.as_str(), *port)).await?,
-                };
+            Target::Tcp(..) => {
+                let socket = TcpStream::connect(address.as_slice()).await?;
                 socket.set_nodelay(true)?;
                 Box::new(socket)
             }
@@ -112,7 +133,7 @@ impl Dialer {
             Target::Unix(_path) => return Err(io::Error::other(curling_proto::socket::NO_UNIX_SOCKETS)),
             #[cfg(feature = "embedded")]
             Target::Embedded(server) => {
-                return Ok((self.connection(Sender::Embedded(server.direct())), Greeting::Http2));
+                return Ok((Sender::Embedded(server.direct()), Greeting::Http2));
             }
         };
         if let Some(tls) = &self.tls {
@@ -124,17 +145,7 @@ impl Dialer {
         let (sender, driver) = http.handshake(TokioIo::new(socket)).await.map_err(io::Error::other)?;
         tokio::spawn(driver);
         let greeting = greeting.await.map_err(|_| io::ErrorKind::UnexpectedEof)??;
-        Ok((self.connection(Sender::Http2(sender)), greeting))
-    }
-
-    fn connection(&self, sender: Sender) -> Connection {
-        let authorization = self.authorization.clone();
-        Connection {
-            sender: Arc::new(sender),
-            name: self.name.clone(),
-            origin: self.origin.clone(),
-            authorization,
-        }
+        Ok((Sender::Http2(sender), greeting))
     }
 }
 

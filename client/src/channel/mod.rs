@@ -1,127 +1,244 @@
-//! The one way to a server, for streams and unary calls alike. It picks a replica, dials it, and knows
-//! when to retry.
+//! The one way to the servers, for streams and unary calls alike. It looks names up, keeps a connection to
+//! each replica, and picks one. Every look-up and dial is a task of its own, so none waits for another.
+//!
+//! tonic's `Channel` will not do. It cannot say which replica took a call, so we could neither name one that
+//! fails nor avoid it. It takes a frozen server's open port for a connection, and it hides a proxy's HTTP status.
 
 mod connection;
 mod dial;
-mod directory;
 mod greeting;
+mod replicas;
 mod retry;
 pub(crate) mod tls;
 mod unary;
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use futures_util::future::{BoxFuture, FutureExt, Shared};
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
-use tokio_util::task::AbortOnDropHandle;
 
 pub(crate) use self::connection::Connection;
 pub(crate) use self::dial::{Dialer, QUICK_TIMEOUT};
-pub(crate) use self::directory::{Directory, REFRESH_INTERVAL, Replica};
+pub(crate) use self::replicas::ReplicaId;
+use self::replicas::Replicas;
 pub(crate) use self::retry::{Backoff, Breaks, Listener, Outage, Setback};
 use crate::{Error, ErrorKind};
 
-/// One connection to each replica, which all who use the channel share. When it fails, one dial replaces it.
+/// While there is work, a name is looked up this often, so that a new replica is noticed.
+const LOOK_UP_INTERVAL: Duration = Duration::from_secs(5);
+
+/// The replicas that would not accept the token for one job or call, each with its error.
+pub(crate) type Refusals = Vec<(ReplicaId, Error)>;
+
 pub(crate) struct Channel {
-    pub(crate) directory: Arc<Directory>,
-    slots: Mutex<HashMap<Replica, Slot>>,
-    turn: AtomicUsize,
+    pub(crate) servers: Vec<Arc<Dialer>>,
+    state: Mutex<State>,
+    /// This is signalled whenever a look-up or a dial ends.
+    pub(crate) changed: watch::Sender<()>,
 }
 
-/// A failed dial comes with the time at which it failed.
-type Dial = Shared<BoxFuture<'static, Result<Connection, (Error, Instant)>>>;
+struct State {
+    /// One for each server.
+    look_ups: Vec<LookUp>,
+    replicas: Replicas,
+}
 
-#[derive(Default)]
-struct Slot {
-    latest: Option<Dial>,
-    /// This spaces out the dials that fail, however many calls are waiting.
-    backoff: Backoff,
+#[derive(Clone)]
+enum LookUp {
+    NotYet,
+    UnderWay,
+    Ended(Instant, Option<Error>),
 }
 
 impl Channel {
-    /// It dials when it is first used.
-    pub(crate) fn new(directory: Arc<Directory>) -> Arc<Self> {
-        Arc::new(Self { directory, slots: Mutex::default(), turn: AtomicUsize::new(0) })
+    pub(crate) fn new(servers: Vec<Dialer>) -> Arc<Self> {
+        let state = State { look_ups: vec![LookUp::NotYet; servers.len()], replicas: Replicas::default() };
+        let servers = servers.into_iter().map(Arc::new).collect();
+        Arc::new(Self { servers, state: Mutex::new(state), changed: watch::Sender::new(()) })
     }
 
-    /// Gives the open connection to one replica, or the outcome of one more dial.
-    pub(crate) async fn connection_to(&self, replica: Replica) -> Result<Connection, Error> {
-        self.dial(replica).await.map_err(|(error, _)| error)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Gives the open connections in turn, or else the first that opens. The other replicas are dialled
-    /// meanwhile, so one that comes back gets work again. `avoid` is used only if there is no other.
-    pub(crate) async fn connection(&self, avoid: Option<Replica>) -> Result<Connection, Error> {
-        let replicas = self.directory.replicas();
-        self.slots().retain(|replica, _| replicas.contains(replica));
-        let wanted = replicas.iter().filter(|&&replica| replicas.len() == 1 || Some(replica) != avoid);
-        let dials: Vec<_> = wanted.map(|&replica| self.dial(replica)).collect();
-        let open: Vec<_> = dials.iter().filter_map(|dial| dial.peek()?.as_ref().ok()).collect();
-        if !open.is_empty() {
-            return Ok(open[self.turn.fetch_add(1, Relaxed) % open.len()].clone());
+    /// The number of replicas, live or not. A name that has not been found counts as one.
+    pub(crate) fn replica_count(&self) -> usize {
+        self.state().replicas.0.len().max(self.servers.len())
+    }
+
+    /// Whether some replica may be about to join, since its name or its first dial is still being waited for.
+    pub(crate) fn is_starting(&self) -> bool {
+        let state = self.state();
+        let has_replicas = |server| state.replicas.0.iter().any(|(id, _)| id.0 == server);
+        let mut look_ups = state.look_ups.iter().enumerate();
+        look_ups.any(|(server, look_up)| matches!(look_up, LookUp::UnderWay) && !has_replicas(server))
+            || state.replicas.0.iter().any(|(_, replica)| !replica.has_worked && replica.failure.is_none())
+    }
+
+    /// The replicas that are live now. The others are dialled meanwhile, so one that comes back gets work again.
+    pub(crate) fn live(self: &Arc<Self>) -> Vec<ReplicaId> {
+        let mut state = self.state();
+        self.start_dials(&mut state);
+        self.start_look_ups(&mut state, LOOK_UP_INTERVAL);
+        state.replicas.live().map(|connection| connection.replica).collect()
+    }
+
+    /// The live replica with the least `rank`. Equals take turns, and one without a rank is never chosen.
+    pub(crate) fn choose(&self, rank: impl Fn(ReplicaId) -> Option<usize>) -> Option<Connection> {
+        self.state().replicas.choose(rank)
+    }
+
+    /// Gives the live replicas in turn, or else the first that comes up. It fails once all have had another try.
+    pub(crate) async fn connection(self: &Arc<Self>, refusals: &Refusals) -> Result<Connection, Error> {
+        let began = Instant::now();
+        let mut changed = self.changed.subscribe();
+        if self.live().is_empty() {
+            self.start_look_ups(&mut self.state(), Duration::ZERO);
         }
-        let mut dials: FuturesUnordered<_> = dials.into_iter().collect();
+        loop {
+            if let Some(connection) =
+                self.choose(|id| refusals.iter().all(|(other, _)| *other != id).then_some(0))
+            {
+                return Ok(connection);
+            }
+            if let Some(error) = self.state().failure_since(began, refusals) {
+                return Err(error);
+            }
+            self.start_dials(&mut self.state());
+            // It cannot fail, since the sender is ours.
+            let _ = changed.changed().await;
+        }
+    }
+
+    /// Opens one more connection to a replica, which a balancer there may send elsewhere than the first.
+    pub(crate) async fn dial_again(&self, id: ReplicaId) -> Result<Connection, Error> {
+        self.servers[id.0].dial(id, self.replica_count() > self.servers.len()).await
+    }
+
+    /// Hears of a failed call, and names its server in the error if there are several. A new connection may lead
+    /// to a better replica, so the next call gets one, unless the server is merely full.
+    pub(crate) fn report(&self, failed: &Connection, error: Error) -> Error {
+        if error.kind() == ErrorKind::Unavailable
+            && !error.is_overload()
+            && let Some(replica) = self.state().replicas.get(failed.replica)
+            && replica.connection.as_ref().is_some_and(|connection| connection.is(failed))
+        {
+            replica.connection = None;
+        }
+        let message = error.to_string();
+        let is_clear = self.replica_count() == 1 || message.contains(&*failed.name);
+        if is_clear { error } else { error.with_message(format!("{}: {message}", failed.name)) }
+    }
+
+    /// Hears that a caller stopped waiting for a call. Its replica may be frozen, so if there are others, it
+    /// gets no more work until it has answered a health check.
+    fn suspect(self: &Arc<Self>, silent: &Connection) {
+        if self.replica_count() > 1
+            && let Some(replica) = self.state().replicas.get(silent.replica)
+            && let Some(connection) = replica.connection.take_if(|connection| connection.is(silent))
+        {
+            replica.is_dialling = true;
+            let runtime = connection.runtime.clone();
+            runtime.spawn(self.settle(silent.replica, connection.check()));
+        }
+    }
+
+    fn start_look_ups(self: &Arc<Self>, state: &mut State, max_age: Duration) {
+        for (server, look_up) in state.look_ups.iter_mut().enumerate() {
+            match look_up {
+                LookUp::UnderWay => continue,
+                LookUp::Ended(time, _) if time.elapsed() < max_age => continue,
+                LookUp::NotYet | LookUp::Ended(..) => *look_up = LookUp::UnderWay,
+            }
+            let channel = Arc::downgrade(self);
+            let dialer = self.servers[server].clone();
+            tokio::spawn(async move {
+                let found = dialer.look_up().await;
+                let Some(channel) = channel.upgrade() else { return };
+                let mut state = channel.state();
+                // A name that is not found keeps the addresses that it had.
+                if let Ok(addresses) = &found {
+                    state.replicas.list(server, addresses);
+                }
+                state.look_ups[server] = LookUp::Ended(Instant::now(), found.err());
+                channel.changed.send_replace(());
+            });
+        }
+    }
+
+    fn start_dials(self: &Arc<Self>, state: &mut State) {
+        let has_several_addresses = state.replicas.0.len() > self.servers.len();
+        state.replicas.0.retain_mut(|&mut (id, ref mut replica)| {
+            if replica.is_dialling
+                || replica.connection.as_ref().is_some_and(|connection| !connection.is_closed())
+            {
+                return true;
+            }
+            if replica.is_listed {
+                replica.connection = None;
+                replica.is_dialling = true;
+                let start =
+                    replica.failure.as_ref().map(|(time, error)| *time + replica.backoff.pause_after(error));
+                let dialer = self.servers[id.0].clone();
+                tokio::spawn(self.settle(id, async move {
+                    if let Some(start) = start {
+                        sleep_until(start).await;
+                    }
+                    dialer.dial(id, has_several_addresses).await
+                }));
+            }
+            replica.is_listed
+        });
+    }
+
+    /// Makes the task that waits for a dial and notes its outcome. It does not keep the channel open.
+    fn settle<F>(self: &Arc<Self>, id: ReplicaId, dial: F) -> impl Future<Output = ()> + use<F>
+    where
+        F: Future<Output = Result<Connection, Error>>,
+    {
+        let channel = Arc::downgrade(self);
+        async move {
+            let dialled = dial.await;
+            let Some(channel) = channel.upgrade() else { return };
+            if let Some(replica) = channel.state().replicas.get(id) {
+                replica.is_dialling = false;
+                replica.failure = dialled.as_ref().err().map(|error| (Instant::now(), error.clone()));
+                if let Ok(connection) = dialled {
+                    replica.connection = Some(connection);
+                    replica.has_worked = true;
+                    replica.backoff = Backoff::default();
+                }
+            }
+            channel.changed.send_replace(());
+        }
+    }
+}
+
+impl State {
+    /// The error to give if every replica has failed since `began`, or has refused the token.
+    fn failure_since(&self, began: Instant, refusals: &Refusals) -> Option<Error> {
         let mut failures = Vec::new();
-        while let Some(dialled) = dials.next().await {
-            match dialled {
-                Ok(connection) => return Ok(connection),
-                Err((error, _)) => failures.push(error),
+        for (server, look_up) in self.look_ups.iter().enumerate() {
+            let LookUp::Ended(_, not_found) = look_up else { return None };
+            let mut of_name = Vec::new();
+            for (id, replica) in self.replicas.0.iter().filter(|(id, _)| id.0 == server) {
+                let refusal = refusals.iter().find(|(other, _)| other == id).map(|(_, error)| error);
+                let failure =
+                    replica.failure.as_ref().filter(|(time, _)| *time >= began).map(|(_, error)| error);
+                let error = refusal.or(failure)?;
+                of_name.push((replica.has_worked || !error.is_retryable(), error));
             }
+            // `localhost` often resolves to an address that nothing listens on. So prefer errors from servers that
+            // have answered, such as a bad certificate, to "connection refused".
+            let has_answered = of_name.iter().any(|&(has_answered, _)| has_answered);
+            let telling =
+                of_name.iter().filter(|(answered, _)| *answered == has_answered).map(|&(_, error)| error);
+            failures.extend(telling.chain(not_found.as_ref().filter(|_| of_name.is_empty())));
         }
-        Err(self.sum_up(failures))
-    }
-
-    /// A name often has addresses that nothing listens on, so an answer from another says more. In a list,
-    /// each server counts, and it is worth a retry if any is.
-    fn sum_up(&self, mut failures: Vec<Error>) -> Error {
-        let is_list = self.directory.servers.len() > 1;
-        failures.sort_by_key(|failure| (failure.is_retryable() != is_list, failure.to_string()));
-        let mut causes: Vec<_> =
-            failures.iter().take(if is_list { usize::MAX } else { 1 }).map(Error::to_string).collect();
-        causes.dedup();
-        failures.swap_remove(0).with_message(causes.join("; "))
-    }
-
-    /// Hears of a failed call. A new connection may lead to a better replica, so the next call gets
-    /// one, unless the server is merely full.
-    pub(crate) fn report(&self, failed: &Connection, error: &Error) {
-        if error.kind() == ErrorKind::Unavailable && !error.is_overload() {
-            let is_failed = |dial: &mut Dial| matches!(dial.peek(), Some(Ok(latest)) if latest.is(failed));
-            self.slots().values_mut().for_each(|slot| drop(slot.latest.take_if(is_failed)));
-        }
-    }
-
-    fn slots(&self) -> MutexGuard<'_, HashMap<Replica, Slot>> {
-        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Gives the dial that is under way or has an open connection, and otherwise starts one.
-    fn dial(&self, replica: Replica) -> Dial {
-        let mut slots = self.slots();
-        let slot = slots.entry(replica).or_default();
-        let mut start = None;
-        if let Some(latest) = &slot.latest {
-            match latest.clone().now_or_never() {
-                Some(Err((error, failed_at))) => start = Some(failed_at + slot.backoff.pause_after(&error)),
-                Some(Ok(connection)) if connection.is_closed() => {}
-                Some(Ok(_)) | None => return latest.clone(),
-            }
-        }
-        if start.is_none() {
-            slot.backoff = Backoff::default();
-        }
-        // As a task of its own, the dial goes on even if the call that started it is dropped.
-        let directory = self.directory.clone();
-        let task = AbortOnDropHandle::new(tokio::spawn(async move {
-            if let Some(start) = start {
-                sleep_until(start).await;
-            }
-            directory.dial(replica).await.map_err(|error| (error, Instant::now()))
-        }));
-        let lost = |_| Err((Error::new(ErrorKind::Unavailable, "the runtime has shut down"), Instant::now()));
-        slot.latest.insert(task.map(move |joined| joined.unwrap_or_else(lost)).boxed().shared()).clone()
+        // The whole is worth a retry if any part is.
+        failures.sort_by_key(|failure| (!failure.is_retryable(), failure.to_string()));
+        let causes: Vec<_> = failures.iter().map(|failure| failure.to_string()).collect();
+        Some((*failures.first()?).clone().with_message(causes.join("; ")))
     }
 }

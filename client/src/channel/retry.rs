@@ -17,7 +17,7 @@ const MIN_REPORTED_OUTAGE: Duration = Duration::from_millis(500);
 /// Work that was under way on this many calls that broke may be what breaks them.
 const MAX_BREAKS: u32 = 10;
 
-/// Hears of each outage once, however many calls it holds up.
+/// Hears of each outage once, however many calls it holds up, and of each replica that a job does without.
 pub(crate) struct Listener {
     pub(crate) tell: Box<dyn Fn(&Error) + Send + Sync>,
     pub(crate) has_heard: AtomicBool,
@@ -78,7 +78,19 @@ impl Outage {
     pub(crate) fn end(&mut self) {
         self.present = None;
         self.is_reported = false;
-        self.listener.as_ref().inspect(|listener| listener.has_heard.store(false, Relaxed));
+        if let Some(listener) = &self.listener {
+            listener.has_heard.store(false, Relaxed);
+        }
+    }
+
+    pub(crate) fn is_on(&self) -> bool {
+        self.present.is_some()
+    }
+
+    pub(crate) fn tell(&self, cause: &Error) {
+        if let Some(listener) = &self.listener {
+            (listener.tell)(cause);
+        }
     }
 
     /// Waits until it is time to give up, and gives the error for that.
@@ -88,8 +100,9 @@ impl Outage {
         if !self.is_reported && MIN_REPORTED_OUTAGE < self.retry_for {
             wait(MIN_REPORTED_OUTAGE).await;
             self.is_reported = true;
-            let listener = self.listener.as_ref().filter(|listener| !listener.has_heard.swap(true, Relaxed));
-            listener.inspect(|listener| (listener.tell)(cause));
+            if self.listener.as_ref().is_some_and(|listener| !listener.has_heard.swap(true, Relaxed)) {
+                self.tell(cause);
+            }
         }
         wait(self.retry_for).await;
         let message = format!("{cause}; gave up after retrying for {:?}", self.retry_for);

@@ -1,33 +1,34 @@
 //! Unary calls, which go to the replicas in turn.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use curling_proto::{SolverServiceClient, v1::GetLimitsRequest};
 use tokio::time::{Instant, sleep, timeout};
 use tonic::{Response, Status};
 
 use super::{Backoff, Breaks, Channel, Connection, Outage, QUICK_TIMEOUT, Setback};
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// When a retried unary call has lasted this long, a quick call checks that a server is there.
 const PROBE_DELAY: Duration = Duration::from_secs(1);
 
 impl Channel {
     /// Gives a call that searches nothing one short try for each replica.
-    pub(crate) async fn call_once<T, F>(&self, send: impl Fn(Connection) -> F) -> Result<T, Error>
+    pub(crate) async fn call_once<T, F>(self: &Arc<Self>, send: impl Fn(Connection) -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
-        let mut other_tries = 1..self.directory.known().len();
+        let mut tries = 0;
         loop {
-            let connection = self.connection(None).await?;
+            let connection = self.connection(&Vec::new()).await?;
             let error = match timeout(QUICK_TIMEOUT, send(connection.clone())).await {
                 Ok(Ok(response)) => return Ok(response.into_inner()),
                 Ok(Err(status)) => Error::from_status(status),
                 Err(_) => Error::no_answer(&connection.name),
             };
-            self.report(&connection, &error);
-            if !error.is_retryable() || other_tries.next().is_none() {
+            let error = self.report(&connection, error);
+            tries += 1;
+            if !error.is_retryable() || tries >= self.replica_count() + usize::from(error.was_never_sent()) {
                 return Err(error);
             }
         }
@@ -38,7 +39,7 @@ impl Channel {
     /// A call is silent until it ends, so a search that is under way looks just like a proxy that is
     /// slow to say it has no server. A quick call beside it tells them apart.
     pub(crate) async fn call<R: Clone, T, F>(
-        &self,
+        self: &Arc<Self>,
         mut outage: Outage,
         request: R,
         send: impl Fn(SolverServiceClient<Connection>, R) -> F,
@@ -48,13 +49,15 @@ impl Channel {
     {
         let mut backoff = Backoff::default();
         let mut breaks = Breaks::default();
+        let mut refusals = Vec::new();
+        let mut free_tries = 0..self.replica_count();
         let mut pause = None;
         loop {
             let connect = async {
                 if let Some(pause) = pause {
                     sleep(pause).await;
                 }
-                self.connection(None).await
+                self.connection(&refusals).await
             };
             let connection = tokio::select! {
                 biased;
@@ -72,10 +75,12 @@ impl Channel {
                             connection.solver().get_limits(GetLimitsRequest {}).await.ok().map(|_| began);
                         std::future::pending().await
                     };
+                    let waiting = scopeguard::guard((), |()| self.suspect(&connection));
                     let response = tokio::select! {
                         response = send(connection.solver(), request.clone()) => response,
                         never = probe, if pause.is_some() => never,
                     };
+                    scopeguard::ScopeGuard::into_inner(waiting);
                     let error = match response {
                         Ok(response) => {
                             outage.end();
@@ -83,7 +88,14 @@ impl Channel {
                         }
                         Err(status) => Error::from_status(status),
                     };
-                    self.report(&connection, &error);
+                    let error = self.report(&connection, error);
+                    // Neither of these is a retry: one replica will not let us in, or the call never left.
+                    if error.kind() == ErrorKind::Unauthenticated {
+                        refusals.push((connection.replica, error));
+                        continue;
+                    } else if error.was_never_sent() && free_tries.next().is_some() {
+                        continue;
+                    }
                     error
                 }
             };

@@ -1,8 +1,10 @@
 //! The options that choose a server.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::channel::Dialer;
 use crate::{Client, Error, ErrorKind, Options, Remote};
 use clap::{ArgMatches, parser::ValueSource};
 use curling_proto::credentials::token_lines;
@@ -37,6 +39,8 @@ pub(crate) struct Connection {
     /// How long to keep trying after the server is lost
     #[arg(long, env = "CURLING_RETRY_FOR", value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
     retry_for: Duration,
+    #[arg(skip)]
+    only_address: Option<SocketAddr>,
 }
 
 impl Connection {
@@ -62,12 +66,27 @@ impl Connection {
             .collect()
     }
 
+    /// For one server: the same options for each address of its name, if that has several.
+    pub(crate) async fn each_address(&self) -> Vec<(Option<SocketAddr>, Self)> {
+        let dialer = self.server.as_ref().and_then(|server| Dialer::remote(Remote::new(server)).ok());
+        let addresses = match dialer {
+            Some(dialer) => dialer.look_up().await.unwrap_or_default(),
+            None => Vec::new(),
+        };
+        // With no address, connecting will say why.
+        let addresses = if addresses.is_empty() { vec![None] } else { addresses };
+        addresses
+            .into_iter()
+            .map(|only_address| (only_address, Self { only_address, ..self.clone() }))
+            .collect()
+    }
+
     /// Connects to the server named, or starts the embedded one.
     pub(crate) async fn open(&self) -> Result<Client, Failure> {
         let Some(address) = &self.server else {
             return Client::embedded().await.map_err(|error| self.failure(&error));
         };
-        let mut remote = Remote::new(address);
+        let mut remote = Remote { only_address: self.only_address, ..Remote::new(address) };
         if let Some(ca) = &self.tls_ca {
             remote = remote.tls_ca(read(ca)?);
         }
@@ -90,7 +109,12 @@ impl Connection {
         let client = Client::connect(remote).await.map_err(|error| self.failure(&error))?;
         let retry_for = humantime::format_duration(self.retry_for);
         Ok(client.on_retry(move |cause| {
-            say(format_args!("curling: {}; retrying for up to {retry_for}", printable(&cause.to_string())));
+            let message = printable(&cause.to_string());
+            if cause.is_retryable() {
+                say(format_args!("curling: {message}; retrying for up to {retry_for}"));
+            } else {
+                say(format_args!("curling: {message}; going on with the other servers"));
+            }
         }))
     }
 

@@ -185,7 +185,7 @@ async fn make_pack(
     unsorted: &mut Vec<Made>,
 ) -> Result<(), Failure> {
     let options: Options = args.connection.options().with_time_limit(args.time_limit);
-    let workers = client.limits().await.map_err(|error| args.connection.failure(&error))?.workers;
+    let workers = client.workers(options).await.map_err(|error| args.connection.failure(&error))?;
     let calls = &Semaphore::new((2 * workers as usize).clamp(1, MAX_CALLS));
     let design = async |index, attempt| {
         let spec = args.spec(index, attempt);

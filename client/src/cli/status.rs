@@ -20,19 +20,36 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     let servers = args.connection.each_server();
-    let reports = servers.iter().map(async |(address, connection)| {
-        let mut text = Vec::new();
-        let result = report(connection, &mut text).await;
-        (address, text, result)
-    });
+    let reports = join_all(servers.iter().map(async |(server, connection)| {
+        let addresses = connection.each_address().await;
+        join_all(addresses.iter().map(async |(address, connection)| {
+            let name = address
+                .filter(|_| addresses.len() > 1)
+                .map_or(server.clone(), |address| format!("{server} at {address}"));
+            let mut text = Vec::new();
+            let result = report(connection, &mut text).await;
+            (name, text, result)
+        }))
+        .await
+    }))
+    .await;
+    let has_several = reports.iter().flatten().count() > 1;
+    let mut separator = "";
     let mut exit = Exit::Answered;
-    for (index, (address, text, result)) in join_all(reports).await.into_iter().enumerate() {
-        let heading = format!("{}server: {}\n", if index > 0 { "\n" } else { "" }, printable(address));
-        let heading = if servers.len() > 1 { heading.as_bytes() } else { b"" };
-        let unknown: &[u8] = if servers.len() > 1 && text.is_empty() { b"health: UNKNOWN\n" } else { b"" };
-        let written = io::stdout().write_all(&[heading, &text, unknown].concat());
-        exit = exit.max(result.unwrap_or_else(Failure::report));
-        written.map_err(|error| Failure::from(error).after(exit))?;
+    for addresses in reports {
+        // A name is as good as its best address, since `localhost` often has one that nothing listens on.
+        let mut best = Exit::Server;
+        for (name, mut text, result) in addresses {
+            if has_several {
+                let health: &[u8] = if text.is_empty() { b"health: UNKNOWN\n" } else { &text };
+                text = [format!("{separator}server: {}\n", printable(&name)).as_bytes(), health].concat();
+                separator = "\n";
+            }
+            let written = io::stdout().write_all(&text);
+            best = best.min(result.unwrap_or_else(Failure::report));
+            written.map_err(|error| Failure::from(error).after(exit.max(best)))?;
+        }
+        exit = exit.max(best);
     }
     Ok(exit)
 }

@@ -4,30 +4,38 @@
 //! While any stream is open the job goes on, and the others keep trying to join. While none is,
 //! there is an [`Outage`], which ends the job if it lasts.
 //!
-//! Each stream has one replica as its home. While that takes no work, a stand-in uses another.
+//! Whenever the job has a stream too few, it opens one to the live replica that has the fewest.
 
 mod link;
 mod window;
 
-use std::{panic, pin::pin, time::Duration};
+use std::{num::NonZeroUsize, panic, pin::pin, time::Duration};
+
+use std::sync::Arc;
 
 use curling_proto::{flat::RequestOut, v1};
-use futures_util::{Stream, StreamExt, future::OptionFuture, future::join_all};
+use futures_util::{Stream, StreamExt, future::join_all};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use self::link::{Call, Event, Link, Reporter};
+use self::link::{Event, Link, Phase, Reporter};
 use self::window::Window;
 use crate::batching::{Batch, SolvedBatch};
-use crate::channel::{Backoff, Channel, Outage, Setback};
-use crate::{Client, Error, Options, Solution, ThrowLimit};
+use crate::channel::{Backoff, Channel, Connection, Outage, Refusals, ReplicaId, Setback};
+use crate::{Client, Error, ErrorKind, MAX_DEFAULT_STREAMS, Options, Solution, ThrowLimit};
 
 /// How long a finished job waits for its calls to end cleanly, which spares the server's log.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// The first streams to open wait this long for the others, or they would take all of a short job.
 const HEAD_START: Duration = Duration::from_millis(250);
+
+/// Even with no news, a job asks the channel this often, which keeps its look-ups and dials going.
+const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The other end may ask for any pause, and a longer one than this could overflow the clock.
+const MAX_PAUSE: Duration = Duration::from_hours(24 * 365);
 
 pub(crate) fn solve<T: Send + 'static>(
     client: Client,
@@ -58,9 +66,16 @@ async fn run<T>(
     let mut job = Job {
         options: client.wire_options(options),
         window: Window::new(),
-        links: links(&client, client.streams(options).get()),
+        channel: client.channel.clone(),
+        streams: options.chosen_streams().map(NonZeroUsize::get),
+        links: Vec::new(),
+        failed: Vec::new(),
+        refusals: Vec::new(),
+        refusals_told: 0,
+        backoff: Backoff::default(),
+        pause_ends: Instant::now(),
         outage: client.outage(options),
-        calls_started: 0,
+        links_started: 0,
         events,
     };
     let Err(error) = job.work(batches, &mut inbox, &outbox).await else { return job.close().await };
@@ -79,33 +94,19 @@ async fn run<T>(
 struct Job<T> {
     options: v1::SolveOptions,
     window: Window<T>,
-    /// For each stream, the link to its home and then its stand-in.
+    channel: Arc<Channel>,
+    /// The streams that were asked for. Otherwise there is one for each live replica.
+    streams: Option<usize>,
     links: Vec<Link>,
+    /// The replicas on which a stream has failed, and has not worked since. They must wait for `pause_ends`.
+    failed: Vec<ReplicaId>,
+    refusals: Refusals,
+    refusals_told: usize,
+    backoff: Backoff,
+    pause_ends: Instant,
     outage: Outage,
-    calls_started: u64,
+    links_started: u64,
     events: UnboundedSender<(u64, Event)>,
-}
-
-/// Each stream needs a connection of its own, for a balancer of connections to spread. A channel has
-/// one to each replica.
-fn links(client: &Client, streams: usize) -> Vec<Link> {
-    let directory = &client.channel.directory;
-    let mut channel = client.channel.clone();
-    let mut links = Vec::new();
-    for stream in 0..streams {
-        if stream > 0 && stream % directory.known().len() == 0 {
-            channel = Channel::new(directory.clone());
-        }
-        links.extend([false, true].map(|is_stand_in| Link {
-            channel: channel.clone(),
-            stream,
-            is_stand_in,
-            call: None,
-            backoff: Backoff::default(),
-            pause: None,
-        }));
-    }
-    links
 }
 
 impl<T> Job<T> {
@@ -116,138 +117,217 @@ impl<T> Job<T> {
         outbox: &mpsc::Sender<SolvedBatch<T>>,
     ) -> Result<(), Error> {
         let mut batches = pin!(batches);
+        let mut replicas_changed = self.channel.changed.subscribe();
+        let mut head_start_ends = None;
         let mut has_more = true;
         while has_more || !self.window.is_empty() {
-            self.start_calls();
-            let head_start = self.calls().filter_map(head_start).min();
-            if head_start.is_none() {
-                self.deal();
+            let now = Instant::now();
+            let mut next_review = if now < self.pause_ends { self.pause_ends } else { now + REVIEW_INTERVAL };
+            if self.window.has_unanswered() {
+                self.open_streams();
+                let head_start_ends = *head_start_ends.get_or_insert(now + HEAD_START);
+                let is_opening = |link: &Link| matches!(link.phase, Phase::Opening { is_retry: false });
+                if now < head_start_ends && (self.channel.is_starting() || self.links.iter().any(is_opening))
+                {
+                    next_review = next_review.min(head_start_ends);
+                } else {
+                    self.deal();
+                }
             }
             // A first try is waited for, however short `retry_for` is.
-            let may_give_up = !self.has_hope();
+            let may_give_up =
+                self.links.iter().all(|link| matches!(link.phase, Phase::Opening { is_retry: true }));
             tokio::select! {
                 biased;
-                Some((call, event)) = events.recv() => self.handle(call, event)?,
+                Some((link, event)) = events.recv() => self.handle(link, event)?,
                 Ok(permit) = outbox.reserve(), if self.window.first_is_answered() => {
                     if let Some(batch) = self.window.pop() {
                         permit.send(batch);
                     }
                 }
-                Some(()) = OptionFuture::from(head_start.map(sleep_until)) => {}
                 error = self.outage.wait_until_too_long(), if may_give_up => return Err(error),
                 batch = batches.next(), if has_more && self.window.wants_more() => match batch {
                     Some(batch) => self.window.push(batch),
                     None => has_more = false,
                 },
+                _ = replicas_changed.changed() => {}
+                () = sleep_until(next_review), if self.window.has_unanswered() => {}
             }
         }
         Ok(())
     }
 
-    fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.links.iter().filter_map(|link| link.call.as_ref())
+    /// Opens the streams that are missing, and moves one if a replica has two more than another.
+    fn open_streams(&mut self) {
+        let mut live = self.channel.live();
+        live.retain(|&id| self.refusals.iter().all(|(refused, _)| *refused != id));
+        let is_pausing = Instant::now() < self.pause_ends;
+        if self.links.is_empty() && live.is_empty() && !is_pausing {
+            return self.open(None);
+        }
+        while self.links.iter().all(|link| link.replica.is_some()) {
+            let replicas: Vec<_> = self.links.iter().map(working_replica).collect();
+            let streams_to = |id| replicas.iter().filter(|&&other| other == Some(id)).count();
+            let is_allowed = |id| live.contains(&id) && !(is_pausing && self.failed.contains(&id));
+            let rank = |id| is_allowed(id).then(|| streams_to(id));
+            let Some(fewest) = live.iter().filter_map(|&id| rank(id)).min() else { return };
+            let is_complete =
+                replicas.iter().flatten().count() >= self.streams.unwrap_or(MAX_DEFAULT_STREAMS);
+            if is_complete {
+                let has_too_many =
+                    |replica: &Option<_>| replica.is_some_and(|id| streams_to(id) >= fewest + 2);
+                let Some(index) = replicas.iter().rposition(has_too_many) else { return };
+                self.links[index].batches = None;
+            } else if self.streams.is_none() && fewest > 0 {
+                return;
+            }
+            let Some(connection) = self.channel.choose(rank) else { return };
+            let is_first = streams_to(connection.replica) == 0;
+            self.open(Some((connection, is_first)));
+        }
     }
 
-    /// Whether any call is open, or has yet to fail.
-    fn has_hope(&self) -> bool {
-        self.calls().any(|call| call.opened_at.or(call.first_try_at).is_some())
-    }
-
-    fn start_calls(&mut self) {
-        let mut start = |link: &mut Link| {
-            if link.call.is_none() && self.window.has_unanswered() {
-                self.calls_started += 1;
-                link.start_call(Reporter { call: self.calls_started, events: self.events.clone() });
+    /// Opens a stream to a replica, or else to the first that comes up. Only a replica's first stream uses the
+    /// shared connection. Each other needs one of its own, for a balancer of connections to spread.
+    fn open(&mut self, target: Option<(Connection, bool)>) {
+        let replica = target.as_ref().map(|(connection, _)| connection.clone());
+        let is_retry =
+            replica.as_ref().map_or(self.outage.is_on(), |shared| self.failed.contains(&shared.replica));
+        let channel = self.channel.clone();
+        let refusals = self.refusals.clone();
+        let connect = async move {
+            match target {
+                Some((shared, true)) => Ok(shared),
+                Some((shared, false)) => channel.dial_again(shared.replica).await,
+                None => channel.connection(&refusals).await,
             }
         };
-        for [home, stand_in] in self.links.as_chunks_mut().0 {
-            start(home);
-            match &home.call {
-                Some(call) if call.takes_work() => {
-                    stand_in.call.iter_mut().for_each(|call| call.batches = None)
-                }
-                Some(call) if head_start(call).is_none() && home.channel.directory.known().len() > 1 => {
-                    start(stand_in)
-                }
-                _ => {}
-            }
-        }
+        self.links_started += 1;
+        let number = self.links_started;
+        let (batches, task) = link::start(
+            self.channel.clone(),
+            connect,
+            Reporter { link: number, events: self.events.clone() },
+        );
+        let phase = Phase::Opening { is_retry };
+        self.links.push(Link {
+            number,
+            phase,
+            replica,
+            batches: Some(batches),
+            in_flight: Default::default(),
+            task,
+        });
     }
 
     fn deal(&mut self) {
         loop {
-            let calls = self.links.iter_mut().filter_map(|link| link.call.as_mut());
-            let calls = calls.filter(|call| call.takes_work() && call.has_room);
-            let Some(call) = calls.min_by_key(|call| call.in_flight.len()) else { return };
+            let links = self.links.iter_mut().filter(|link| link.batches.is_some());
+            let links = links.filter(|link| matches!(link.phase, Phase::Open { has_room: true, .. }));
+            let Some(Link { phase: Phase::Open { has_room, .. }, batches: Some(batches), in_flight, .. }) =
+                links.min_by_key(|link| link.in_flight.len())
+            else {
+                return;
+            };
             let Some((batch_id, items, limit)) = self.window.take_unsent() else { return };
-            call.in_flight.push_back(batch_id);
-            call.has_room = false;
+            in_flight.push_back(batch_id);
+            *has_room = false;
             let max_throws = limit.map(ThrowLimit::get).or(self.options.max_throws);
             let options = Some(v1::SolveOptions { max_throws, ..self.options });
             let rest = v1::SolveBatchesRequest { batch_id, boards: Vec::new(), options };
             // If the call has ended, its last event is on the way.
-            let _ = call.batches.as_ref().map(|batches| batches.send(RequestOut { rest, items }));
+            let _ = batches.send(RequestOut { rest, items });
         }
     }
 
     fn handle(&mut self, number: u64, event: Event) -> Result<(), Error> {
-        let mut calls =
-            self.links.iter_mut().enumerate().filter_map(|(index, link)| Some((index, link.call.as_mut()?)));
-        let Some((link, call)) = calls.find(|(_, call)| call.number == number) else { return Ok(()) };
-        match event {
-            Event::Opened => call.opened_at = Some(Instant::now()),
-            Event::TookBatch => call.has_room = true,
-            Event::Answered(response) => {
-                let is_unexplained = |solution: Solution| solution.throw_values.is_none();
-                if self.options.explain && response.items.clone().flatten().next().is_some_and(is_unexplained)
-                {
-                    return Err(Error::cannot_explain());
-                }
-                if let Err(failure) = self.window.answer(call.in_flight.pop_front(), response) {
-                    return self.recover(link, failure);
-                }
-                call.has_answered = true;
-                self.links[link].backoff = Backoff::default();
-                self.outage.end();
+        let Some(index) = self.links.iter().position(|link| link.number == number) else { return Ok(()) };
+        let link = &mut self.links[index];
+        match (event, &mut link.phase) {
+            (Event::Connected(connection), _) => link.replica = Some(connection),
+            (Event::Opened, phase) => {
+                *phase = Phase::Open { since: Instant::now(), has_room: true, has_answered: false }
             }
-            Event::Moved => call.batches = None,
-            Event::Ended(failure) => self.recover(link, failure)?,
+            (Event::TookBatch, Phase::Open { has_room, .. }) => *has_room = true,
+            (Event::Answered(response), Phase::Open { has_answered, .. }) => {
+                let is_unexplained = |solution: Solution| solution.throw_values.is_none();
+                let taken = match self.options.explain
+                    && response.items.clone().flatten().next().is_some_and(is_unexplained)
+                {
+                    true => Err(Error::cannot_explain()),
+                    false => self.window.answer(link.in_flight.front().copied(), response),
+                };
+                if let (Err(fault), Some(connection)) = (taken, &link.replica) {
+                    return Err(self.channel.report(connection, fault));
+                }
+                link.in_flight.pop_front();
+                *has_answered = true;
+                self.failed.retain(|&id| Some(id) != working_replica(link));
+                if self.failed.is_empty() {
+                    self.backoff = Backoff::default();
+                }
+                self.outage.end();
+                // Only now is it known that the job can do without the replicas that refused it.
+                for (_, refusal) in &self.refusals[self.refusals_told..] {
+                    self.outage.tell(refusal);
+                }
+                self.refusals_told = self.refusals.len();
+            }
+            (Event::TookBatch | Event::Answered(_), Phase::Opening { .. }) => {}
+            (Event::Ended(failure), _) => {
+                let link = self.links.remove(index);
+                self.recover(link, failure)?;
+            }
         }
         Ok(())
     }
 
-    fn recover(&mut self, link: usize, failure: Error) -> Result<(), Error> {
-        let Some(call) = self.links[link].call.take() else { return Ok(()) };
-        if call.batches.is_none() && call.in_flight.is_empty() {
+    /// Queues a broken stream's batches to be sent again, unless its failure must end the job.
+    fn recover(&mut self, link: Link, failure: Error) -> Result<(), Error> {
+        let replica = link.replica.as_ref().map(|connection| connection.replica);
+        let first = link.in_flight.front().copied();
+        let (since, has_answered) = match link.phase {
+            Phase::Opening { .. } => (None, false),
+            Phase::Open { since, has_answered, .. } => (Some(since), has_answered),
+        };
+        let has_retired = link.batches.is_none() && first.is_none();
+        if has_retired || failure.was_never_sent() && replica.is_some_and(|id| !self.failed.contains(&id)) {
+            self.failed.extend(replica.filter(|_| !has_retired));
             return Ok(());
         }
-        self.links[link].pause = Some(self.links[link].backoff.pause_after(&failure));
-        if !self.window.has_unanswered() {
-            return Ok(());
-        }
-        let first = call.in_flight.front().copied();
-        match (self.outage.judge(&failure, first.and(call.opened_at)), first) {
-            (Ok(Setback::Break), Some(first)) if !call.has_answered => {
-                self.window.note_break(first, &failure)?
+        // A replica that will not let this client in is no reason to leave the others.
+        let is_refusal =
+            !failure.is_retryable() && (since.is_none() || failure.kind() == ErrorKind::Unauthenticated);
+        if let Some(id) =
+            replica.filter(|_| is_refusal && self.links.iter().all(|other| working_replica(other) != replica))
+        {
+            self.refusals.push((id, failure));
+        } else {
+            self.failed.extend(replica.filter(|id| !self.failed.contains(id)));
+            // Streams that fail together wait together, and count as one failure.
+            if Instant::now() >= self.pause_ends {
+                self.pause_ends = Instant::now() + self.backoff.pause_after(&failure).min(MAX_PAUSE);
             }
-            // A replica that will never let this client in is no reason to leave the others.
-            (Err(failure), _) if call.opened_at.is_some() || !self.has_hope() => return Err(failure),
-            _ => {}
+            if self.window.has_unanswered()
+                && !(is_refusal && replica.is_some())
+                && self.outage.judge(&failure, first.and(since))? == Setback::Break
+                && let Some(first) = first.filter(|_| !has_answered)
+            {
+                self.window.note_break(first, &failure)?;
+            }
         }
-        self.window.take_back(call.in_flight);
+        self.window.take_back(link.in_flight);
         Ok(())
     }
 
     async fn close(self) {
-        let open_calls =
-            self.links.into_iter().filter_map(|link| link.call).filter(|call| call.opened_at.is_some());
+        let open_links = self.links.into_iter().filter(|link| matches!(link.phase, Phase::Open { .. }));
         // A call that takes longer is aborted.
-        let _ = timeout(CLOSE_TIMEOUT, join_all(open_calls.map(|call| call.task))).await;
+        let _ = timeout(CLOSE_TIMEOUT, join_all(open_links.map(|link| link.task))).await;
     }
 }
 
-/// The time until which a call that is opening for the first time is waited for, if that is to come.
-fn head_start(call: &Call) -> Option<Instant> {
-    let end = call.first_try_at.filter(|_| call.opened_at.is_none())? + HEAD_START;
-    (Instant::now() < end).then_some(end)
+/// The replica of a link that takes work, or is about to.
+fn working_replica(link: &Link) -> Option<ReplicaId> {
+    link.replica.as_ref().filter(|_| link.batches.is_some()).map(|connection| connection.replica)
 }
