@@ -5,20 +5,34 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math/rand"
 	"os"
 	"strings"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
 
 	pb "example.com/curling-example/curling/v1"
 )
 
-// This spreads calls over a name's addresses, and carries a unary call through a restart.
+// This spreads calls over a name's addresses, and lets a call wait for a server that is restarting.
 const serviceConfig = `{"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": [{
-	"name": [{"service": "curling.v1.SolverService"}], "waitForReady": true,
-	"retryPolicy": {"maxAttempts": 5, "initialBackoff": "1s", "maxBackoff": "10s", "backoffMultiplier": 2,
-		"retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"]}}]}`
+	"name": [{"service": "curling.v1.SolverService"}], "waitForReady": true}]}`
+
+// solve retries until the deadline. gRPC's own retry policy stops after five attempts, too soon for a full server.
+func solve(ctx context.Context, solver pb.SolverServiceClient, boards []*pb.Board) (*pb.SolveBatchResponse, error) {
+	for {
+		response, err := solver.SolveBatch(ctx, &pb.SolveBatchRequest{Boards: boards})
+		code := status.Code(err)
+		if ctx.Err() != nil || code != codes.Unavailable && code != codes.ResourceExhausted && code != codes.Canceled {
+			return response, err
+		}
+		time.Sleep(time.Duration(500+rand.Intn(1000)) * time.Millisecond)
+	}
+}
 
 // In each row, 0 is ice, 1 a block, 2 the start and 3 the goal.
 func board(rows ...string) *pb.Board {
@@ -50,16 +64,17 @@ func main() {
 	connection, err := grpc.Dial("dns:///"+address,
 		grpc.WithInsecure(),
 		grpc.WithDefaultServiceConfig(serviceConfig),
-		grpc.WithDefaultCallOptions(grpc.MaxRetryRPCBufferSize(5<<20)))
+		// Pings notice a replica that is frozen.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer connection.Close()
 
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	boards := []*pb.Board{board("20011", "00000", "00030"), board("213"), board("200"), board("31201")}
-	response, err := pb.NewSolverServiceClient(connection).SolveBatch(ctx, &pb.SolveBatchRequest{Boards: boards})
+	response, err := solve(ctx, pb.NewSolverServiceClient(connection), boards)
 	if err != nil {
 		log.Fatal(err)
 	}

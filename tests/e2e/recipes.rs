@@ -15,16 +15,16 @@ pub(crate) fn code_block(page: &str, words: &str) -> String {
     block.split_once('\n').unwrap().1.to_owned()
 }
 
-/// A driver that makes unary calls with the manual's retry policy, and no retries of its own.
+/// A driver that makes unary calls with the manual's channel and retries, and none of its own.
 pub(crate) fn grpcio_with_policy(mode: &str, address: &str) -> Command {
     let mut python = grpcio(&[mode, address]);
-    python.env("MAKE_CHANNEL", code_block("api.md", "retryPolicy"));
+    python.env("MAKE_CHANNEL", code_block("api.md", "waitForReady"));
     python
 }
 
 #[test]
 #[ignore = "needs grpcio"]
-fn the_retry_policy_carries_a_full_batch_through_a_kill_and_a_long_gap() {
+fn the_manuals_retries_carry_a_full_batch_through_a_kill_and_a_long_gap() {
     let folder = Folder::with(&[]);
     let address = format!("unix:{}", folder.0.path().join("socket").display());
     let mut server = ServerProcess::start(&format!("--listen {address}"));
@@ -55,6 +55,25 @@ fn the_service_config_splits_calls_over_replicas() {
     let ran = run(&mut grpcio_with_policy("calls", &target), &lines(&boards));
     assert!(ran.stdout == judge_output(boards.iter().map(reference_answer)), "{}", ran.stderr);
     assert!(servers.iter().all(|server| server.boards_answered() > 15_000.0));
+}
+
+#[test]
+#[ignore = "needs grpcio"]
+fn the_manuals_channel_leaves_a_frozen_replica() {
+    let servers = [(); 2].map(|()| ServerProcess::start(""));
+    let boards = random_boards(1, 4096, 5);
+    let target = format!("ipv4:{},{}", servers[0].address, servers[1].address);
+    let mut python = Process::start(&mut grpcio_with_policy("batches", &target));
+    let mut batches = 0;
+    while servers.iter().any(|server| server.boards_answered() == 0.0) {
+        python.type_in(&lines(&boards));
+        batches += 1;
+        python.await_lines(4096 * batches);
+    }
+    // Without pings, every second call would now wait for its deadline, which is far beyond this test's patience.
+    servers[0].process.signal(Signal::STOP);
+    python.type_in(&lines(&boards).repeat(4));
+    python.await_lines(4096 * (batches + 4));
 }
 
 #[test]

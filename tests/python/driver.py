@@ -46,32 +46,29 @@ def pause(address, seconds, rounds):
 
 
 def documented_solver(address):
-    """Runs the manual's code for a channel."""
+    """Runs the manual's code for a channel, and gives a function that solves a batch as it advises."""
     names = {"address": address}
     code = os.environ["MAKE_CHANNEL"].replace(
         "options = [", 'options = [("grpc.default_authority", "x"),'
     )
     exec(code, names)  # noqa: S102 (It is the manual's own code.)
-    return solver_pb2_grpc.SolverServiceStub(names["channel"])
+    method = solver_pb2_grpc.SolverServiceStub(names["channel"]).SolveBatch
+    return lambda batch: names["call"](method, pb.SolveBatchRequest(boards=batch)).solutions
 
 
 def batches(address):
     """Sends full batches, one call at a time."""
-    solver = documented_solver(address)
+    solve = documented_solver(address)
     rest = boards()
     while batch := list(islice(rest, 4096)):
-        show(solver.SolveBatch(pb.SolveBatchRequest(boards=batch), timeout=60).solutions)
+        show(solve(batch))
         sys.stdout.flush()
 
 
 def calls(address):
     """Keeps eight small calls open."""
-    solver = documented_solver(address)
+    call = documented_solver(address)
     rest = boards()
-
-    def call(batch):
-        return solver.SolveBatch(pb.SolveBatchRequest(boards=batch), timeout=60).solutions
-
     with ThreadPoolExecutor(8) as pool:
         while some := list(islice(rest, 8000)):
             for solutions in pool.map(

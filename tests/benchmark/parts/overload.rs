@@ -15,17 +15,19 @@ use super::{Args, turns::board_taking};
 
 const WORKERS: usize = 90;
 
-/// Sends one batch until it is answered. Gives how often it was refused, and how often evicted.
+/// Sends one batch until it is answered, with the pauses and the deadline that the manual advises.
+/// Gives how often it was refused, and how often evicted.
 async fn work(server: &ServerProcess, body: &[u8]) -> [usize; 2] {
     let mut failures = [0; 2];
-    for _ in 0..300 {
+    let began = Instant::now();
+    while began.elapsed() < Duration::from_secs(300) {
         let reply = post(&server.address, "SolveBatch", "Content-Type: application/proto\r\n", body).await;
         if reply.status == 200 {
             return failures;
         }
         assert_eq!(reply.status, 429);
         failures[usize::from(reply.json()["message"].as_str().unwrap().contains("ended this call"))] += 1;
-        sleep(Duration::from_secs(1)).await;
+        sleep(Duration::from_millis(fastrand::u64(500..1500))).await;
     }
     panic!("a worker never got its answer");
 }
