@@ -195,7 +195,7 @@ impl LongSearches {
 
     fn add_thread(self: &Arc<Self>, state: &mut LongState) -> io::Result<()> {
         let pool = self.clone();
-        thread::Builder::new().name("long search".to_owned()).spawn(move || pool.serve())?;
+        thread::Builder::new().name("slow lane".to_owned()).spawn(move || pool.serve())?;
         state.idle_threads += 1;
         Ok(())
     }

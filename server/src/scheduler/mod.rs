@@ -80,7 +80,8 @@ impl Scheduler {
             large_messages: Pool::new(Gauge::default()),
             long: LongSearches::new(threads, budget.searches, metrics),
         };
-        scheduler.short.add_threads(threads, "short work")?;
+        // The threads bear the names that their queues have in the metrics.
+        scheduler.short.add_threads(threads, "fast lane")?;
         scheduler.large_messages.add_threads(budget.conversions, "large messages")?;
         scheduler.long.add_first_thread()?;
         Ok(scheduler)
