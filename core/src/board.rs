@@ -210,7 +210,9 @@ impl Board {
     }
 
     /// The square next to `square`, unless that is off the board.
-    pub(crate) fn neighbour(&self, square: Square, direction: Direction) -> Option<Square> {
+    #[doc(hidden)]
+    #[inline]
+    pub fn neighbour(&self, square: Square, direction: Direction) -> Option<Square> {
         let Square { mut row, mut column } = square;
         match direction {
             Direction::Up => row = row.checked_sub(1)?,

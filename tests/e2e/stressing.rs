@@ -213,3 +213,52 @@ fn the_program_is_not_given_to_a_shell() {
     assert_eq!(ran.code, 2);
     assert_says(&ran.stderr, "cannot run true;true");
 }
+
+#[test]
+fn a_suspension_is_not_the_programs_time_and_its_input_is_a_file() {
+    let folder = Folder::with(&[]);
+    // It cannot end before its output has been read, which is more than a pipe holds.
+    let script = "test -f /dev/stdin && echo 1 >> runs; until test -e go; do sleep 0.01; done; head -c 300000 /dev/zero >&2; $0";
+    let mut command = folder.command("curling", "stress --count 1 --timeout 2s -- sh -c");
+    let mut stress = Process::start(command.arg(script).arg(binary("contestant").get_program()));
+    eventually("the program", || (folder.read("runs") == "1\n").then_some(()));
+    stress.signal(Signal::STOP);
+    std::fs::write(folder.0.path().join("go"), "").unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(2500));
+    stress.signal(Signal::CONT);
+    assert_says(&stress.finish().stdout, "Passed");
+    assert_eq!(folder.read("runs"), "1\n");
+}
+
+#[test]
+fn a_failure_that_does_not_recur_is_called_that() {
+    let folder = Folder::with(&[]);
+    let mut command = folder.command("curling", "stress --count 20 -- sh -c");
+    let ran = run(command.arg("mkdir once 2>/dev/null || $0").arg(binary("contestant").get_program()), "");
+    assert_says(&ran.stdout, "It failed on 1 file, but that did not recur");
+    assert!(ran.code == 1 && !ran.stdout.contains("shrunk"));
+}
+
+#[test]
+fn source_code_is_to_be_compiled() {
+    let ran = Folder::with(&[("solution.cpp", "")]).curling("stress -- ./solution.cpp", "");
+    assert!(ran.stderr.contains("compile it") && !ran.stderr.contains("chmod"), "{ran:?}");
+}
+
+#[test]
+fn the_start_square_is_named_only_where_it_is_the_cause() {
+    for (bug, is_named) in
+        [("start-blocks", true), ("start-is-a-hole", true), ("visits-once", false), ("touching-block", false)]
+    {
+        let ran = run(
+            binary("curling").args(["stress", "--"]).arg(binary("contestant").get_program()).arg(bug),
+            "",
+        );
+        assert_eq!(
+            (ran.code, ran.stdout.contains("The start square is plain ice")),
+            (1, is_named),
+            "{}",
+            ran.stdout
+        );
+    }
+}

@@ -5,6 +5,7 @@ mod excerpt;
 mod program;
 mod report;
 mod shrink;
+mod start_square;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -21,7 +22,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::program::Program;
 use self::system::{interrupted, peak_memory};
-use self::trial::{Trial, judge_file};
+use self::trial::{Fault, Trial, judge_file};
 use crate::cli::exit::{Exit, Failure, say};
 use crate::cli::wording::count;
 
@@ -94,6 +95,7 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
     let mut tried = 0;
     let mut files = 0u64;
     let mut slowest = Duration::ZERO;
+    let mut unrepeated = Vec::new();
     let mut shares_lines = false;
     let mut leaves_output_open = false;
     // Files start small, so that a program which fails on everything is quick to show.
@@ -103,14 +105,23 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
         tried += boards.len() as u64;
         files += 1;
         let trial = Trial::run(&program, boards, None).await?;
-        if trial.fault().is_some() {
-            bar.set_message("(shrinking a failure)");
-            let (failed, is_minimal) = shrink::shrink(&program, trial, slowest).await?;
-            bar.finish_and_clear();
-            let found = format!("Found within {} (seed {})", count(tried, "board"), args.seed);
-            return conclude(args, &failed, &found, is_minimal);
+        match trial.fault() {
+            None => slowest = slowest.max(trial.run.time),
+            Some(fault) if !trial.recurs(&program).await? => unrepeated.push(fault),
+            Some(_) => {
+                bar.set_message("(shrinking a failure)");
+                let (shrunk, is_minimal) = shrink::shrink(&program, trial.clone(), slowest).await?;
+                // Shrinking makes hundreds of runs, so one of them may have failed by chance.
+                let (failed, is_minimal) =
+                    if shrunk.recurs(&program).await? { (&shrunk, is_minimal) } else { (&trial, false) };
+                bar.finish_and_clear();
+                let is_start_bug = start_square::is_the_cause(&program, failed, args.seed).await?;
+                let mut out = Vec::new();
+                report::write(&mut out, failed, is_minimal, is_start_bug)?;
+                let found = format!("Found within {} (seed {})", count(tried, "board"), args.seed);
+                return conclude(args, out, failed, &found, is_minimal);
+            }
         }
-        slowest = slowest.max(trial.run.time);
         shares_lines |= trial.shares_a_line();
         leaves_output_open |= trial.run.left_output_open;
         file_boards = FILE_BOARDS.min(2 * file_boards);
@@ -120,7 +131,12 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
     let boards = count(tried, "board");
     let files = count(files, "file");
     let mut out = io::stdout().lock();
-    writeln!(out, "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
+    if unrepeated.is_empty() {
+        writeln!(out, "Passed: right on all {boards} in {files} (seed {}).", args.seed)?;
+    } else {
+        writeln!(out, "No failure could be repeated, on {boards} in {files} (seed {}).", args.seed)?;
+        writeln!(out, "{}", report::of_unrepeated(&unrepeated))?;
+    }
     let memory = peak_memory().map(|bytes| format!(", and its peak memory was {:.1} MB", bytes as f64 / 1e6));
     writeln!(out, "Its slowest file took {:.3} s{}.", slowest.as_secs_f64(), memory.unwrap_or_default())?;
     if shares_lines {
@@ -132,12 +148,17 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
             "Warning: it ends, but a child process keeps its output open, and a judge may wait for that."
         )?;
     }
-    Ok(Exit::Answered)
+    // A busy machine can make a right program late, but cannot make it wrong.
+    Ok(if unrepeated.iter().all(|&fault| fault == Fault::Hang) { Exit::Answered } else { Exit::Difference })
 }
 
-fn conclude(args: &Args, failed: &Trial, found: &str, is_minimal: bool) -> Result<Exit, Failure> {
-    let mut out = Vec::new();
-    report::write(&mut out, failed, is_minimal)?;
+fn conclude(
+    args: &Args,
+    mut out: Vec<u8>,
+    failed: &Trial,
+    found: &str,
+    is_minimal: bool,
+) -> Result<Exit, Failure> {
     let shrunk =
         if is_minimal { "until no board, row, column or block could go" } else { "as far as time allowed" };
     writeln!(out, "\n{found}, and shrunk {shrunk}.")?;

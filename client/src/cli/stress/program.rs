@@ -1,14 +1,15 @@
 //! Runs a contestant's program once, within limits, and leaves nothing of its group running.
 
 use std::ffi::OsString;
+use std::io::{self, Seek, Write};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{io, path::Path, pin::pin};
+use std::{cell::Cell, path::Path, pin::pin};
 
 use futures_util::{FutureExt, future::FusedFuture};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::excerpt::Excerpt;
 use super::system::ProcessGroup;
@@ -21,6 +22,37 @@ const NOT_A_PROGRAM: i32 = if cfg!(windows) { 193 } else { 8 };
 
 /// How long the output may stay open after the program has ended.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
+
+/// The stopwatch looks at the time this often.
+const TICK: Duration = Duration::from_millis(50);
+
+const COMPILED_LANGUAGES: [&str; 11] =
+    ["c", "cc", "cpp", "cxx", "c++", "cs", "go", "java", "kt", "pas", "rs"];
+
+/// Counts only the time for which this process runs. While it is suspended, as by Ctrl-Z, it reads no output and
+/// sees no exit, so that time is not the program's. A suspension shows as one very long tick.
+struct Stopwatch {
+    counted: Cell<Duration>,
+    last_tick: Cell<Instant>,
+}
+
+impl Stopwatch {
+    fn start() -> Self {
+        Self { counted: Cell::default(), last_tick: Cell::new(Instant::now()) }
+    }
+
+    fn elapsed(&self) -> Duration {
+        let tick = self.last_tick.replace(Instant::now()).elapsed();
+        self.counted.set(self.counted.get() + tick.min(2 * TICK));
+        self.counted.get()
+    }
+
+    async fn wait_until(&self, time: Duration) {
+        while let Some(left) = time.checked_sub(self.elapsed()) {
+            sleep(left.min(TICK)).await;
+        }
+    }
+}
 
 pub(super) struct Program {
     command: Vec<OsString>,
@@ -66,15 +98,17 @@ impl Program {
     async fn try_run(&self, input: &str, allowed: Duration) -> io::Result<Run> {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Judges give a file, and a program may rely on that to map its input or ask for its size.
+        let mut file = tempfile::tempfile()?;
+        file.write_all(input.as_bytes())?;
+        file.rewind()?;
+        command.stdin(file).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         command.process_group(0);
-        let began = Instant::now();
+        let stopwatch = Stopwatch::start();
         let mut child = command.spawn()?;
         let group = ProcessGroup::of(&child);
-        let (Some(mut stdin), Some(out), Some(err)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
+        let (Some(out), Some(err)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
 
@@ -89,20 +123,22 @@ impl Program {
                 stderr.add(bytes);
                 true
             };
-            // A program may well exit without reading everything.
-            let feed = async move { stdin.write_all(input.as_bytes()).await.or(Ok(())) };
-            let mut pipes = pin!(
-                async { tokio::try_join!(feed, drain(out, keep_stdout), drain(err, keep_stderr)) }.fuse()
-            );
+            let mut pipes =
+                pin!(async { tokio::try_join!(drain(out, keep_stdout), drain(err, keep_stderr)) }.fuse());
             let ending = tokio::select! {
                 status = child.wait() => Ending::Exited(status?),
                 Err(()) = &mut pipes => Ending::TooMuchOutput,
-                () = sleep(allowed) => Ending::TimedOut(allowed),
+                () = stopwatch.wait_until(allowed) => Ending::TimedOut(allowed),
             };
-            let time = began.elapsed();
+            let time = stopwatch.elapsed();
             // Its children would keep the pipes open.
             drop(group);
-            (ending, time, !pipes.is_terminated() && timeout(LAST_OUTPUT, pipes).await.is_err())
+            let left_output_open = !pipes.is_terminated()
+                && tokio::select! {
+                    _ = pipes => false,
+                    () = stopwatch.wait_until(time + LAST_OUTPUT) => true,
+                };
+            (ending, time, left_output_open)
         };
         if child.try_wait()?.is_none() {
             child.kill().await?;
@@ -118,6 +154,12 @@ fn advice(name: &str, error: &io::Error) -> Option<String> {
     let interpreter = format!("name its interpreter, as in `-- python3 {name}`");
     Some(match error.kind() {
         _ if path.is_dir() => "it is a folder".to_owned(),
+        _ if path.extension().is_some_and(|ending| {
+            COMPILED_LANGUAGES.iter().any(|known| ending.eq_ignore_ascii_case(known))
+        }) =>
+        {
+            "this is source code; compile it, and give the program that the compiler makes".to_owned()
+        }
         _ if error.raw_os_error() == Some(NOT_A_PROGRAM) => {
             format!("it is neither a program nor a script with a `#!` line; compile it, or {interpreter}")
         }

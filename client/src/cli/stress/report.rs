@@ -7,13 +7,18 @@ use curling_reader::excerpt;
 
 use super::excerpt::Excerpt;
 use super::program::{Ending, MAX_OUTPUT};
-use super::trial::{Trial, judge_file};
+use super::trial::{Fault, Trial, judge_file};
 use crate::cli::exit::Failure;
 use crate::cli::picture::{Gallery, Picture};
 use crate::cli::wording::count;
 
 /// `is_minimal` says that no board can be taken out, so that several must matter together.
-pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Result<(), Failure> {
+pub(super) fn write(
+    out: &mut Vec<u8>,
+    trial: &Trial,
+    is_minimal: bool,
+    is_start_bug: bool,
+) -> Result<(), Failure> {
     let Trial { boards, run, .. } = trial;
     let state = (is_minimal && boards.len() > 1).then(|| {
         format!(
@@ -23,7 +28,7 @@ pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Resul
     });
     let is_right = trial.first_difference().is_none();
     let (finding, cause) = match run.ending {
-        Ending::Exited(status) if status.success() => wrong_output(trial, state),
+        Ending::Exited(status) if status.success() => wrong_output(trial, state, is_start_bug),
         Ending::Exited(status) if is_right => (
             format!("Bad exit: the answers were right, but the program ended with {status}."),
             Some("Judges count any exit code but 0 as a runtime error.".to_owned()),
@@ -60,7 +65,19 @@ pub(super) fn write(out: &mut Vec<u8>, trial: &Trial, is_minimal: bool) -> Resul
     Ok(())
 }
 
-fn wrong_output(trial: &Trial, state: Option<String>) -> (String, Option<String>) {
+pub(super) fn of_unrepeated(faults: &[Fault]) -> String {
+    let (what, advice) = if faults.iter().all(|&fault| fault == Fault::Hang) {
+        ("ran out of time", "The machine may have been busy.")
+    } else {
+        ("failed", "Look for memory that is read before it is set, or for randomness.")
+    };
+    format!(
+        "It {what} on {}, but that did not recur when the same input was run again. {advice}",
+        count(faults.len(), "file")
+    )
+}
+
+fn wrong_output(trial: &Trial, state: Option<String>, is_start_bug: bool) -> (String, Option<String>) {
     let output = trial.output();
     let index = trial.first_difference().unwrap_or(0);
     let words =
@@ -100,6 +117,7 @@ fn wrong_output(trial: &Trial, state: Option<String>) -> (String, Option<String>
         }
         (Some("10"), Some(-1)) => "A route of exactly ten throws is allowed.",
         (Some("-1"), Some(11..)) => "A route of more than ten throws does not count.",
+        _ if is_start_bug => "The start square is plain ice: the stone may cross it, or stop on it.",
         _ if words().count() != trial.answers.len() => return (finding, None),
         _ => return (finding, state),
     };

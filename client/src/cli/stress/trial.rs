@@ -44,6 +44,19 @@ impl Trial {
         Ok(Self { answers: answers(&boards), boards, run })
     }
 
+    /// Runs the same input again, with the same time, and says whether it fails in the same way.
+    pub(super) async fn recurs(&self, program: &Program) -> Result<bool, Failure> {
+        let allowed = if let Ending::TimedOut(allowed) = self.run.ending { Some(allowed) } else { None };
+        Ok(Self::run(program, self.boards.clone(), allowed).await?.fault() == self.fault())
+    }
+
+    /// Each board, with the word that the program printed for it.
+    pub(super) fn printed(&self) -> Vec<(Board, String)> {
+        let output = self.output();
+        let words = output.split_ascii_whitespace().chain(std::iter::repeat(""));
+        self.boards.iter().cloned().zip(words.map(str::to_owned)).collect()
+    }
+
     pub(super) fn fault(&self) -> Option<Fault> {
         match self.run.ending {
             Ending::Exited(status) if status.success() => self.first_difference().map(|_| Fault::Wrong),
