@@ -47,6 +47,8 @@ pub struct BoardReader<R> {
     /// The entries to give next. While the kind is unknown, they are those of a judge file.
     queue: VecDeque<Entry>,
     queue_if_pack: VecDeque<Entry>,
+    /// A `[` has opened an array of levels. Its commas are separators like any others.
+    is_in_array: bool,
     has_text: bool,
     has_boards: bool,
     is_finished: bool,
@@ -75,6 +77,7 @@ impl<R: Read> BoardReader<R> {
             kind: FileKind::Unknown,
             queue: VecDeque::new(),
             queue_if_pack: VecDeque::new(),
+            is_in_array: false,
             has_text: false,
             has_boards: false,
             is_finished: false,
@@ -117,7 +120,18 @@ impl<R: Read> BoardReader<R> {
             words.next_on_line()?;
             return self.board(true);
         }
-        let text = words.peek_text()?;
+        let mut text = words.peek_text()?;
+        if self.kind != FileKind::Judge {
+            if pack::opens_array(&text) || self.is_in_array && first_byte == b']' {
+                self.is_in_array = first_byte == b'[';
+                self.has_text = true;
+                words.skip(1);
+                return Ok(());
+            }
+            if pack::is_unfinished(&text) {
+                text = words.peek_json().unwrap_or(text);
+            }
+        }
         let starts_board = match self.kind {
             FileKind::Pack => split(&text).take(2).filter(|word| is_digits(word)).count() == 2,
             _ => split(&text).next().is_some_and(|word| starts_with_number(&word)),
@@ -217,7 +231,7 @@ impl<R: Read> BoardReader<R> {
         if self.has_text && !self.has_boards {
             self.queue.clear();
             let cause = "this file holds text, but no board".to_owned();
-            let help = Some(format!("{HEADER_HELP}; a pack has one JSON object a line, and no array"));
+            let help = Some(format!("{HEADER_HELP}; a pack is a run or an array of JSON objects"));
             return Err(Box::new(Problem { line: Some(1), cause, quote: None, help }));
         }
         if let Some(line) = self.boards.row_like_the_end {

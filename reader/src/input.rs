@@ -1,13 +1,15 @@
 //! Files and pipes.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
+
+use crate::words::GZIP_MARK;
 
 /// How long a pipe has, after its `0 0`, to show that more text follows.
 const MOMENT: Duration = Duration::from_millis(250);
@@ -39,7 +41,10 @@ impl Input {
         if !Self::is_gzip(path) {
             return Ok(input);
         }
-        Ok(Self { source: Box::new(Gzip(MultiGzDecoder::new(input.source))), ..input })
+        Ok(Self {
+            source: Box::new(Gzip(Some(GzDecoder::new(BufReader::with_capacity(32 << 10, input.source))))),
+            ..input
+        })
     }
 
     /// Opens standard input, without the buffer that would hide from the system what is unread.
@@ -73,16 +78,29 @@ impl Read for Input {
     }
 }
 
-/// A decoder whose errors name their cause.
-struct Gzip<R>(MultiGzDecoder<R>);
+/// The decoder of a gzip file's present member, until the file has ended. Its errors name their cause.
+struct Gzip<R>(Option<GzDecoder<BufReader<R>>>);
 
 impl<R: Read> Read for Gzip<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::other("this gzip file is cut short"),
-            io::ErrorKind::InvalidInput => io::Error::other(format!("it is not valid gzip: {error}")),
-            _ => error,
-        })
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => io::Error::other("this gzip file is cut short"),
+                io::ErrorKind::InvalidInput => io::Error::other(format!("it is not valid gzip: {error}")),
+                _ => error,
+            })?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let Some(mut rest) = self.0.take().map(GzDecoder::into_inner) else { break };
+            if rest.fill_buf()?.first() == Some(&GZIP_MARK[0]) {
+                self.0 = Some(GzDecoder::new(rest));
+            // Tapes and some archivers pad a file with zeros, which gzip itself accepts.
+            } else if rest.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()?.is_some() {
+                return Err(io::Error::other("bytes that are not gzip follow the end of this gzip file"));
+            }
+        }
+        Ok(0)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Packs of levels: lines of JSON, as `curling level --format json` writes them.
+//! Packs of levels: JSON objects, one a line as `curling level --format json` writes them, or as other tools do.
 
 use curling_core::{Board, ThrowLimit};
 use serde::{Deserialize, de::IgnoredAny};
@@ -9,11 +9,22 @@ use crate::problem::Problem;
 use crate::signs::{Sign, sign};
 use crate::words::MAX_TEXT_BYTES;
 
-const HELP: &str = r#"write a level on one line, such as {"width": 3, "height": 2, "cells": "201030"}"#;
+const HELP: &str = r#"write a level such as {"width": 3, "height": 2, "cells": "201030"}"#;
 
 /// Whether `text` is meant as a level, which makes its file a pack.
 pub(crate) fn is_level(text: &[u8]) -> bool {
     text.starts_with(b"{") && memchr::memmem::find(text, br#""cells""#).is_some()
+}
+
+/// Whether `text` starts an array of objects, which may be on later lines.
+pub(crate) fn opens_array(text: &[u8]) -> bool {
+    text.strip_prefix(b"[").is_some_and(|rest| matches!(rest.trim_ascii_start(), [] | [b'{', ..]))
+}
+
+/// Whether `text` starts an object that does not end on its line.
+pub(crate) fn is_unfinished(text: &[u8]) -> bool {
+    let first_value = || Deserializer::from_slice(text).into_iter::<IgnoredAny>().next();
+    text.starts_with(b"{") && first_value().is_some_and(|value| value.is_err_and(|error| error.is_eof()))
 }
 
 /// Reads the JSON that `text` starts with, after `column` bytes of its line. Gives the entry and the
@@ -48,7 +59,7 @@ fn is_between_values(mut text: &[u8]) -> bool {
     while let (Sign::Separator, length) = sign(text) {
         text = &text[length..];
     }
-    matches!(text, [] | [b'{', ..])
+    matches!(text, [] | [b'{' | b']', ..])
 }
 
 /// Other keys are passed over. A repeated one is refused, since it may be two levels run together.

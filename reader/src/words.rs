@@ -19,7 +19,7 @@ const QUOTE: usize = 140;
 /// No more of a line than this is looked at in one piece. It is several times the length of the largest level.
 pub(crate) const MAX_TEXT_BYTES: usize = 32 << 10;
 
-const GZIP_MARK: [u8; 2] = [0x1F, 0x8B];
+pub(crate) const GZIP_MARK: [u8; 2] = [0x1F, 0x8B];
 
 /// It never reads further than it must to answer, so input that comes slowly is answered at once.
 pub(crate) struct Words<R> {
@@ -37,6 +37,20 @@ pub(crate) struct Words<R> {
     allowance: (u64, &'static str),
     line: u64,
     word: Vec<u8>,
+}
+
+/// Reads the bytes ahead, one at a time, without taking them.
+struct Ahead<'a, R> {
+    words: &'a mut Words<R>,
+    offset: usize,
+}
+
+impl<R: Read> Read for Ahead<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.words.peek(self.offset)?.as_slice().read(buffer)?;
+        self.offset += count;
+        Ok(count)
+    }
 }
 
 impl<R: Read> Words<R> {
@@ -149,9 +163,27 @@ impl<R: Read> Words<R> {
         &self.buffer[self.at..self.end]
     }
 
+    /// The JSON value that starts here, on however many lines, if it is valid and within [`MAX_TEXT_BYTES`].
+    /// None of it is taken, and nothing after it is read.
+    pub(crate) fn peek_json(&mut self) -> Option<Vec<u8>> {
+        let ahead = Ahead { words: self, offset: 0 }.take(MAX_TEXT_BYTES as u64);
+        let mut values = serde_json::Deserializer::from_reader(ahead).into_iter::<serde_json::Value>();
+        values.next()?.ok()?;
+        let length = values.byte_offset();
+        Some(self.at_hand()[..length].to_vec())
+    }
+
     /// Takes some bytes of the text that was peeked at.
     pub(crate) fn skip(&mut self, length: usize) {
-        self.at += length;
+        let end = self.at + length;
+        for index in
+            memchr::memchr2_iter(b'\n', b'\r', &self.buffer[self.at..end]).map(|index| self.at + index)
+        {
+            self.line += u64::from(!self.buffer[index..end].starts_with(b"\r\n"));
+            self.line_start = index + 1;
+            self.dropped_of_line = 0;
+        }
+        self.at = end;
     }
 
     /// Takes the rest of the line, from the present word on, and keeps about its first `max_bytes`.

@@ -4,13 +4,31 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use curling_reader::Input;
+use same_file::Handle;
 
 pub(crate) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<Input> {
+    if is_standard_output(path).unwrap_or(false) {
+        return Err(io::Error::other("this file is also the output, and reading it would never end"));
+    }
     if is_stdin(path) { Input::stdin() } else { Input::open(path, || Ok(())) }
+}
+
+/// A terminal is often both input and output, so only a regular file counts.
+fn is_standard_output(path: &Path) -> io::Result<bool> {
+    let output = Handle::stdout()?;
+    if !output.as_file().metadata()?.is_file() {
+        return Ok(false);
+    }
+    // Opening a named pipe just to compare it would wait for its writer.
+    Ok(if is_stdin(path) {
+        Handle::stdin()? == output
+    } else {
+        path.is_file() && Handle::from_path(path)? == output
+    })
 }
 
 /// The length of a file's text, which is not known for a pipe, a terminal or gzip.

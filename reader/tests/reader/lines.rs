@@ -26,7 +26,9 @@ fn each_line_of_a_pack_is_answered_or_reported() {
         ("2 1 32\n@\n", "32 warning@2"),
         ("Case 1: 2 1 23\nCase 23\nSize 20 13\n2 1 32\n# 2 1 23", "warning@1 32"),
         ("{\"id\":1}\n", "error@1"),
-        ("[@,@]\n", "error@1"),
+        ("[@,@]\n", "23 23"),
+        ("[\n@,\nnull\n]\n[@]]", "23 invalid@3 23 warning@5"),
+        ("[\n]\n", "error@1"),
     ] {
         assert_eq!(outline(text.replace('@', LEVEL), Layout::Strict), expected, "{text:?}");
     }
@@ -41,6 +43,25 @@ fn neither_a_long_line_nor_many_lines_above_a_pack_lose_a_level() {
     assert_eq!(cut.cause, format!("this line is not JSON, from column {} on", 20_000 * LEVEL.len() + 2));
 }
 
+#[test]
+fn an_array_and_levels_on_several_lines_read_like_one_a_line_with_their_own_line_numbers() {
+    let level =
+        serde_json::json!({ "width": 2, "height": 1, "cells": "23", "tags": [1, 2], "by": { "id": 7 } });
+    let one = format!("{level:#}\n");
+    for (text, first_line) in
+        [(format!("{:#}", serde_json::json!(vec![&level; 3000])), 2), (one.repeat(3000), 1)]
+    {
+        for ending in ["\n", "\r\n", "\r"] {
+            let lines =
+                read(text.replace('\n', ending), Layout::Strict).into_iter().map(|entry| match entry {
+                    Entry::Board(line, ..) => line as usize,
+                    other => panic!("{other:?}"),
+                });
+            assert!(lines.eq((0..3000).map(|index| first_line + index * one.lines().count())));
+        }
+    }
+}
+
 /// Some boards as a valid file, in one of the forms that people use.
 fn valid_file(dice: &mut Generator) -> (Vec<Board>, String) {
     let mut board = |_| {
@@ -50,7 +71,7 @@ fn valid_file(dice: &mut Generator) -> (Vec<Board>, String) {
     };
     let mut boards: Vec<_> = (0..4).map(&mut board).collect();
     boards.truncate(dice.number(1..=4));
-    let form = dice.number(0..=4);
+    let form = dice.number(0..=5);
     let write = |board: &Board| {
         let width = board.width();
         let height = board.height();
@@ -61,7 +82,8 @@ fn valid_file(dice: &mut Generator) -> (Vec<Board>, String) {
             1 => format!("The next board\n{board}"),
             2 => format!("{width} {height} {cells}\n"),
             3 => level + "\n",
-            _ => level,
+            4 => level,
+            _ => level.replace(',', ",\n").replace('}', "\n}\n"),
         }
     };
     let title = ["", "", "My boards\n", "{draft}\n"][dice.number(0..=3)];

@@ -75,7 +75,7 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
   const overlaps = (/** @type {TextEntry} */ other) => other.line <= lastLine && (other.lastLine ?? other.line) >= line;
   if (nextLine === lastLine || boardsOf({ text, entries }).filter(overlaps).length > 1) return undefined;
   const lines = (text.trim() ? text : "\n").split("\n");
-  const written = lines[line - 1].includes("{") ? asLevel(lines[line - 1], board) : writeBoard(board).trimEnd().split("\n");
+  const written = lines[line - 1].includes("{") ? asLevel(lines.slice(line - 1, lastLine).join("\n"), board) : writeBoard(board).trimEnd().split("\n");
   if (!written) return undefined;
   const added = written.length - (lastLine - line + 1);
   lines.splice(line - 1, lastLine - line + 1, ...written);
@@ -86,17 +86,17 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
 }
 
 /**
- * A level stays a line of JSON, with its other keys as they were written.
- * @param {string} line
+ * A level stays JSON, with its other keys as they were written.
+ * @param {string} json
  * @param {Board} board
  * @returns {string[] | undefined}
  */
-function asLevel(line, board) {
-  let level = line;
+function asLevel(json, board) {
+  let level = json;
   for (const [key, value] of Object.entries(board)) {
-    const parts = level.split(new RegExp(`("${key}"\\s*:\\s*)[^,}]*`));
+    const parts = level.split(new RegExp(`("${key}"\\s*:\\s*)[^,}\\n]*`));
     if (parts.length !== 3) return undefined;
     level = parts[0] + parts[1] + JSON.stringify(value) + parts[2];
   }
-  return [level];
+  return level.split("\n");
 }
