@@ -5,13 +5,10 @@ import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _native
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import DTypeLike, NDArray
+from ._arrays import Array, DTypeLike
 
 DEFAULT_MAX_THROWS = 10
 
@@ -51,7 +48,7 @@ class Board(_Length):
         rows = "".join(" ".join(map(str, row)) + "\n" for row in self.rows)
         return f"{self.width} {self.height}\n{rows}"
 
-    def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> "NDArray[np.generic]":
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         import numpy as np
 
         if copy is False:

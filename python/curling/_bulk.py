@@ -3,17 +3,13 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._arrays import Array, ArrayLike, Labels
 from ._boards import DEFAULT_MAX_THROWS, Board, limit_for
 from ._errors import BoardError
 from ._forms import BoardLike, as_array, as_board
 from ._results import Solution
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
 
 _MAX_GROUP_BOARDS = 4096
 
@@ -24,10 +20,12 @@ _MAX_GROUP_SECONDS = 0.05
 _CHUNK_CELLS = 1 << 20
 
 
-def solve_each(job: _native.Job, boards: Iterable[BoardLike], max_throws: int | None) -> Iterator[Solution]:
-    """Gives each board's solution, or raises its error in its place."""
+def solve_each(
+    job: _native.Job, boards: Iterable[BoardLike], max_throws: int | None, advice: str
+) -> Iterator[Solution]:
+    """Gives each board's solution, or raises its error in its place, followed by any `advice`."""
     # Unlike a generator, a map goes on after an exception.
-    return map(_unwrap, _outcomes(job, iter(boards), max_throws))
+    return map(_unwrap, _outcomes(job, _groups(iter(boards), advice), max_throws))
 
 
 def _unwrap(outcome: Solution | Exception) -> Solution:
@@ -37,11 +35,11 @@ def _unwrap(outcome: Solution | Exception) -> Solution:
 
 
 def _outcomes(
-    job: _native.Job, boards: Iterator[BoardLike], max_throws: int | None
+    job: _native.Job, groups: Iterator[list[Board | Exception]], max_throws: int | None
 ) -> Iterator[Solution | Exception]:
     with closing(job):
         solutions = (fields for batch in iter(job.take_solutions, None) for fields in batch)
-        for group in _groups(boards):
+        for group in groups:
             job.add_boards(
                 [(entry, limit_for(entry, max_throws)) for entry in group if isinstance(entry, Board)]
             )
@@ -50,7 +48,7 @@ def _outcomes(
         job.finish()
 
 
-def _groups(boards: Iterator[BoardLike]) -> Iterator[list[Board | Exception]]:
+def _groups(boards: Iterator[BoardLike], advice: str) -> Iterator[list[Board | Exception]]:
     """Groups double in size, so that no more is read ahead than has been taken."""
     index = 0
     while True:
@@ -64,7 +62,7 @@ def _groups(boards: Iterator[BoardLike]) -> Iterator[list[Board | Exception]]:
                 yield group
                 return
             except BoardError as error:
-                group.append(BoardError(error.cause, index))
+                group.append(BoardError(error.cause + advice, index))
             except Exception as error:  # noqa: BLE001
                 # The source has failed, but the boards before that are still answered.
                 yield [*group, error]
@@ -82,8 +80,8 @@ def limits_of(boards: object, max_throws: int | None) -> list[int]:
 
 
 def label(
-    job: _native.Job, boards: "ArrayLike", take: Callable[[int], bytes], shape: tuple[int, ...]
-) -> "NDArray[np.int64]":
+    job: _native.Job, boards: ArrayLike, take: Callable[[int], bytes], shape: tuple[int, ...]
+) -> Labels:
     """Gives numbers of this `shape` for each board of an array, which `take` gets from the job as bytes."""
     # Importing numpy takes longer than most commands do, so it waits until it is needed.
     import numpy as np
@@ -99,8 +97,9 @@ def label(
         return answers
     # This refuses a bad size before anything is copied.
     _check(array, 0)
-    if np.ma.is_masked(array):
-        _check(array, int(np.ma.getmaskarray(array).any(axis=(1, 2)).argmax()))
+    mask: Array = getattr(array, "mask", np.zeros(1, bool))
+    if mask.any():
+        _check(array, int(mask.any(axis=(1, 2)).argmax()))
     step = _CHUNK_CELLS // (width * height)
 
     def add(start: int) -> None:
@@ -125,7 +124,7 @@ def label(
     return answers
 
 
-def _check(array: "NDArray[Any]", index: int) -> None:
+def _check(array: Array, index: int) -> None:
     try:
         as_board(array[index])
     except BoardError as error:

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _bulk, _native
+from ._arrays import ArrayLike, Labels
 from ._boards import DEFAULT_MAX_THROWS, Board, level_board, limit_for, warn
-from ._forms import BoardLike, as_board, as_boards
+from ._forms import BoardLike, as_board, as_boards, help_for
 from ._results import Hint, Level, Replay, Solution, Step
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
-
     from ._native import _Replay
 
 
@@ -137,16 +135,16 @@ class Client:
         job = self._connection().start_job(
             (limit, time_limit, count_routes, rate, explain, self._retry_for, timeout)
         )
-        return _bulk.solve_each(job, as_boards(boards), max_throws)
+        return _bulk.solve_each(job, as_boards(boards), max_throws, help_for(boards))
 
     def fewest_throws(
         self,
-        boards: "ArrayLike",
+        boards: ArrayLike,
         *,
         max_throws: int | None = None,
         time_limit: float | None = None,
         timeout: float | None = None,
-    ) -> "NDArray[np.int64]":
+    ) -> Labels:
         """Labels integers of the shape (n, height, width) with n answers, -1 where there is no route.
 
         This is the fastest way in. It raises `BoardError` or `UndecidedError`, with the board's index,
@@ -162,8 +160,8 @@ class Client:
         return answers
 
     def throw_values(
-        self, boards: "ArrayLike", *, time_limit: float | None = None, timeout: float | None = None
-    ) -> "NDArray[np.int64]":
+        self, boards: ArrayLike, *, time_limit: float | None = None, timeout: float | None = None
+    ) -> Labels:
         """Gives the values of the throws U, R, D and L for each board of an array, in the shape (n, 4).
 
         A value N above 0 wins in N throws, that one included. 0 is a throw that is blocked or leaves the

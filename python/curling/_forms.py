@@ -1,16 +1,18 @@
 """The forms in which a caller may give a board. Anything else is refused."""
 
+import io
+import math
+import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
+from ._arrays import Array
 from ._boards import Board, level_board, parse, warn
 from ._errors import BoardError
-
-if TYPE_CHECKING:
-    import numpy as np
 
 # This turns a byte into its digit if it is a cell, and into no ASCII if it is not.
 _DIGITS = b"0123".ljust(256, b"\xff")
@@ -19,6 +21,8 @@ _MAX_LEVEL_THROWS = 64
 
 # Iterating over one of these gives its keys, or its members in no order.
 _NOT_ROWS = (Mapping, set, frozenset)
+
+_READ_HELP = "to solve the boards of a file, write `solve_many(curling.read(path))`"
 
 _BARE_CELLS_HELP = (
     "if these are a board's `cells`, give them with their size, as in "
@@ -57,24 +61,43 @@ def as_boards(boards: Iterable[BoardLike] | _Array | str) -> Iterable[BoardLike]
     """Takes apart a file's text, or an array. Iterating over a table would give its labels or its columns."""
     if isinstance(boards, str):
         return parse(boards)
+    if isinstance(boards, os.PathLike):
+        raise TypeError(_READ_HELP)
     if "cells" in getattr(boards, "columns", ()):
         raise TypeError('give the rows of this table as mappings: `to_dict("records")`, or `to_dicts()`')
     return as_array(boards) if hasattr(boards, "__array__") else boards
 
 
-def as_array(array: object) -> "np.ma.MaskedArray[Any, Any]":
+def help_for(boards: object) -> str:
+    """What to add to the error of a bad board, if `boards` looks like a file or its name."""
+    is_name = isinstance(boards, str) and (
+        re.fullmatch(r".*\.[a-zA-Z]\w*", boards[:4096]) or os.path.isfile(boards)
+    )
+    return f"; {_READ_HELP}" if is_name or isinstance(boards, io.IOBase) else ""
+
+
+def as_array(array: object) -> Array:
     """Makes no copy of an array, and keeps its mask. A masked cell is `None` in `tolist`."""
     # Importing numpy takes longer than most commands do, so it waits until it is needed.
     import numpy as np
 
-    return np.ma.masked_array(array)
+    # `numpy.ma` is imported on first use, and a process that forks during an import leaves its child hanging.
+    # So it is never named here: a masked array, or a list that holds one, brings its own class.
+    parts = array if isinstance(array, list | tuple) else [array]
+    masked: Any = next(
+        (type(part) for part in parts if isinstance(part, np.ndarray) and hasattr(part, "mask")), None
+    )
+    return masked(array) if masked else np.asarray(array)
 
 
 def _from_mapping(fields: Mapping[str, Any]) -> Board:
     cells = fields.get("cells")
     if not isinstance(cells, str):
         raise BoardError(f"a mapping needs a string of digits as `cells`, not {type(cells).__name__}")
-    throws = None if fields.get("throws") is None else _whole_number(fields, "throws")
+    # pandas writes a missing number as NaN.
+    given = fields.get("throws")
+    is_missing = given is None or (isinstance(given, Real) and math.isnan(given))
+    throws = None if is_missing else _whole_number(fields, "throws")
     if throws is not None and not 1 <= throws <= _MAX_LEVEL_THROWS:
         raise BoardError(f"`throws` is wrong: a limit must be 1 to {_MAX_LEVEL_THROWS} throws")
     return level_board(_whole_number(fields, "width"), _whole_number(fields, "height"), cells, throws)

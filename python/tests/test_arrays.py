@@ -1,6 +1,12 @@
 """`fewest_throws`."""
 
+import inspect
+import subprocess
+import sys
+import typing
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import curling
@@ -72,3 +78,42 @@ def test_an_undecided_board_is_no_number(hard_board):
     with pytest.raises(curling.UndecidedError, match="index 1 ") as caught:
         curling.fewest_throws(boards, max_throws=64, time_limit=0.01)
     assert caught.value.index == 1
+
+
+def test_a_call_imports_nothing_and_asks_for_no_huge_pages():
+    script = """
+import sys, curling
+list(curling.solve_many(["2 1 23"]))
+assert " hg" not in open("/proc/self/smaps").read()
+import numpy as np
+before = set(sys.modules)
+boards = np.array([[[2, 0, 3]]])
+curling.fewest_throws(boards), curling.throw_values(boards), curling.solve(boards[0], explain=True)
+assert set(sys.modules) == before, set(sys.modules) - before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_every_public_function_has_hints_that_can_be_read():
+    for owner in (curling.Client, curling.Board, curling):
+        for _, function in inspect.getmembers(
+            owner, lambda member: inspect.isfunction(member) or inspect.ismethod(member)
+        ):
+            assert isinstance(typing.get_type_hints(function), dict)
+    assert "return" in typing.get_type_hints(curling.fewest_throws)
+
+
+def test_a_table_may_lack_some_throws():
+    table = pd.DataFrame(
+        [{"width": 2, "height": 1, "cells": "23"}, {"width": 2, "height": 1, "cells": "23", "throws": 1}]
+    )
+    assert [solution.board.throws for solution in curling.solve_many(table.to_dict("records"))] == [None, 1]
+
+
+def test_a_file_given_to_solve_many_is_pointed_to_read(tmp_path):
+    path = tmp_path / "boards.txt"
+    path.write_text("2 1\n2 3\n")
+    with path.open() as file:
+        for source in (str(path), "missing.txt", file, path):
+            with pytest.raises((curling.BoardError, TypeError), match=r"curling\.read"):
+                list(curling.solve_many(source))
