@@ -163,3 +163,44 @@ fn a_judge_file_keeps_the_limit_of_ten_and_every_command_points_to_the_option() 
         assert!(!curling(command, "3 1 213").stdout.contains("--max-throws"));
     }
 }
+
+#[test]
+fn no_two_levels_of_a_pack_play_the_same() {
+    for args in ["--count 20 --size 4x5 --difficulty 0..2", "--count 40 --size 5x6 --difficulty 0..3"] {
+        let pack = curling(&format!("level {args} --unique --format json"), "").stdout;
+        let mut plays = std::collections::HashSet::new();
+        for line in pack.lines() {
+            let level: serde_json::Value = serde_json::from_str(line).unwrap();
+            let side = |name: &str| level[name].as_u64().unwrap() as usize;
+            let board =
+                curling_core::Board::new(side("width"), side("height"), level["cells"].as_str().unwrap())
+                    .unwrap();
+            let route = curling_core::solve(&board, Default::default()).route().unwrap().to_vec();
+            let mut stone = board.start();
+            let mut slides = Vec::new();
+            for (throw, step) in
+                route.iter().zip(curling_core::replay(&board, &route, Default::default()).steps)
+            {
+                slides.push((
+                    *throw as usize,
+                    stone.row.abs_diff(step.stop.row) + stone.column.abs_diff(step.stop.column),
+                ));
+                stone = step.stop;
+            }
+            let form = |form: usize| {
+                Vec::from_iter(
+                    slides.iter().map(|&(way, length)| ((way * [1, 3][form / 4] + form) % 4, length)),
+                )
+            };
+            assert!(plays.insert((0..8).map(form).min()), "{line} repeats another of\n{pack}");
+        }
+        assert!(plays.len() >= 20);
+    }
+}
+
+#[test]
+fn a_sheet_of_solutions_is_packed_and_splits_no_short_route() {
+    let sheet = curling("solve --format svg", &curling("level --count 20", "").stdout).stdout;
+    let height: usize = sheet.split("height=\"").nth(1).unwrap().split('"').next().unwrap().parse().unwrap();
+    assert!(sheet.matches(r#"<rect class="ice""#).count() == 20 && height < 3000, "{height}");
+}

@@ -83,10 +83,15 @@ pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
         let board = find(args, limit, &mut generator).ok_or_else(|| {
             Failure::bad_input(format!(
                 "gave up after {}: {}x{} boards that fit --throws are too rare, or do not exist; \
-                 try a wider range, another --size or another --density",
+                 try a wider range, another --size or another --density{}",
                 count(made, "board"),
                 args.size.0,
                 args.size.1,
+                if matches!(args.throws, Some(Wanted::Throws(_))) {
+                    ", or design them with `curling level --throws N`"
+                } else {
+                    ""
+                },
             ))
         })?;
         write!(out, "{board}")?;

@@ -1,11 +1,10 @@
 //! `curling level`.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
-use crate::{Board, Client, Error, ErrorKind, Level, LevelSpec, Options, ThrowLimit};
+use crate::{Client, Error, ErrorKind, Level, LevelSpec, Options, ThrowLimit};
 use curling_core::Generator;
 use curling_proto::cli::positive_duration;
 use futures_util::{StreamExt, stream};
@@ -16,6 +15,7 @@ use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::progress::Progress;
+use crate::cli::repeats::{board_fingerprint, route_fingerprint};
 use crate::cli::values::{size, throws};
 use crate::cli::wording::{count, letters};
 
@@ -33,8 +33,12 @@ const MAX_CALLS: usize = 128;
 /// A level that repeats an earlier one is designed again from another seed, up to this many times.
 const MAX_TRIES: u64 = 1000;
 
-/// Later tries take seeds that leave 7 when divided by 8, for which a small board is designed without taste.
-const TASTEFUL_TRIES: u64 = 12;
+/// After this many tries without a new route, the routes of that length count as used up. Levels of that length
+/// then only need a new board.
+const ROUTE_TRIES: u64 = 40;
+
+/// Later tries take plain seeds, whose levels vary more and are quicker to design.
+const TASTEFUL_TRIES: u64 = 2;
 
 /// A level has this many throws if neither they nor a difficulty are asked for.
 pub const DEFAULT_LEVEL_THROWS: u32 = 8;
@@ -43,7 +47,7 @@ pub const DEFAULT_LEVEL_THROWS: u32 = 8;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The number of levels, all different even when turned or mirrored
+    /// The number of levels, no two of which play the same while other routes are to be had
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=100_000))]
     count: u64,
     /// Width and height, each 1 to 64
@@ -116,13 +120,15 @@ impl Args {
         if self.throws.is_none() && spec.difficulty.is_some() {
             spec.choose_throws();
         }
-        let remainder = if attempt < TASTEFUL_TRIES { 0 } else { 7 };
-        spec.seed = match 8 * (index * MAX_TRIES + attempt) + remainder {
+        spec.seed = match 8 * (index * MAX_TRIES + attempt) {
             0 => self.seed,
             // The other seeds are scrambled, so that packs with neighbouring seeds share no level. They
             // stay below 2^53, so that every reader of JSON gets them right.
             offset => (Generator::new(self.seed).number(1..=1 << 22) as u64) << 30 | offset,
         };
+        if attempt >= TASTEFUL_TRIES {
+            spec.make_seed_plain();
+        }
         spec
     }
 
@@ -198,15 +204,40 @@ async fn make_pack(
     };
     let mut levels = stream::iter(0..args.count).map(&first_try).buffered(AHEAD);
     // Repeats are weeded out here, in order, so the pack does not depend on which level ends first.
-    let mut seen = HashSet::new();
+    let mut boards = HashSet::new();
+    let mut routes = HashSet::new();
+    let mut lengths_without_new_routes = HashSet::new();
     while let Some((index, made)) = console.wait_for(levels.next()).await? {
-        let mut made = made?;
+        let mut candidate = made?;
+        let throws = candidate.0.solution.throws();
+        // This is the first design whose board is new, in case none has a new route.
+        let mut fallback = None;
         let mut attempts = 1..MAX_TRIES;
-        while !seen.insert(fingerprint(&made.0.board)) {
+        let made = loop {
+            if !boards.contains(&board_fingerprint(&candidate.0.board)) {
+                if !routes.contains(&route_fingerprint(&candidate.0)) {
+                    break candidate;
+                }
+                fallback.get_or_insert(candidate);
+            }
+            if attempts.start >= ROUTE_TRIES {
+                lengths_without_new_routes.insert(throws);
+            }
+            if lengths_without_new_routes.contains(&throws)
+                && let Some(fallback) = fallback
+            {
+                break fallback;
+            }
             let exhausted =
                 || args.cannot_make(index, "every design repeats an earlier level; try a larger --size");
-            made = console.wait_for(design(index, attempts.next().ok_or_else(exhausted)?)).await??;
-        }
+            candidate = match console.wait_for(design(index, attempts.next().ok_or_else(exhausted)?)).await? {
+                Ok(candidate) => candidate,
+                // A design that runs out of time is no reason to fail while there is a level to fall back on.
+                Err(failure) => break fallback.ok_or(failure)?,
+            };
+        };
+        boards.insert(board_fingerprint(&made.0.board));
+        routes.insert(route_fingerprint(&made.0));
         match args.difficulty {
             Some(_) => unsorted.push(made),
             None => print(console.output(), args.format, &made)?,
@@ -214,21 +245,6 @@ async fn make_pack(
         console.count_one()?;
     }
     Ok(())
-}
-
-/// A hash that is the same for a board however it is turned or mirrored.
-fn fingerprint(board: &Board) -> Option<u64> {
-    let mut rows: Vec<Vec<u8>> = board.cells().chunks(board.width()).map(Vec::from).collect();
-    // Mirroring top to bottom and across the diagonal, in turn, passes through all eight forms.
-    let next_form = |step| {
-        if step % 2 == 0 {
-            rows.reverse();
-        } else {
-            rows = (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect();
-        }
-        BuildHasherDefault::<DefaultHasher>::default().hash_one(&rows)
-    };
-    (0..8).map(next_form).min()
 }
 
 fn print(out: &mut Vec<u8>, format: Format, (Level { board, solution, .. }, seed): &Made) -> io::Result<()> {

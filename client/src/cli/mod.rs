@@ -9,6 +9,7 @@ mod level;
 mod picture;
 mod play;
 mod progress;
+mod repeats;
 mod solve;
 mod status;
 mod stress;
@@ -78,7 +79,14 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 fn run(arguments: Vec<OsString>) -> Result<Exit, Failure> {
     let matches = usage::parse(Args::command(), arguments);
     matches.subcommand().map_or(Ok(()), |(_, matches)| Connection::check(matches))?;
-    match Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
+    let command = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
+    // Huge pages would double the memory held, for no measurable speed. But a child inherits this setting,
+    // and `stress` must not change how its program runs. If it fails, the command only holds more memory.
+    #[cfg(target_os = "linux")]
+    if !matches!(command, Command::Stress(_)) {
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
+    match command {
         Command::Solve(args) => block_on(solve::run(args)),
         Command::Status(args) => block_on(status::run(args)),
         Command::Gen(args) => generate::run(&args),

@@ -3,10 +3,11 @@
 mod explain;
 
 pub use self::explain::{Reason, why_no_route};
+pub use crate::level::DesignError;
 pub use crate::search::memory_held;
 use crate::{
-    Board, Direction, Level, LevelError, LevelSpec, Outcome, Replay, Solution, ThrowLimit, Verdict,
-    count_routes, design_level, is_dead_end, rate, replay,
+    Board, Direction, Level, LevelSpec, Outcome, Replay, Solution, ThrowLimit, Verdict, count_routes,
+    is_dead_end, level::design, rate, replay,
 };
 
 /// A search with the contract of [`solve_until`](crate::solve_until).
@@ -110,8 +111,8 @@ pub fn hint(
 }
 
 /// Designs a level, and rates it for as long as `stop` allows.
-pub fn rated_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, LevelError> {
-    let mut level = design_level(spec, stop)?;
+pub fn rated_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, DesignError> {
+    let mut level = design(spec, stop)?;
     level.solution.difficulty = level.solution.difficulty.or_else(|| rate(&level.board, spec.throws, stop));
     Ok(level)
 }

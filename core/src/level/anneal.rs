@@ -6,7 +6,7 @@
 //! taste until one does. Only counted work and exactly rounded arithmetic steer it, so a spec gives the
 //! same level on any machine.
 
-use super::{Level, LevelError, LevelSpec, TOLERANCE, draft::Draft, taste};
+use super::{DesignError, Level, LevelError, LevelSpec, TOLERANCE, draft::Draft, taste};
 use crate::search::{solve_for_design, tally};
 use crate::{Board, Generator, Solution, ThrowLimit, replay};
 
@@ -58,7 +58,7 @@ struct Examined {
     has_faults: bool,
 }
 
-pub(super) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, LevelError> {
+pub(crate) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, DesignError> {
     let blocks = spec.check()?;
     let wanted = u64::from(spec.throws.get());
     // The rest of the spec is mixed in, so that one seed's levels of different lengths look unrelated.
@@ -71,14 +71,15 @@ pub(super) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result
     let mut nearest = 0;
     let mut changes = 0;
     loop {
-        let mut draft = Draft::scatter(spec, blocks, &mut dice)?;
+        let mut draft = Draft::scatter(spec, blocks, &mut dice).map_err(LevelError::from)?;
         let mut best_score = draft.score;
         let mut last_gain = changes;
         while changes - last_gain
             < wanted * if changes < choosy_until { CHOOSY_PATIENCE } else { PLAIN_PATIENCE }
         {
             if stop() {
-                return Err(LevelError::Stopped { throws: nearest, wanted: spec.throws.get() });
+                let error = LevelError::Stopped { throws: nearest, wanted: spec.throws.get() };
+                return Err(DesignError { error, has_valid_draft: best_level.is_some() });
             }
             changes += 1;
             let is_choosy = changes < choosy_until;

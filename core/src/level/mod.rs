@@ -4,6 +4,7 @@ mod anneal;
 mod draft;
 mod taste;
 
+pub(crate) use self::anneal::design;
 use crate::{Board, BoardError, Solution, ThrowLimit};
 
 /// A level's difficulty is within this many bits of the one asked for.
@@ -78,13 +79,48 @@ pub enum LevelError {
         bits: u32,
     },
     /// The design was stopped first.
-    #[error("the nearest had {throws} of the {wanted} throws{}", if .throws == .wanted { ", but several shortest routes or another difficulty" } else { "" })]
+    #[error("the nearest had {throws} of the {wanted} throws{}", if .throws == .wanted { ", but was not finished" } else { "" })]
     Stopped {
         /// The longest shortest route of any draft.
         throws: u32,
         /// The throws wanted.
         wanted: u32,
     },
+}
+
+/// A plain seed has all of these bits set, and is too large to be typed by hand or to be a date.
+const PLAIN_SEED_BITS: u64 = 7;
+const FIRST_PLAIN_SEED: u64 = 1 << 25;
+
+/// A [`LevelError`] that also tells why a design that was stopped at its full length had not ended.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", self.cause())]
+pub struct DesignError {
+    /// What went wrong.
+    pub error: LevelError,
+    has_valid_draft: bool,
+}
+
+impl DesignError {
+    fn cause(&self) -> String {
+        match self.error {
+            _ if self.has_valid_draft => {
+                "a level that fits had been found, but was still being polished".to_owned()
+            }
+            LevelError::Stopped { throws, wanted } if throws == wanted => {
+                format!(
+                    "the nearest had all {wanted} throws, but several shortest routes or another difficulty"
+                )
+            }
+            _ => self.error.to_string(),
+        }
+    }
+}
+
+impl From<LevelError> for DesignError {
+    fn from(error: LevelError) -> Self {
+        Self { error, has_valid_draft: false }
+    }
 }
 
 impl Level {
@@ -136,12 +172,18 @@ impl LevelSpec {
         }
     }
 
-    /// A small board has few tasteful levels, and a tiny one has too few levels to choose among. So on a
-    /// small board some seeds do without taste, and `curling level` turns to those when its designs repeat.
+    /// Changes the seed to a plain one, with which a small board is designed without taste. Such a board has
+    /// few tasteful levels, so `curling level` turns to plain seeds when its designs repeat.
+    #[doc(hidden)]
+    pub fn make_seed_plain(&mut self) {
+        self.seed = self.seed.max(FIRST_PLAIN_SEED) | PLAIN_SEED_BITS;
+    }
+
+    /// A tiny board has too few levels to choose among, whatever its seed.
     fn wants_taste(&self, blocks: usize) -> bool {
         let squares = self.width * self.height;
         let is_small = squares <= 36 || blocks <= 5;
-        let is_plain_seed = self.seed >= 1 << 25 && self.seed % 8 == 7;
+        let is_plain_seed = self.seed >= FIRST_PLAIN_SEED && self.seed & PLAIN_SEED_BITS == PLAIN_SEED_BITS;
         squares >= 16 && !(is_small && is_plain_seed)
     }
 
@@ -168,5 +210,5 @@ impl LevelSpec {
 ///
 /// Some specs have no level, so this goes on until `stop` says so. It asks every few microseconds.
 pub fn design_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, LevelError> {
-    anneal::design(spec, stop)
+    design(spec, stop).map_err(|failure| failure.error)
 }

@@ -218,3 +218,17 @@ fn a_design_that_is_stopped_says_how_near_it_came() {
     let stopped = design_level(&LevelSpec::new(2, 2, limit(2)), &mut || polls.next().is_none());
     assert_eq!(stopped, Err(LevelError::Stopped { throws: 1, wanted: 2 }));
 }
+
+#[test]
+fn a_design_that_is_stopped_while_polishing_says_so() {
+    let spec = LevelSpec::new(12, 12, limit(20));
+    let mut polls = 0;
+    design_level(&spec, &mut || {
+        polls += 1;
+        false
+    })
+    .unwrap();
+    let mut polls = 1..polls;
+    let error = curling_core::game::rated_level(&spec, &mut || polls.next().is_none()).unwrap_err();
+    assert!(error.to_string().contains("still being polished"), "{error}");
+}

@@ -74,7 +74,7 @@ impl SolverService for Solver {
         let request = self.0.decode(request.into_inner(), Ok).await?;
         let spec = LevelSpec::try_from(&request)?;
         let time_limit = wire::time_limit(request.time_limit, self.0.shared.config.time_limit)?;
-        let refusal = move |error: LevelError| match error {
+        let refusal = move |error: game::DesignError| match error.error {
             LevelError::Stopped { .. } => {
                 Status::not_found(format!("no level was found in {time_limit:?}: {error}"))
             }

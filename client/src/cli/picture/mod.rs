@@ -30,6 +30,7 @@ pub(crate) struct Picture {
     legs: Vec<Leg>,
 }
 
+#[derive(Clone)]
 struct Leg {
     /// The board as it stands before the leg, with the stone as its start.
     board: Board,
@@ -95,21 +96,6 @@ impl Picture {
     fn marks_stops(&self) -> bool {
         self.legs.iter().any(|leg| !leg.stops.is_empty())
     }
-
-    /// A leg's own heading, where the picture's does not say it all.
-    fn heading(&self, leg: &Leg) -> Option<String> {
-        if leg.throws.is_empty() {
-            return (self.legs.len() > 1).then(|| "the board now".to_owned());
-        }
-        (self.legs.len() > 1 || leg.is_hint).then(|| {
-            let first = leg.thrown + 1;
-            let last = leg.thrown + leg.throws.len();
-            let route: Vec<_> = leg.throws.iter().map(|throw| throw.direction).collect();
-            let throws =
-                if first == last { format!("throw {first}") } else { format!("throws {first}-{last}") };
-            format!("{}{throws}: {}", if leg.is_hint { "hint, " } else { "" }, letters(&route))
-        })
-    }
 }
 
 /// Draws one board with a legal route, which may be empty.
@@ -155,6 +141,21 @@ fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hin
 }
 
 impl Leg {
+    /// Its own heading among this many `legs`, where the picture's does not say it all.
+    fn heading(&self, legs: usize) -> Option<String> {
+        if self.throws.is_empty() {
+            return (legs > 1).then(|| "the board now".to_owned());
+        }
+        (legs > 1 || self.is_hint).then(|| {
+            let first = self.thrown + 1;
+            let last = self.thrown + self.throws.len();
+            let route: Vec<_> = self.throws.iter().map(|throw| throw.direction).collect();
+            let throws =
+                if first == last { format!("throw {first}") } else { format!("throws {first}-{last}") };
+            format!("{}{throws}: {}", if self.is_hint { "hint, " } else { "" }, letters(&route))
+        })
+    }
+
     /// Each throw, with its number in the whole route.
     fn numbered(&self) -> impl Iterator<Item = (usize, &Arrow)> {
         (self.thrown + 1..).zip(&self.throws)

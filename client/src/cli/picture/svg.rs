@@ -4,7 +4,7 @@ use std::fmt;
 
 use curling_core::{Direction, Square};
 
-use super::{Arrow, Leg, Picture};
+use super::{Arrow, LEG, Leg, Picture};
 
 pub(super) const MAX_BOARDS: usize = 100;
 
@@ -31,10 +31,9 @@ text{font:13px monospace;fill:#1c2733}.name{fill:#5b6875}.summary{font-weight:bo
 pub(super) struct Sheet<'a>(pub(super) &'a [Picture]);
 
 /// One drawing on the sheet: a leg, with its picture's captions if it is the first.
-struct Tile<'a> {
+struct Tile {
     captions: Vec<(&'static str, String)>,
-    leg: Option<&'a Leg>,
-    starts_row: bool,
+    leg: Option<Leg>,
 }
 
 impl fmt::Display for Sheet<'_> {
@@ -47,7 +46,7 @@ impl fmt::Display for Sheet<'_> {
         let mut corners = Vec::new();
         for tile in &tiles {
             let (width, height) = tile.size();
-            if x > MARGIN && (tile.starts_row || x + width > MAX_SHEET_WIDTH) {
+            if x > MARGIN && x + width > MAX_SHEET_WIDTH {
                 x = MARGIN;
                 y = bottom;
             }
@@ -68,7 +67,7 @@ impl fmt::Display for Sheet<'_> {
             for (line, (class, text)) in tile.captions.iter().rev().enumerate().rev() {
                 writeln!(f, r#"<text class="{class}" y="-{}">{}</text>"#, 7 + LINE * line, escape(text))?;
             }
-            tile.leg.map_or(Ok(()), |leg| draw_leg(f, leg))?;
+            tile.leg.as_ref().map_or(Ok(()), |leg| draw_leg(f, leg))?;
             writeln!(f, "</g>")?;
         }
         writeln!(f, "</svg>")
@@ -76,29 +75,35 @@ impl fmt::Display for Sheet<'_> {
 }
 
 impl Sheet<'_> {
-    /// Pictures of one leg flow side by side. One of several legs has rows to itself.
-    fn tiles(&self) -> Vec<Tile<'_>> {
+    fn tiles(&self) -> Vec<Tile> {
         let mut tiles = Vec::new();
-        let mut follows_legs = false;
         for picture in self.0 {
-            let has_legs = picture.legs.len() > 1;
-            for index in 0..picture.legs.len().max(1) {
-                let leg = picture.legs.get(index);
-                let is_first = index == 0;
+            let legs = joined_if_short(&picture.legs);
+            for index in 0..legs.len().max(1) {
+                let leg = legs.get(index);
                 let mut captions = vec![("name", picture.name.clone())];
                 captions.extend(lines(&picture.summary).map(|line| ("summary", line)));
                 captions.extend(picture.notes.iter().map(|note| ("note", note.clone())));
-                if !is_first {
-                    // Blank lines keep the boards of all its legs level.
-                    captions.fill(("note", String::new()));
+                if index > 0 {
+                    // A later leg may start a row, so it keeps the name. Blank lines keep the boards level.
+                    captions[1..].fill(("note", String::new()));
                 }
-                captions.extend(leg.and_then(|leg| picture.heading(leg)).map(|heading| ("heading", heading)));
-                tiles.push(Tile { captions, leg, starts_row: is_first && (has_legs || follows_legs) });
+                captions
+                    .extend(leg.and_then(|leg| leg.heading(legs.len())).map(|heading| ("heading", heading)));
+                tiles.push(Tile { captions, leg: leg.cloned() });
             }
-            follows_legs = has_legs;
         }
         tiles
     }
+}
+
+/// Unlike a terminal, a picture has room for several numbers on one square. So here a short route is one leg.
+fn joined_if_short(legs: &[Leg]) -> Vec<Leg> {
+    let join = |part: &[Leg]| {
+        let throws: Vec<_> = part.iter().flat_map(|leg| leg.throws.iter().copied()).collect();
+        if throws.len() <= LEG { vec![Leg { throws, ..part[0].clone() }] } else { part.to_vec() }
+    };
+    legs.chunk_by(|one, other| one.is_hint == other.is_hint).flat_map(join).collect()
 }
 
 /// A summary that gives a reason breaks before it, so that its tile is not far wider than its board.
@@ -107,10 +112,10 @@ fn lines(summary: &str) -> impl Iterator<Item = String> {
     summary.split_inclusive(move |letter| is_long && letter == ':').map(|line| line.trim().to_owned())
 }
 
-impl Tile<'_> {
+impl Tile {
     /// Its width and height, with the margin after it.
     fn size(&self) -> (usize, usize) {
-        let (columns, rows) = self.leg.map_or((0, 0), |leg| (leg.board.width(), leg.board.height()));
+        let (columns, rows) = self.leg.as_ref().map_or((0, 0), |leg| (leg.board.width(), leg.board.height()));
         let letters =
             |text: &str| text.chars().map(|letter| if letter.is_ascii() { 1 } else { 2 }).sum::<usize>();
         let caption =
@@ -122,11 +127,11 @@ impl Tile<'_> {
 fn draw_legend(f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let at = |column| Square { row: 0, column };
     writeln!(f, r#"<g transform="translate({MARGIN} {})">"#, MARGIN - 6)?;
-    draw_label(f, at(0), "stone", "S")?;
-    draw_label(f, at(3), "goal", "G")?;
+    draw_label(f, centre(at(0)), "stone", "S")?;
+    draw_label(f, centre(at(3)), "goal", "G")?;
     draw_blocks(f, "block", [at(6)])?;
     draw_blocks(f, "broken", [at(9)])?;
-    draw_label(f, at(14), "stop", "3")?;
+    draw_label(f, centre(at(14)), "stop", "3")?;
     for (column, meaning) in
         [(0, "stone"), (3, "goal"), (6, "block"), (9, "broken block"), (14, "where throw 3 stops")]
     {
@@ -155,11 +160,17 @@ fn draw_leg(f: &mut fmt::Formatter<'_>, leg: &Leg) -> fmt::Result {
     for (x, y) in leg.stops.iter().copied().map(centre) {
         writeln!(f, r#"<circle class="possible" cx="{x}" cy="{y}" r="6"/>"#)?;
     }
-    draw_label(f, board.start(), "stone", "S")?;
+    draw_label(f, centre(board.start()), "stone", "S")?;
+    let mut labelled = vec![board.start()];
     for (number, throw) in leg.numbered().filter(|(_, throw)| throw.broken.is_some()) {
-        draw_label(f, throw.stop, "stop", &number.to_string())?;
+        // Each further stop on a square gets one of its corners.
+        let earlier = labelled.iter().filter(|&&square| square == throw.stop).count();
+        let (right, down) = [(0, 0), (12, -12), (-12, 12), (12, 12), (-12, -12)][earlier % 5];
+        let (x, y) = centre(throw.stop);
+        draw_label(f, (x + right, y + down), "stop", &number.to_string())?;
+        labelled.push(throw.stop);
     }
-    draw_label(f, board.goal(), "goal", "G")
+    draw_label(f, centre(board.goal()), "goal", "G")
 }
 
 fn draw_blocks(
@@ -179,8 +190,7 @@ fn draw_blocks(
 }
 
 /// Two digits fit in the circle, and the circle in its square.
-fn draw_label(f: &mut fmt::Formatter<'_>, square: Square, class: &str, label: &str) -> fmt::Result {
-    let (x, y) = centre(square);
+fn draw_label(f: &mut fmt::Formatter<'_>, (x, y): (isize, isize), class: &str, label: &str) -> fmt::Result {
     write!(f, r#"<circle class="{class}" cx="{x}" cy="{y}" r="9.5"/>"#)?;
     writeln!(f, r#"<text class="label" x="{x}" y="{}">{label}</text>"#, y + 4)
 }

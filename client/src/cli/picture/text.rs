@@ -44,7 +44,7 @@ pub(super) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io
         writeln!(out, "{faint}o a possible stop  @ one where a block must be broken first{faint:#}")?;
     }
     for leg in &picture.legs {
-        if let Some(heading) = picture.heading(leg) {
+        if let Some(heading) = leg.heading(picture.legs.len()) {
             writeln!(out, "\n{heading}")?;
         }
         write!(out, "{faint}    ")?;
