@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { IS_FIREFOX, PHONE, assertAccessible, atRest, openPage, shows, startServer, winByHints } from "./browser.js";
+import { IS_FIREFOX, PHONE, assertAccessible, atRest, openPage, shows, startServer, touchScreen, winByHints } from "./browser.js";
 
 // Right and down win in two. Left first wastes a throw, and up is a dead end. Down leaves the board.
 //   . . # . .
@@ -14,7 +14,7 @@ const BOARD = "#v=1&view=play&board=5x4-00100000001020100030";
 async function start(t, hash, options) {
   const server = await startServer(t);
   const page = await openPage(t, server.url + hash, options);
-  await shows(page, "Throws 0, best");
+  await shows(page, "Throws 0, par");
   return { server, page };
 }
 
@@ -39,7 +39,7 @@ test("the levels climb to the top, and the next one is ready before it is wanted
     await page.getByRole("heading", { name: `Level ${level}` }).waitFor();
     climb.push([(await squares(page)).length, await page.textContent("#score")]);
   }
-  assert.deepEqual(climb, [[49, 7], [64, 12], [81, 17], [121, 22], [144, 27]].map(([size, best]) => [size, `Throws 0, best ${best}`]));
+  assert.deepEqual(climb, [[49, 7], [64, 12], [81, 17], [121, 22], [144, 27]].map(([size, best]) => [size, `Throws 0, par ${best}`]));
   await shows(page, "This is the top");
   await press(page, ["ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"]);
   await shows(page, /Throws [1-4],/);
@@ -56,7 +56,7 @@ test("Share copies a link that gives a friend the level, and none of the throws"
   await page.click("#share");
   await shows(page, "is copied");
   const friend = await openPage(t, await page.evaluate("copied"));
-  await shows(friend, "Throws 0, best 4");
+  await shows(friend, "Throws 0, par 4");
   assert.equal(await friend.textContent("#stage"), "Level 4");
   assert.deepEqual(await squares(friend), board);
 });
@@ -90,9 +90,9 @@ test("every action has a key, and each is told in words", async (t) => {
   await press(page, "y");
   await news(/The stone is at row 2, column 3.*Throw 1 is made again/);
   await press(page, "rah");
-  await news("Hint: right. That wins in 3. For the best, 2, undo 1 throw.");
+  await news("Hint: right. That wins in 3. For par, 2, undo 1 throw.");
   await press(page, "ds");
-  await news("You won in 3 throws, but 2 can do it");
+  await news("You won in 3 throws, but par is 2");
   await press(page, "n");
   await shows(page, /^Level 1$/);
 });
@@ -132,7 +132,7 @@ test("the stone moves only along rows and columns, and nothing moves under reduc
   }
 });
 
-test("in an outage one throw waits, in plain sight, and can be cancelled", async (t) => {
+test("in an outage presses wait, in plain sight, and can be taken back", async (t) => {
   const { server, page } = await start(t, BOARD);
   server.child.kill("SIGSTOP");
   await press(page, "w");
@@ -142,13 +142,13 @@ test("in an outage one throw waits, in plain sight, and can be cancelled", async
 
   await server.kill();
   await press(page, "ads");
-  await shows(page, "Your throw left is waiting");
-  await press(page, "d");
+  await shows(page, "Your throw left is waiting, and 2 more moves");
+  await press(page, "zz");
   await startServer(t, ["--listen", new URL(server.url).host]);
   await shows(page, "Throws 1,");
   await press(page, "h");
   await shows(page, "Hint: right.");
-  assert.equal(await page.textContent("#score"), "Throws 1, best 2");
+  assert.equal(await page.textContent("#score"), "Throws 1, par 2");
   assert.equal(await page.textContent("#connection"), "");
 });
 
@@ -167,7 +167,7 @@ test("an answer that is not the server's counts no throw", async (t) => {
     await page.route("**/CheckRoute", (route) => route.fulfill({ status: 200, body }));
     await page.keyboard.press("ArrowRight");
     await shows(page, "The server is not answering");
-    assert.equal(await page.textContent("#score"), "Throws 0, best 2");
+    assert.equal(await page.textContent("#score"), "Throws 0, par 2");
   }
 });
 
@@ -201,4 +201,87 @@ test("in forced colours, the stone, the goal and the blocks stand out from the i
   assert.equal(await paint(".granite", "fill"), text);
   assert.equal(await paint(".block", "fill"), text);
   assert.notEqual(await paint(".goal", "stroke"), await paint(".ice", "fill"));
+});
+
+test("with a slow server, every press counts, in order", async (t) => {
+  const { page } = await start(t, "#v=1&view=play&board=8x1-20111113");
+  await page.route("**/CheckRoute", (route) => setTimeout(() => route.continue(), 900));
+  for (let presses = 0; presses < 6; presses++) await page.keyboard.press("ArrowRight", { delay: 300 });
+  await shows(page, "Perfect!");
+});
+
+test("a tap straight after a fast swipe counts", { skip: IS_FIREFOX && "its driver has no moving touch" }, async (t) => {
+  const { page } = await start(t, BOARD, PHONE);
+  const touch = await touchScreen(page);
+  const board = await page.locator("#game").boundingBox();
+  const down = await page.locator("#DIRECTION_DOWN").boundingBox();
+  await page.evaluate(() => addEventListener("touchmove", (event) => (window.isKeptFromBrowser = event.defaultPrevented)));
+  await touch("touchStart", [board.x + 10, board.y + 50]);
+  for (const right of [60, 120, 180]) await touch("touchMove", [board.x + right, board.y + 50]);
+  await touch("touchEnd");
+  await page.touchscreen.tap(down.x + 10, down.y + 10);
+  await shows(page, "Perfect!");
+  assert.equal(await page.evaluate("isKeptFromBrowser"), true);
+});
+
+test("a hint and a mistake are drawn on the board, and a won game offers what comes next", async (t) => {
+  const { page } = await start(t, BOARD);
+  assert.equal(await page.title(), "Custom board – Play – Curling");
+  await press(page, "h");
+  await page.locator("#game .arrow.hint").waitFor({ state: "attached" });
+  await press(page, "aw");
+  await shows(page, "You cannot throw up");
+  await press(page, "ds");
+  await shows(page, "Throw 1, left, was the mistake.");
+  assert.match(await page.getAttribute("#game .arrow.mistake", "transform"), /translate\(2.5 2.5\) rotate\(180\)/);
+  await page.reload();
+  await shows(page, "Play again?");
+  await press(page, "w");
+  await shows(page, "Press R to play again");
+  await page.getByRole("button", { name: "Play again" }).click();
+  // These are the keys W, R, D and S of a Russian keyboard.
+  const pressRussian = (key, code) => page.locator("#stage").dispatchEvent("keydown", { key, code, bubbles: true });
+  await pressRussian("ц", "KeyW");
+  await shows(page, "You can no longer win. Throw 1, up, was the mistake.");
+  for (const [key, code] of [["к", "KeyR"], ["в", "KeyD"], ["ы", "KeyS"]]) await pressRussian(key, code);
+  await shows(page, "Perfect!");
+  await page.press("#stage", "Enter");
+  await shows(page, /^Level 1$/);
+  assert.equal(await page.title(), "Level 1 – Play – Curling");
+});
+
+test("the map is one tab stop, whose arrow keys move among the levels", async (t) => {
+  const { page } = await start(t, BOARD, PHONE);
+  await page.click("#to-map");
+  await press(page, ["ArrowRight", "ArrowDown", "ArrowUp", "a"]);
+  assert.equal(await page.evaluate("document.activeElement.textContent"), "2");
+  assert.equal(await page.locator('#map [tabindex="0"]').count(), 1);
+  assert.equal(await page.textContent("#score"), "Throws 0, par 2");
+  const tile = await page.locator("#map button").first().boundingBox();
+  assert.ok(tile.width >= 44 && tile.height >= 44);
+});
+
+test("without a clipboard, the Share box closes with Escape and with its button", async (t) => {
+  const { page } = await start(t, BOARD);
+  await page.evaluate(() => void (navigator.clipboard.writeText = () => Promise.reject(new Error())));
+  for (const close of [() => page.keyboard.press("Escape"), () => page.getByRole("button", { name: "Close" }).click()]) {
+    await page.click("#share");
+    await shows(page, "Copy this");
+    await close();
+    assert.deepEqual([await page.textContent("#shared"), await page.evaluate("document.activeElement.id")], ["", "share"]);
+  }
+});
+
+test("a first visit on a phone shows the rules, and neither large text nor an outage hides a control", async (t) => {
+  const { server, page } = await start(t, "#v=1&view=play", PHONE);
+  const rules = await page.locator("#play .rules ul").boundingBox();
+  assert.ok(rules.y + rules.height <= PHONE.viewport.height);
+  await page.setViewportSize({ width: 320, height: 640 });
+  await page.evaluate(() => (document.documentElement.style.fontSize = "200%"));
+  await server.kill();
+  await press(page, "w");
+  await shows(page, "not answering");
+  const boxes = await page.$$eval("nav a, #stage, #score, .table button, #connection", (parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
+  const overlap = (one, other) => Math.min(one.right, other.right) - Math.max(one.left, other.left) > 1 && Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top) > 1;
+  for (const box of boxes) assert.ok(box.right <= 320 && boxes.every((other) => other === box || !overlap(box, other)), JSON.stringify(box));
 });

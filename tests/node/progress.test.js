@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { atRest, dice, openPage, openTab, shows, startServer, winByHints } from "./browser.js";
+import { atRest, dice, openPage, openTab, openWithStored, shows, startServer, winByHints } from "./browser.js";
 
 const SEEDS = Number(process.env.CURLING_WALKS ?? 2);
 const STEPS = 40;
@@ -89,6 +89,7 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       const level = Number((await page.textContent("#stage")).slice("Level ".length));
       if (level && (await page.isVisible("#win"))) assert.ok(records[level - 1] <= parseInt(await page.textContent("#win-score")), story);
       if (name in VISITS) assert.equal(await placeOf(page), place, story);
+      assert.ok((await placeOf(page)) >= place, story);
       place = await placeOf(page);
       const goal = await page.$eval("#game .goal", (rings) => rings.outerHTML);
       assert.equal(goals.get(level) ?? goal, goal, story);
@@ -126,7 +127,7 @@ test("going back and on again keeps a half-played level, and its throws to redo"
   await choose(page, 1);
   await page.keyboard.press("n");
   await opens(page, "Level 2");
-  assert.equal(await page.textContent("#score"), "Throws 2, best 3");
+  assert.equal(await page.textContent("#score"), "Throws 2, par 3");
   await page.keyboard.press("y");
   await shows(page, "Perfect!");
   assert.deepEqual((await mapOf(page)).slice(0, 3), ["Level 1, perfect in 3 throws", "Level 2, perfect in 3 throws, your place", "Level 3"]);
@@ -167,10 +168,10 @@ test("what release 0.3.0 stored opens whole, and its won games count as wins", a
   await page.evaluate((pairs) => pairs.forEach(([key, value]) => localStorage.setItem(key, value)), Object.entries(stored));
   await page.goto(url);
   await opens(page, "Level 3");
-  assert.equal(await page.textContent("#score"), "Throws 1, best 5");
+  assert.equal(await page.textContent("#score"), "Throws 1, par 5");
   // That release had also filed the board of level 2 as level 12.
   const marked = (await mapOf(page)).filter((title) => title.includes(",") || title === "Level 60");
-  assert.deepEqual(marked, ["Level 1, perfect in 3 throws", "Level 2, perfect in 4 throws", "Level 3, your place", "Level 60"]);
+  assert.deepEqual(marked, ["Level 1, perfect in 3 throws", "Level 2, perfect in 4 throws", "Level 3, half played, your place", "Level 60"]);
   await follow(page, OWN_BOARD);
   await shows(page, "Your record here is 3 throws");
 });
@@ -185,7 +186,7 @@ test("a garbled address or stored state gives a clean start", async (t) => {
     await page.evaluate(([names, text]) => names.forEach((key) => localStorage.setItem(key, text)), [[...keys, "curling.v1.levels", "curling.v1.games"], garbage]);
     await page.goto("about:blank");
     await page.goto(url + PLAY);
-    await shows(page, "Throws 0, best 3");
+    await shows(page, "Throws 0, par 3");
   }
 });
 
@@ -196,4 +197,45 @@ test("a browser that keeps nothing says so, and the game goes on", async (t) => 
   await winByHints(page);
   await shows(page, "This browser will not keep your progress");
   assert.equal((await recordsOf(page))[0], 3);
+});
+
+test("what release 0.4.0 stored opens whole, and a look at a won level leads back to the furthest", async (t) => {
+  const stored = JSON.parse(await readFile(new URL("stored-0.4.0.json", import.meta.url), "utf8"));
+  const page = await openWithStored(t, (await startServer(t)).url, stored);
+  await opens(page, "Level 2");
+  assert.deepEqual((await mapOf(page)).slice(0, 2), ["Level 1, perfect in 3 throws", "Level 2, half played, your place"]);
+  await choose(page, 9);
+  await choose(page, 1);
+  assert.equal(await placeOf(page), 9);
+  await page.getByRole("button", { name: "To level 9" }).click();
+  await opens(page, "Level 9");
+});
+
+test("a win in a tab that is still on release 0.3.0 is merged, by the better result", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url + OWN_BOARD);
+  await atRest(page);
+  for (const key of "ads") await page.keyboard.press(key);
+  await shows(page, "You won in 3");
+  const older = await openTab(page.context(), `${url}icon.svg`);
+  await older.evaluate(() => {
+    localStorage.setItem("curling.v1.levels", JSON.stringify([[1, "3x2-201030"]]));
+    const route = ["DIRECTION_RIGHT", "DIRECTION_DOWN"];
+    localStorage.setItem("curling.v1.games", JSON.stringify([["5x4-00100000001020100030", route], ["3x2-201030", route]]));
+  });
+  await page.bringToFront();
+  await page.getByRole("button", { name: "Level 1, perfect in 2 throws" }).waitFor();
+  await page.reload();
+  await shows(page, "Your record here is 2 throws");
+});
+
+test("a link may end in a full stop, a warning goes with the next action, and a far level leaves no tile", async (t) => {
+  const page = await openPage(t, `${(await startServer(t)).url}${OWN_BOARD}.`);
+  await opens(page, "Custom board");
+  assert.equal(await page.textContent("#link-notice"), "");
+  await follow(page, `${PLAY}&level=9999&board=3x`);
+  await opens(page, "Level 9999");
+  await shows(page, "cut short");
+  await choose(page, 2);
+  assert.deepEqual([await page.textContent("#link-notice"), (await mapOf(page)).length], ["", 50]);
 });

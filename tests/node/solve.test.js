@@ -47,7 +47,7 @@ test("a pasted file is answered, and a route is stepped through and watched", as
   assert.doesNotMatch(await page.textContent("#remark"), /judge/);
   await shows(page, "It needs 10 throws.");
   await page.click("#play-it");
-  await shows(page, "Throws 0, best 10");
+  await shows(page, "Throws 0, par 10");
 });
 
 test("a board is drawn by touch and by keyboard, at any size, and copied out", async (t) => {

@@ -78,14 +78,14 @@ export function checkRoute(board, route, signal) {
 }
 
 /**
- * The best finish of a game, if it is still on.
+ * The best finish of a game and the value of each throw, if it is still on.
  * @param {Board} board
  * @param {string[]} played
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Solution | undefined>}
  */
 export async function hint(board, played, signal) {
-  return (await call("Hint", { board, played, options: { maxThrows: MAX_THROWS } }, "verdict", signal)).solution;
+  return (await call("Hint", { board, played, options: { maxThrows: MAX_THROWS, explain: true } }, "verdict", signal)).solution;
 }
 
 /**

@@ -7,8 +7,8 @@ import { keepBoard, keepResult, keptBoard, keptPlace, levelWith, resultOf } from
 /** @import { Board } from "./board.js" */
 
 /**
- * A board to play. One that has no `level` is no part of the campaign. A visit is any stage that a link
- * led to, away from the player's own place.
+ * A board to play. One that has no `level` is no part of the campaign. A visit is a stage away from the
+ * player's own place: one that a link led to, or an earlier level that is won already.
  * @typedef {{ board: Board, level?: number, isVisit: boolean }} Stage
  */
 
@@ -31,7 +31,8 @@ async function design(level) {
   const side = 6 + Math.floor(climb / 8);
   const { board, solution } = await generate({ seed: level, width: side, height: side, difficulty });
   keepResult(board, { fewest: solution.throws });
-  keepBoard(level, board);
+  // The map has a tile for each board that is kept, and a link may name any level at all.
+  if (level <= Math.max(TOP_LEVEL, keptPlace()) + 1) keepBoard(level, board);
   return keptBoard(level) ?? board;
 }
 
@@ -64,6 +65,15 @@ export async function stageOf({ level, board }) {
 }
 
 /**
+ * @param {number} level
+ * @returns {Promise<Stage>}
+ */
+export async function chosenStage(level) {
+  const board = await boardOf(level);
+  return { board, level, isVisit: level < keptPlace() && resultOf(board).record !== undefined };
+}
+
+/**
  * After a visit, the player goes on from their own place.
  * @param {Stage} stage
  * @returns {number}
@@ -71,6 +81,7 @@ export async function stageOf({ level, board }) {
 export function levelAfter({ level, isVisit }) {
   if (level && !isVisit) return level + 1;
   let next = keptPlace();
+  if (level && level < next) return next;
   while (resultOf(keptBoard(next)).record) next++;
   return next;
 }

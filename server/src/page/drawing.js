@@ -7,6 +7,8 @@ import { celebrate, shatter, slide, translation } from "./motion.js";
 /** @import { Step } from "./api.js" */
 /** @import { Board, Square } from "./board.js" */
 
+/** @typedef {{ kind: "hint" | "mistake", from: Square, to: Square }} Arrow */
+
 /**
  * What each element showed last, which tells what has moved since.
  * @type {WeakMap<SVGElement, { board: Board, stone?: Square, throws: number }>}
@@ -17,10 +19,10 @@ const shown = new WeakMap();
  * @param {SVGSVGElement} svg
  * @param {Board} board
  * @param {Step[]} steps The throws that have been made.
- * @param {{ route?: Step[], stops?: Square[], cursor?: Square }} [extras] A whole route to trace, the squares on
- *   which the stone can stop, and the keyboard's square.
+ * @param {{ route?: Step[], stops?: Square[], arrows?: Arrow[], cursor?: Square }} [extras] A whole route to trace, the
+ *   squares on which the stone can stop, single throws to point out, and the keyboard's square.
  */
-export function draw(svg, board, steps, { route = [], stops = [], cursor } = {}) {
+export function draw(svg, board, steps, { route = [], stops = [], arrows = [], cursor } = {}) {
   const { width, height } = board;
   const { stone, goal, blocks, broken } = position(board, steps);
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
@@ -56,7 +58,7 @@ export function draw(svg, board, steps, { route = [], stops = [], cursor } = {})
   const radius = Math.max(width, height) / 24;
   const marked = radius > 1 ? Object.entries({ "ring stone-ring": stone, ring: goal, cursor }) : [];
   const rings = marked.flatMap(([kind, square]) => (square ? disc(kind, square, radius) : []));
-  above.replaceChildren(...rings, ...(cursor ? [tile("cursor", cursor)] : []));
+  above.replaceChildren(...rings, ...arrows.map(arrow), ...(cursor ? [tile("cursor", cursor)] : []));
 }
 
 /**
@@ -100,6 +102,18 @@ function trace(stops) {
     return [disc("stop", stop, 0.23), number];
   });
   return [shape("polyline", { class: "route", points }), ...labels];
+}
+
+/**
+ * The path of one throw, with a head on its last square.
+ * @param {Arrow} throwToShow
+ * @returns {SVGElement}
+ */
+function arrow({ kind, from, to }) {
+  const length = Math.abs(to.row - from.row) + Math.abs(to.column - from.column);
+  const degrees = (Math.atan2(to.row - from.row, to.column - from.column) * 180) / Math.PI;
+  const transform = `translate(${from.column + 0.5} ${from.row + 0.5}) rotate(${degrees})`;
+  return shape("path", { class: `arrow ${kind}`, transform, d: `M.45 0H${length}m-.22 -.22l.22 .22l-.22 .22` });
 }
 
 /**

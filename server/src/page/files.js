@@ -80,8 +80,16 @@ export async function copy(text, sign, success = "Copied.") {
   } catch {
     // Browsers have no clipboard for a page that came over plain HTTP from another machine.
     const field = /** @type {HTMLTextAreaElement} */ (element("textarea", { readonly: "", "aria-label": "Text to copy" }, text));
-    part(sign).replaceChildren("Copy this with your keyboard or the menu.", field);
+    const button = element("button", {}, "Close");
+    const opener = /** @type {HTMLElement | null} */ (document.activeElement);
+    const close = () => {
+      say(sign, "");
+      opener?.focus();
+    };
+    button.onclick = close;
+    part(sign).onkeydown = ({ key }) => void (key === "Escape" && close());
+    part(sign).replaceChildren("Copy this with your keyboard or the menu.", field, button);
+    field.focus();
     field.select();
-    field.onblur = () => say(sign, "");
   }
 }

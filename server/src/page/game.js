@@ -1,17 +1,20 @@
 // A game is a history of positions. The server plays each throw and judges each position, so there are no rules here.
 
 import { checkRoute, hint } from "./api.js";
+import { position } from "./board.js";
 import { followedBy, present } from "./history.js";
 import { keepGame, keepResult, keptGame } from "./progress.js";
 import { count, way } from "./words.js";
 
 /** @import { Solution, Step } from "./api.js" */
 /** @import { Stage } from "./campaign.js" */
+/** @import { Arrow } from "./drawing.js" */
 /** @import { History } from "./history.js" */
 
 /**
- * `outlook` is the best finish from a position, once the server has been asked.
- * @typedef {{ played: string[], steps: Step[], outlook?: Solution }} Position
+ * `outlook` is the best finish from a position, once the server has been asked. A position that is lost, or won over
+ * par, gets the number of the throw that was the `mistake`.
+ * @typedef {{ played: string[], steps: Step[], outlook?: Solution, mistake?: number }} Position
  * @typedef {Stage & { history: History<Position> }} Game
  */
 
@@ -85,10 +88,38 @@ export async function outlookAfter(game, throws, signal) {
 }
 
 /**
+ * The number of the throw that lost a game, or else of the first that cost throws.
+ * @param {Game} game
+ * @param {AbortSignal} signal
+ * @returns {Promise<number | undefined>}
+ */
+export async function mistakeIn(game, signal) {
+  for (const [made, direction] of present(game.history).played.entries()) {
+    const { throws: best, throwValues = [] } = (await outlookAfter(game, made, signal)) ?? {};
+    const { result, throws = 0 } = throwValues.find((value) => value.direction === direction) ?? {};
+    if (best && (isWon(game) ? throws > best : result === "THROW_RESULT_DEAD_END")) return made + 1;
+  }
+  return undefined;
+}
+
+/**
+ * The last of some steps, as an arrow to draw.
+ * @param {Arrow["kind"]} kind
+ * @param {Game} game
+ * @param {Step[]} steps
+ * @returns {Arrow | undefined}
+ */
+export function arrowOf(kind, { board }, steps) {
+  const from = position(board, steps.slice(0, -1)).stone;
+  const to = position(board, steps).stone;
+  return from && to && { kind, from, to };
+}
+
+/**
  * What to do next in a game that is not won: a throw, or some undoing.
  * @param {Game} game
  * @param {AbortSignal} signal
- * @returns {Promise<{ words: string, button?: string }>}
+ * @returns {Promise<{ words: string, button?: string, arrow?: Arrow }>}
  */
 export async function advice(game, signal) {
   const { at } = game.history;
@@ -104,8 +135,9 @@ export async function advice(game, signal) {
   const score = await scoreAfter(at);
   const direction = present(game.history).outlook?.route?.[0];
   if (direction) {
-    const caveat = score > best ? ` That wins in ${score}. For the best, ${best}, undo ${await undoUntil((other) => other === best)}.` : "";
-    return { words: `Hint: ${way(direction)}.${caveat}`, button: direction };
+    const caveat = score > best ? ` That wins in ${score}. For par, ${best}, undo ${await undoUntil((other) => other === best)}.` : "";
+    const { steps = [] } = await checkRoute(game.board, [...present(game.history).played, direction], signal);
+    return { words: `Hint: ${way(direction)}.${caveat}`, button: direction, arrow: arrowOf("hint", game, steps) };
   }
   if (!isLost(game)) return { words: "No hint was found in time." };
   return best === Infinity ? { words: "" } : { words: `Hint: undo ${await undoUntil(Number.isFinite)}.`, button: "undo" };

@@ -22,12 +22,24 @@ export function arrowKey(event) {
 }
 
 /**
+ * The letter of a shortcut's key. A layout without Latin letters gets the one that the key has on a US keyboard.
+ * @param {KeyboardEvent} event
+ * @returns {string | undefined}
+ */
+export function letterOf({ key = "", code = "" }) {
+  if (/^[a-z]$/i.test(key)) return key.toUpperCase();
+  return /^[ -~]$/.test(key) ? undefined : /^Key([A-Z])$/.exec(code)?.[1];
+}
+
+/**
  * @param {HTMLElement} area
  * @param {(direction: string) => void} listener
  */
 export function onSwipe(area, listener) {
   /** @type {PointerEvent | undefined} */
   let start;
+  // Otherwise the browser takes a fast swipe for a fling, and uses up the next tap to stop that.
+  area.addEventListener("touchmove", (event) => event.touches.length === 1 && event.cancelable && event.preventDefault(), { passive: false });
   area.onpointerdown = (event) => {
     // A second finger makes it a pinch.
     start = event.isPrimary ? event : undefined;

@@ -30,7 +30,8 @@ addEventListener("hashchange", () => (isReloaded = false));
  * @returns {Link | undefined}
  */
 export function readLink(hash) {
-  const fields = new URLSearchParams(hash.slice(1));
+  // A link in a sentence often takes the punctuation after it along.
+  const fields = new URLSearchParams(hash.slice(1).replace(/([.,;:!?)\]'"]|%22|%3E)+$/, ""));
   const view = fields.get("view");
   if (fields.get("v") !== VERSION || (view !== "solve" && view !== "play")) return undefined;
   const number = (/** @type {string} */ name) => Number(/^[1-9]\d{0,3}$/.exec(fields.get(name) ?? "")) || undefined;

@@ -18,12 +18,16 @@ function open() {
     part(view).hidden = view !== link.view;
     part(`to-${view}`).setAttribute("aria-current", view === link.view ? "page" : "false");
   }
+  // In the game, a notice lies over the board, where it can hide no button.
+  part(link.view === "play" ? "game-rink" : "main").prepend(part("notices"));
   if (link.view === "play") openGame(link);
   else openSolver(asked ?? { view: "solve" });
 }
 
 function start() {
   addEventListener("hashchange", open);
+  // The warning is about the board that the link opened, so it goes once the user moves on.
+  for (const action of ["pointerdown", "keydown"]) addEventListener(action, () => say("link-notice", ""));
   open();
 }
 

@@ -1,8 +1,9 @@
-// The map of the levels, which shows the wins, the perfect ones, and where the player is.
+// The map of the levels, which shows the wins, the perfect ones, the games that are half played, and where the player is.
 
 import { TOP_LEVEL } from "./campaign.js";
 import { element, part, say } from "./dom.js";
-import { keptBoard, keptLevels, keptPlace, resultOf } from "./progress.js";
+import { MOVES, arrowKey } from "./gestures.js";
+import { keptBoard, keptGame, keptLevels, keptPlace, resultOf } from "./progress.js";
 import { count } from "./words.js";
 
 /** @param {number | undefined} open The level that is being played. */
@@ -16,15 +17,19 @@ export function showMap(open) {
   while (map.children.length < levels.length) map.append(element("button", {}));
   const place = keptPlace();
   const marks = levels.map((level, index) => {
-    const { record, fewest } = resultOf(keptBoard(level));
+    const board = keptBoard(level);
+    const { record, fewest } = resultOf(board);
+    const isBegun = !record && board && keptGame(board)?.at;
     const mark = record && (record === fewest ? "perfect" : "won");
-    const name = [`Level ${level}`, record && `${mark} in ${count(record, "throw")}`, level === place && "your place"];
+    const name = [`Level ${level}`, record && `${mark} in ${count(record, "throw")}`, isBegun && "half played", level === place && "your place"];
     const button = /** @type {HTMLButtonElement} */ (map.children[index]);
     if (button.textContent !== String(level)) button.textContent = String(level);
-    button.className = [mark, level === place && "place"].filter(Boolean).join(" ");
+    button.className = [mark, isBegun && "begun", level === place && "place"].filter(Boolean).join(" ");
     button.title = name.filter(Boolean).join(", ");
     button.setAttribute("aria-label", button.title);
     button.setAttribute("aria-current", String(level === open));
+    // The map is one stop for the Tab key.
+    button.tabIndex = (map.contains(document.activeElement) ? button === document.activeElement : level === place) ? 0 : -1;
     return mark;
   });
   say("tally", `✓ ${marks.filter(Boolean).length} won, ★ ${marks.filter((mark) => mark === "perfect").length} perfect`);
@@ -40,3 +45,17 @@ export function showPlace() {
 export function onLevelChosen(listener) {
   part("map").onclick = ({ target }) => target instanceof HTMLButtonElement && listener(Number(target.textContent));
 }
+
+part("map").onkeydown = (event) => {
+  // The board may be out of sight from here, so no key reaches the game.
+  event.stopPropagation();
+  const direction = arrowKey(event);
+  if (!direction) return;
+  const tiles = /** @type {HTMLElement[]} */ ([...part("map").children]);
+  const columns = tiles.filter((tile) => tile.offsetTop === tiles[0].offsetTop).length;
+  const [down, right] = MOVES[direction];
+  tiles[tiles.indexOf(/** @type {HTMLElement} */ (event.target)) + down * columns + right]?.focus();
+};
+part("map").addEventListener("focusin", ({ target }) => {
+  for (const tile of part("map").querySelectorAll("button")) tile.tabIndex = tile === target ? 0 : -1;
+});

@@ -1,25 +1,25 @@
 // The game's view. Every action makes a new scene, which `showScene` then draws.
 
 import { toCode } from "./board.js";
-import { boardOf, levelAfter, nameOf, stageOf } from "./campaign.js";
+import { boardOf, chosenStage, levelAfter, nameOf, stageOf } from "./campaign.js";
 import { find, part } from "./dom.js";
 import { copy } from "./files.js";
-import { advice, isWon, keep, outlookAfter, resumed, thrown } from "./game.js";
-import { arrowKey, onSwipe } from "./gestures.js";
+import { advice, isLost, isWon, keep, mistakeIn, outlookAfter, resumed, thrown } from "./game.js";
+import { arrowKey, letterOf, onSwipe } from "./gestures.js";
 import { moved, present } from "./history.js";
 import { showLink, writeLink } from "./link.js";
 import { onLevelChosen, showPlace } from "./map.js";
 import { bump } from "./motion.js";
 import { adoptOldProgress, keepPlace, keepResult, resultOf } from "./progress.js";
-import { DIRECTIONS, showScene, welcome } from "./scene.js";
-import { describeThrow, way, whereabouts } from "./words.js";
+import { DIRECTIONS, isNewcomer, showScene, welcome } from "./scene.js";
+import { count, describeThrow, way, whereabouts } from "./words.js";
 
 /** @import { Stage } from "./campaign.js" */
 /** @import { Game } from "./game.js" */
 /** @import { Link } from "./link.js" */
 /** @import { Scene } from "./scene.js" */
 
-/** Quick presses wait behind a throw for this long. Then they are dropped, and the player is told. */
+/** Presses queue behind a throw that the server has yet to answer. After this long, the player is told so. */
 const PATIENCE_MS = 800;
 
 /** @type {Record<string, string>} */
@@ -33,7 +33,7 @@ const FAULTS = {
 let scene = { news: "" };
 
 /**
- * The one change that waits for the server. It has `presses` for as long as others may wait behind it.
+ * The one change that waits for the server. Unless it opens another board, it has the `presses` that wait behind it.
  * @type {{ calls: AbortController, presses?: string[] } | undefined}
  */
 let task;
@@ -56,13 +56,17 @@ function show(next) {
 }
 
 /**
- * Learns the board's best score, and whether the game can still be won.
+ * Learns the board's best score, whether the game can still be won, and what went wrong if anything did.
  * @param {Game} game
  * @param {AbortSignal} signal
  */
 async function judge(game, signal) {
   if (!resultOf(game.board).fewest) keepResult(game.board, { fewest: (await outlookAfter(game, 0, signal))?.throws });
   if (!isWon(game)) await outlookAfter(game, game.history.at, signal);
+  showScene(scene);
+  const isOverPar = isWon(game) && game.history.at > (resultOf(game.board).fewest ?? Infinity);
+  if (!isOverPar && !isLost(game)) return;
+  present(game.history).mistake ??= await mistakeIn(game, signal);
   showScene(scene);
 }
 
@@ -80,7 +84,7 @@ async function begin(change, failure, presses) {
   if (task !== own) return;
   task = undefined;
   show(next);
-  own.presses?.forEach(press);
+  for (const button of own.presses ?? []) press(button);
 }
 
 /**
@@ -93,6 +97,7 @@ function open(name, findStage) {
     const game = await resumed(await findStage(), signal);
     signal.throwIfAborted();
     if (game.level && !game.isVisit) keepPlace(game.level);
+    part("play").classList.toggle("is-newcomer", isNewcomer());
     // The next level is designed while this one is played. If that fails, opening it tries again.
     boardOf(levelAfter(game)).catch(() => {});
     return { game, news: welcome(game), spoken: `${nameOf(game)}. ${whereabouts(game.board, present(game.history).steps)}` };
@@ -103,12 +108,13 @@ function open(name, findStage) {
 
 /** @param {Link} link */
 export function openGame(link) {
+  document.title = "Play – Curling";
   open(link.level ? `level ${link.level}` : "the board", () => stageOf(link));
 }
 
 /** @param {number} level */
 function openLevel(level) {
-  open(`level ${level}`, async () => ({ board: await boardOf(level), level, isVisit: false }));
+  open(`level ${level}`, () => chosenStage(level));
 }
 
 /**
@@ -138,12 +144,19 @@ function throwStone(game, direction) {
   };
   begin(change, "The server would not take that throw. Try again.", []);
   const own = task;
-  setTimeout(() => {
-    if (!own || task !== own) return;
-    own.presses = undefined;
-    const news = `Your throw ${way(direction)} is waiting. Undo cancels it, and no other press counts.`;
-    show({ game, news, isWarning: true, waiting: direction });
-  }, PATIENCE_MS);
+  setTimeout(() => task === own && showWaiting(direction), PATIENCE_MS);
+}
+
+/** @param {string} direction */
+function showWaiting(direction) {
+  const behind = task?.presses?.length;
+  const rest = behind ? `, and ${count(behind, "more move")} after it. Undo takes back the last.` : ". Undo cancels it.";
+  show({ game: scene.game, news: `Your throw ${way(direction)} is waiting${rest}`, isWarning: true, waiting: direction });
+}
+
+/** @param {Game} game */
+function offerAnotherTry(game) {
+  show({ game, news: "Press R to play again, or Enter to go on." });
 }
 
 /**
@@ -159,8 +172,8 @@ function travel(game, throws, news) {
 /** @param {Game} game */
 async function suggest(game) {
   show({ game, news: "Thinking…" });
-  const found = await advice(game, judging.signal).catch(() => ({ words: "The server gave no hint. Try again.", button: undefined }));
-  if (scene.game === game && !task) show({ game, news: found.words, suggested: found.button });
+  const found = await advice(game, judging.signal).catch(() => ({ words: "The server gave no hint. Try again.", button: undefined, arrow: undefined }));
+  if (scene.game === game && !task) show({ game, news: found.words, suggested: found.button, arrow: found.arrow });
 }
 
 /**
@@ -168,17 +181,21 @@ async function suggest(game) {
  * @type {Record<string, (game: Game) => void>}
  */
 const ACTIONS = {
-  ...Object.fromEntries(DIRECTIONS.map((direction) => [direction, (game) => isWon(game) || throwStone(game, direction)])),
+  ...Object.fromEntries(DIRECTIONS.map((direction) => [direction, (game) => (isWon(game) ? offerAnotherTry(game) : throwStone(game, direction))])),
   undo: (game) => travel(game, -1, `Throw ${game.history.at} is taken back.`),
   redo: (game) => travel(game, 1, `Throw ${game.history.at + 1} is made again.`),
   restart: (game) => travel(game, -game.history.at, "The stone is back at the start."),
-  hint: (game) => isWon(game) || suggest(game),
+  hint: (game) => (isWon(game) ? offerAnotherTry(game) : suggest(game)),
   next: (game) => (game.isVisit || resultOf(game.board).record) && openLevel(levelAfter(game)),
 };
 
 /** @param {string} button */
 function press(button) {
-  if (task && scene.waiting && button === "undo") {
+  if (task?.presses && scene.waiting && (button !== "undo" || task.presses.length)) {
+    if (button === "undo" && DIRECTIONS.includes(task.presses[task.presses.length - 1])) task.presses.pop();
+    else task.presses.push(button);
+    showWaiting(scene.waiting);
+  } else if (task && scene.waiting) {
     task.calls.abort();
     task = undefined;
     show({ game: scene.game, news: "The throw is cancelled." });
@@ -195,10 +212,13 @@ function press(button) {
  * @returns {string | undefined}
  */
 function buttonOf(event) {
-  const key = event.key?.toUpperCase();
+  const key = letterOf(event) ?? "";
   const isCommand = event.ctrlKey || event.metaKey;
   const name = isCommand ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key;
   if (event.altKey || (event.target instanceof Element && event.target.matches("input, textarea"))) return undefined;
+  // Enter on a button or a link that can be used is that one's own.
+  const isOnControl = event.target instanceof Element && event.target.matches("a, button:not([aria-disabled=true])");
+  if (event.key === "Enter") return !isOnControl && scene.game && isWon(scene.game) ? "next" : undefined;
   return arrowKey(event) ?? Object.keys(ACTIONS).find((id) => part(id).getAttribute("aria-keyshortcuts")?.split(" ").includes(name));
 }
 
@@ -224,9 +244,11 @@ part("share").onclick = () => {
 
 // A game that is open in two tabs is one game.
 addEventListener("storage", ({ key }) => {
+  // Only a tab on release 0.3.0 writes this key. If the server refuses, the next opening tries again.
+  if (key?.endsWith(".games")) adoptOldProgress().then(() => showScene(scene), () => {});
   const { game } = scene;
   if (!game || scene.isOpening || !key?.endsWith(`game.${toCode(game.board)}`)) return showScene(scene);
   const change = async (/** @type {AbortSignal} */ signal) => ({ game: await resumed(game, signal), news: "This game went on in another tab." });
-  begin(change, "The server could not follow this game from another tab.");
+  begin(change, "The server could not follow this game from another tab.", task?.presses ?? []);
   show({ game, news: "Catching up with another tab…" });
 });

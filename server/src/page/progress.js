@@ -35,7 +35,7 @@ function isRoute(value) {
 }
 
 /**
- * The level at which the player is. A link does not change it.
+ * The furthest level that the player has come to. A link does not change it.
  * @returns {number}
  */
 export function keptPlace() {
@@ -44,7 +44,7 @@ export function keptPlace() {
 
 /** @param {number} level */
 export function keepPlace(level) {
-  write("localStorage", "place", level);
+  write("localStorage", "place", Math.max(level, keptPlace()));
 }
 
 /**
@@ -120,30 +120,42 @@ export function keepResult(board, news) {
   if (record !== old.record || fewest !== old.fewest) write("localStorage", `result.${toCode(board)}`, { record, fewest });
 }
 
+/** The games of release 0.3.0 that this tab has looked at. */
+const adopted = new Set();
+
 /**
- * Release 0.3.0 kept one list of levels and one of games, and no results. This takes over what is new in
- * them, and leaves them as they are.
- * @param {AbortSignal} signal
+ * Release 0.3.0 kept one list of levels and one of games, and no results. A tab that is still on it may add to them
+ * at any time. This takes over whatever is new or better in them, and leaves them as they are.
+ * @param {AbortSignal} [signal]
  */
 export async function adoptOldProgress(signal) {
-  let latest;
+  /** @type {Map<number, Board>} */
+  const levels = new Map();
   for (const [level, code] of readMap("levels")) {
     const board = fromCode(code);
     // That release could file one level's board under a second number.
     if (!board || !positive(level) || (levelWith(board) ?? level) !== level) continue;
-    latest = Number(level);
-    keepBoard(latest, board);
+    levels.set(Number(level), board);
+    keepBoard(Number(level), board);
   }
+  const latest = [...levels.keys()].at(-1);
   if (latest && read("localStorage", "place") === null) keepPlace(readLink(keptLink("play"))?.level ?? latest);
 
   const adoptions = [...readMap("games")].map(async ([code, throws]) => {
     const board = fromCode(code);
-    if (!board || !isRoute(throws) || !throws.length || keptGame(board)) return;
-    if ((await checkRoute(board, throws, signal)).verdict === "VERDICT_WINS") {
-      const best = levelWith(board) ? await hint(board, [], signal) : undefined;
-      keepResult(board, { record: throws.length, fewest: best?.throws });
+    if (!board || !isRoute(throws) || !throws.length || adopted.has(`${code} ${throws}`)) return;
+    const mayBeBetter = throws.length < (resultOf(board).record ?? Infinity);
+    if (mayBeBetter && (await checkRoute(board, throws, signal)).verdict === "VERDICT_WINS") {
+      const isLevel = [...levels.values()].some((level) => toCode(level) === code);
+      keepResult(board, { record: throws.length, fewest: isLevel ? (await hint(board, [], signal))?.throws : undefined });
     }
-    keepGame(board, { throws, at: throws.length });
+    if (!keptGame(board)) keepGame(board, { throws, at: throws.length });
+    adopted.add(`${code} ${throws}`);
   });
   await Promise.all(adoptions);
+
+  // The two releases may have designed different boards for one level. A board that is won takes the place of one that is not.
+  for (const [level, board] of levels) {
+    if (resultOf(board).record && !resultOf(keptBoard(level)).record) write("localStorage", `level.${level}`, toCode(board));
+  }
 }

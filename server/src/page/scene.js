@@ -4,47 +4,53 @@ import { ICE, START, indexOf, position } from "./board.js";
 import { TOP_LEVEL, levelAfter, nameOf } from "./campaign.js";
 import { element, find, offer, part, say } from "./dom.js";
 import { draw } from "./drawing.js";
-import { isLost, isWon } from "./game.js";
+import { arrowOf, isLost, isWon } from "./game.js";
 import { present } from "./history.js";
 import { showMap } from "./map.js";
 import { keptBoard, keptLevels, resultOf } from "./progress.js";
-import { CELL_NAMES, count } from "./words.js";
+import { CELL_NAMES, count, way } from "./words.js";
 
 /** @import { Step } from "./api.js" */
 /** @import { Board } from "./board.js" */
+/** @import { Arrow } from "./drawing.js" */
 /** @import { Game } from "./game.js" */
 
 /**
- * Only a screen reader gets what is `spoken`. `suggested` is the button that a hint names, and `waiting`
- * the throw that the server has yet to answer.
+ * Only a screen reader gets what is `spoken`. `suggested` is the button that a hint names, and `arrow`
+ * its throw. `waiting` is the throw that the server has yet to answer.
  * @typedef {{ game?: Game, news: string, spoken?: string, isWarning?: boolean, isUnsaved?: boolean,
- *   isOpening?: boolean, suggested?: string, waiting?: string }} Scene
+ *   isOpening?: boolean, suggested?: string, arrow?: Arrow, waiting?: string }} Scene
  */
 
 export const DIRECTIONS = ["DIRECTION_UP", "DIRECTION_RIGHT", "DIRECTION_DOWN", "DIRECTION_LEFT"];
 
 const svg = find("game", SVGSVGElement);
 
-/** @type {Game | undefined} */
+/** @type {{ game: Game, arrow?: Arrow, mistake?: number } | undefined} */
 let drawn;
+
+/** @returns {boolean} */
+export function isNewcomer() {
+  return !keptLevels().some((level) => resultOf(keptBoard(level)).record);
+}
 
 /**
  * The first words on a board.
  * @param {Game} game
  * @returns {string}
  */
-export function welcome({ board, level = 0, history }) {
+export function welcome(game) {
+  const { board, level = 0, history } = game;
   const { record } = resultOf(board);
-  if (record) return `Your record here is ${count(record, "throw")}.`;
+  if (record) return `Your record here is ${count(record, "throw")}.${isWon(game) ? " Play again?" : ""}`;
   if (history.at > 0) return "Your game is as you left it.";
-  const isNewcomer = !keptLevels().some((other) => resultOf(keptBoard(other)).record);
-  if (isNewcomer) return "Slide the stone to the rings. It stops at a block, and breaks it. Do not slide off the edge.";
+  if (isNewcomer()) return "Slide the stone to the rings. It stops at a block, and breaks it. Do not slide off the edge.";
   if (level >= TOP_LEVEL) return `This is the top of the climb. No level is harder than level ${TOP_LEVEL}.`;
   return "Slide the stone to the rings.";
 }
 
 /** @param {Scene} scene */
-export function showScene({ game, news, spoken = "", isWarning, isUnsaved, isOpening, suggested, waiting }) {
+export function showScene({ game, news, spoken = "", isWarning, isUnsaved, isOpening, suggested, arrow, waiting }) {
   part("play").classList.toggle("is-opening", Boolean(isOpening));
   const ending = game && !isOpening ? endingOf(game) : "";
   say("spoken", spoken);
@@ -58,14 +64,16 @@ export function showScene({ game, news, spoken = "", isWarning, isUnsaved, isOpe
   const { record, fewest } = resultOf(game.board);
   const hasWon = isWon(game);
   say("stage", nameOf(game));
-  say("score", `Throws ${at}${fewest ? `, best ${fewest}` : ""}`);
+  if (!part("play").hidden) document.title = `${nameOf(game)} – Play – Curling`;
+  say("score", `Throws ${at}${fewest ? `, par ${fewest}` : ""}`);
   part("ending").classList.toggle("warning", !hasWon);
-  showBoard(game);
+  showBoard(game, arrow);
   showWin(game);
   for (const direction of DIRECTIONS) offer(direction, !hasWon);
   offer("undo", at > 0 || Boolean(waiting));
   offer("redo", at < states.length - 1);
   offer("restart", at > 0);
+  say("restart", hasWon ? "Play again" : "Restart");
   offer("hint", !hasWon);
   offer("next", game.isVisit || Boolean(record));
   say("next", game.isVisit ? `To level ${levelAfter(game)}` : "Next level");
@@ -83,23 +91,29 @@ export function showScene({ game, news, spoken = "", isWarning, isUnsaved, isOpe
  */
 function endingOf(game) {
   const { at, states } = game.history;
-  if (isLost(game)) return states[0].outlook?.outcome === "OUTCOME_NO_ROUTE" ? "This board cannot be won." : "You can no longer win from here.";
+  const { mistake, played } = states[at];
+  const blame = mistake ? ` Throw ${mistake}, ${way(played[mistake - 1])}, was the mistake.` : "";
+  if (isLost(game)) return states[0].outlook?.outcome === "OUTCOME_NO_ROUTE" ? "This board cannot be won." : `You can no longer win.${blame}`;
   if (!isWon(game)) return "";
   const { fewest } = resultOf(game.board);
-  const verdict = at === fewest ? ", and nobody can do better" : fewest ? `, but ${fewest} can do it` : "";
-  return `You won in ${count(at, "throw")}${verdict}.${game.level === TOP_LEVEL ? " You have reached the top!" : ""}`;
+  const verdict = at === fewest ? ", and nobody can do better" : fewest ? `, but par is ${fewest}` : "";
+  return `You won in ${count(at, "throw")}${verdict}.${blame}${game.level === TOP_LEVEL ? " You have reached the top!" : ""}`;
 }
 
-/** @param {Game} game */
-function showBoard(game) {
-  if (game === drawn) return;
-  const { steps } = present(game.history);
-  if (game.board !== drawn?.board) {
+/**
+ * @param {Game} game
+ * @param {Arrow} [arrow]
+ */
+function showBoard(game, arrow) {
+  const { steps, mistake } = present(game.history);
+  if (game === drawn?.game && arrow === drawn.arrow && mistake === drawn.mistake) return;
+  if (game.board !== drawn?.game.board) {
     const cells = () => Array.from({ length: game.board.width }, () => element("div", { role: "cell" }));
     part("squares").replaceChildren(...Array.from({ length: game.board.height }, () => element("div", { role: "row" }, ...cells())));
   }
-  drawn = game;
-  draw(svg, game.board, steps);
+  drawn = { game, arrow, mistake };
+  const arrows = [arrow, mistake && arrowOf("mistake", game, steps.slice(0, mistake))];
+  draw(svg, game.board, steps, { arrows: arrows.flatMap((shown) => shown || []) });
   nameSquares(game.board, steps);
 }
 
@@ -128,5 +142,5 @@ function showWin(game) {
   // The banner keeps clear of the goal.
   part("win").classList.toggle("low", goalRow < game.board.height / 2);
   say("win-title", at === fewest ? "★ Perfect!" : "You won!");
-  say("win-score", `${count(at, "throw")}${fewest ? `, best ${fewest}` : ""}`);
+  say("win-score", `${count(at, "throw")}${fewest ? `, par ${fewest}` : ""}`);
 }

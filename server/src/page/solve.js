@@ -8,6 +8,7 @@ import { listDrafts, onDraftChosen } from "./draft-list.js";
 import { draftOf, isChangedElsewhere, loadHistory, newId, readyToOpen, saveHistory, without } from "./drafts.js";
 import { onEdit } from "./editor.js";
 import { copy, onFile, save } from "./files.js";
+import { letterOf } from "./gestures.js";
 import { amended, followedBy, moved, present } from "./history.js";
 import { draftOfAddress, isOwnLink, showLink, writeLink } from "./link.js";
 import { listAnswers, listProblems } from "./lists.js";
@@ -70,6 +71,7 @@ let detailed;
 
 /** @param {Link} link */
 export function openSolver(link) {
+  document.title = "Solve – Curling";
   const isFirstOpening = !history;
   history ??= loadHistory();
   const limit = link.limit && Math.min(link.limit, MAX_THROWS);
@@ -316,10 +318,10 @@ part("answers").onchange = (event) => {
 part("undo-edit").onclick = () => go(moved(history, -1));
 part("redo-edit").onclick = () => go(moved(history, 1));
 addEventListener("keydown", (event) => {
-  const key = event.key?.toLowerCase();
-  if (part("solve").hidden || !(event.ctrlKey || event.metaKey) || event.altKey || (key !== "z" && key !== "y")) return;
+  const key = letterOf(event);
+  if (part("solve").hidden || !(event.ctrlKey || event.metaKey) || event.altKey || (key !== "Z" && key !== "Y")) return;
   event.preventDefault();
-  go(moved(history, key === "y" || event.shiftKey ? 1 : -1));
+  go(moved(history, key === "Y" || event.shiftKey ? 1 : -1));
 });
 
 onDraftsChanged(() => {
