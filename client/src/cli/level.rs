@@ -37,6 +37,11 @@ const MAX_TRIES: u64 = 1000;
 /// then only need a new board.
 const ROUTE_TRIES: u64 = 40;
 
+/// Designing a level takes time in proportion to its squares. So that the search for new routes takes no longer
+/// than the pack itself, all its designs together may have this many squares, and some more for each level.
+const RETRY_SQUARES: u64 = 2000;
+const RETRY_SQUARES_PER_LEVEL: u64 = 40;
+
 /// Later tries take plain seeds, whose levels vary more and are quicker to design.
 const TASTEFUL_TRIES: u64 = 2;
 
@@ -207,6 +212,8 @@ async fn make_pack(
     let mut boards = HashSet::new();
     let mut routes = HashSet::new();
     let mut lengths_without_new_routes = HashSet::new();
+    let retry_squares = RETRY_SQUARES + RETRY_SQUARES_PER_LEVEL * args.count;
+    let mut route_retries = 0..retry_squares / (args.size.0 * args.size.1) as u64;
     while let Some((index, made)) = console.wait_for(levels.next()).await? {
         let mut candidate = made?;
         let throws = candidate.0.solution.throws();
@@ -220,7 +227,9 @@ async fn make_pack(
                 }
                 fallback.get_or_insert(candidate);
             }
-            if attempts.start >= ROUTE_TRIES {
+            let wants_new_route = fallback.is_some() && !lengths_without_new_routes.contains(&throws);
+            let is_out_of_retries = wants_new_route && route_retries.next().is_none();
+            if is_out_of_retries || attempts.start >= ROUTE_TRIES {
                 lengths_without_new_routes.insert(throws);
             }
             if lengths_without_new_routes.contains(&throws)
