@@ -1,7 +1,7 @@
 //! A crowd of equal workers that do not all fit into the server.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
+use std::{path::Path, process::Command};
 
 use curling_core::Board;
 use curling_proto::v1;
@@ -32,6 +32,31 @@ async fn work(server: &ServerProcess, body: &[u8]) -> [usize; 2] {
     panic!("a worker never got its answer");
 }
 
+/// The server's processor time for a batch that comes alone.
+async fn cost_alone(server: &ServerProcess, body: &[u8]) -> f64 {
+    const BATCHES: usize = 10;
+    let cpu_seconds = server.process.cpu_seconds();
+    for _ in 0..BATCHES {
+        work(server, body).await;
+    }
+    (server.process.cpu_seconds() - cpu_seconds) / BATCHES as f64
+}
+
+/// Gives the useful share of the processor time, and the row's other cells.
+async fn overload(program: &Path, body: &[u8]) -> (f64, String) {
+    let server = ServerProcess::from(Command::new(program).args(["--threads", "2"]));
+    // The machine's speed drifts, so a lone batch is measured both before and after the load.
+    let before = cost_alone(&server, body).await;
+    let cpu_seconds = server.process.cpu_seconds();
+    let began = Instant::now();
+    let failures = join_all((0..WORKERS).map(|_| work(&server, body))).await;
+    let seconds = began.elapsed().as_secs_f64();
+    let cost = (server.process.cpu_seconds() - cpu_seconds) / WORKERS as f64;
+    let after = cost_alone(&server, body).await;
+    let [refusals, evictions] = [0, 1].map(|kind| failures.iter().map(|counts| counts[kind]).sum::<usize>());
+    ((before + after) / 2.0 / cost, format!("{seconds:.0} | {refusals} | {evictions}"))
+}
+
 pub(super) async fn report(args: &Args) {
     println!(
         "| {WORKERS} workers, each with 4 MB that hold | build | seconds | refusals | evictions | useful time |"
@@ -44,21 +69,13 @@ pub(super) async fn report(args: &Args) {
         let options = Some(v1::SolveOptions { max_throws: Some(64), ..Default::default() });
         let body = v1::SolveBatchRequest { boards, options }.encode_to_vec();
         for (build, program) in args.builds("curling-server") {
-            let server = ServerProcess::from(Command::new(program).args(["--threads", "2"]));
-            for _ in 0..5 {
-                work(&server, &body).await;
+            let mut runs = Vec::new();
+            for _ in 0..args.runs {
+                runs.push(overload(&program, &body).await);
             }
-            let alone = server.process.cpu_seconds();
-            let began = Instant::now();
-            let failures = join_all((0..WORKERS).map(|_| work(&server, &body))).await;
-            let useful = alone / 5.0 * WORKERS as f64 / (server.process.cpu_seconds() - alone);
-            let [refusals, evictions] =
-                [0, 1].map(|kind| failures.iter().map(|counts| counts[kind]).sum::<usize>());
-            println!(
-                "| {copies} × {time:.0?} of search | {build} | {:.0} | {refusals} | {evictions} | {:.0} % |",
-                began.elapsed().as_secs_f64(),
-                100.0 * useful
-            );
+            runs.sort_by(|one, other| one.0.total_cmp(&other.0));
+            let (useful, cells) = &runs[runs.len() / 2];
+            println!("| {copies} × {time:.0?} of search | {build} | {cells} | {:.0} % |", 100.0 * useful);
         }
     }
 }

@@ -184,7 +184,7 @@ pub(super) async fn memory() {
         "| `--max-memory` | peak MiB under the worst mix | MiB ten seconds later | a small board's median ms |"
     );
     println!("| --- | ---: | ---: | ---: |");
-    for max_memory in ["256MiB", "512MiB"] {
+    for max_memory in ["192MiB", "256MiB", "512MiB"] {
         let server = ServerProcess::start(&format!("--threads 2 --max-memory {max_memory}"));
         // Only the end of its runtime closes the connection of a stream that is still sending.
         let runtime = tokio::runtime::Runtime::new().unwrap();

@@ -26,7 +26,11 @@ pub(super) fn board_taking(millis: Range<u64>) -> (Board, Duration) {
         let board = dice.board(40, 40, 0.7).unwrap();
         if alone(&board, wanted.end).is_some_and(|time| wanted.contains(&time)) {
             let times: Vec<_> = (0..3).filter_map(|_| alone(&board, Duration::MAX)).collect();
-            return (board, percentile(&times, 0.5));
+            // One slow moment of the machine must not make an easy board pass for a hard one.
+            let median = percentile(&times, 0.5);
+            if wanted.contains(&median) {
+                return (board, median);
+            }
         }
     }
 }
