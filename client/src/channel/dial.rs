@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::ReplicaId;
 use super::connection::{Connection, Sender};
-use super::greeting::{Greeting, GreetingReader};
+use super::greeting::{self, Greeting};
 use super::tls::{self, Tls};
 use crate::{Error, ErrorKind, Remote};
 
@@ -139,13 +139,12 @@ impl Dialer {
         if let Some(tls) = &self.tls {
             socket = Box::new(tls.connect(socket).await?);
         }
-        let (socket, greeting) = GreetingReader::new(socket);
+        let (socket, greeting) = greeting::intercept(socket);
         let mut http = http2::Builder::new(TokioExecutor::new());
         http.timer(TokioTimer::new()).keep_alive_interval(PING_TIMEOUT).keep_alive_timeout(PING_TIMEOUT);
         let (sender, driver) = http.handshake(TokioIo::new(socket)).await.map_err(io::Error::other)?;
         tokio::spawn(driver);
-        let greeting = greeting.await.map_err(|_| io::ErrorKind::UnexpectedEof)??;
-        Ok((Sender::Http2(sender), greeting))
+        Ok((Sender::Http2(sender), greeting.await?))
     }
 }
 
