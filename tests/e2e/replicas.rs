@@ -331,6 +331,25 @@ fn a_replica_that_stops_accepting_the_token_is_named_and_done_without() {
     }
 }
 
+#[test]
+fn boards_that_come_one_at_a_time_go_to_the_replicas_in_turn() {
+    let servers = [(); 2].map(|()| ServerProcess::start(""));
+    let list = format!("{},{}", servers[0].address, servers[1].address);
+    let mut client = Process::start(binary("curling").args(["solve", "--server", &list]));
+    let mut stdin = client.child.stdin.take().unwrap();
+    let mut solve_one_more = || {
+        let answered = client.printed_lines();
+        stdin.write_all(b"2 1 23\n").unwrap();
+        client.await_lines(answered + 1);
+    };
+    solve_one_more();
+    for server in &servers {
+        eventually("its stream", || (server.metric("curling_open_streams") == 1.0).then_some(()));
+    }
+    (0..100).for_each(|_| solve_one_more());
+    assert!(servers.iter().all(|server| server.boards_answered() >= 20.0));
+}
+
 #[tokio::test]
 async fn levels_first_call_is_retried() {
     let proxy = FakeProxy::start(async || web_page(503)).await;

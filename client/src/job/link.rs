@@ -29,6 +29,21 @@ pub(super) enum Phase {
     Open { since: Instant, has_room: bool, has_answered: bool },
 }
 
+impl Link {
+    pub(super) fn takes_batch(&self) -> bool {
+        self.batches.is_some() && matches!(self.phase, Phase::Open { has_room: true, .. })
+    }
+
+    pub(super) fn send(&mut self, request: RequestOut) {
+        if let (Phase::Open { has_room, .. }, Some(batches)) = (&mut self.phase, &self.batches) {
+            *has_room = false;
+            self.in_flight.push_back(request.rest.batch_id);
+            // If the call has ended, its last event is on the way.
+            let _ = batches.send(request);
+        }
+    }
+}
+
 pub(super) enum Event {
     Connected(Connection),
     /// A server has accepted the call.

@@ -222,21 +222,15 @@ impl<T> Job<T> {
 
     fn deal(&mut self) {
         loop {
-            let links = self.links.iter_mut().filter(|link| link.batches.is_some());
-            let links = links.filter(|link| matches!(link.phase, Phase::Open { has_room: true, .. }));
-            let Some(Link { phase: Phase::Open { has_room, .. }, batches: Some(batches), in_flight, .. }) =
-                links.min_by_key(|link| link.in_flight.len())
-            else {
-                return;
-            };
+            let ready = self.links.iter().enumerate().filter(|(_, link)| link.takes_batch());
+            let Some((index, _)) = ready.min_by_key(|(_, link)| link.in_flight.len()) else { return };
             let Some((batch_id, items, limit)) = self.window.take_unsent() else { return };
-            in_flight.push_back(batch_id);
-            *has_room = false;
             let max_throws = limit.map(ThrowLimit::get).or(self.options.max_throws);
             let options = Some(v1::SolveOptions { max_throws, ..self.options });
             let rest = v1::SolveBatchesRequest { batch_id, boards: Vec::new(), options };
-            // If the call has ended, its last event is on the way.
-            let _ = batches.send(RequestOut { rest, items });
+            self.links[index].send(RequestOut { rest, items });
+            // When boards come slowly, every stream is idle. The chosen one goes last, so that they take turns.
+            self.links[index..].rotate_left(1);
         }
     }
 
