@@ -1,7 +1,7 @@
 //! Compiles the schema with protox, so that no `protoc` is needed.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use prost_types::field_descriptor_proto::Type;
@@ -18,23 +18,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     use_plain_bytes(&mut files);
     fs::write(out.join("rpc.rs"), list_rpcs(&files))?;
 
-    // The messages come with a plain client, for the tests. The two real ends use flat batches.
-    configure().build_server(false).compile_fds(files.clone())?;
-    let mut server = stub(&out.join("server"))?.build_client(false);
-    for request in methods(&files).map(MethodDescriptorProto::input_type) {
-        let message = match request.trim_start_matches(".curling.v1.") {
-            "SolveBatchRequest" => "flat::UnaryRequestIn".to_owned(),
-            "SolveBatchesRequest" => "flat::RequestIn".to_owned(),
-            name => format!("v1::{name}"),
-        };
-        server = server.extern_path(request, format!("crate::Encoded<crate::{message}>"));
-    }
-    server
-        .extern_path(".curling.v1.SolveBatchResponse", "crate::flat::UnaryResponseOut")
-        .extern_path(".curling.v1.SolveBatchesResponse", "crate::flat::ResponseOut")
-        .compile_fds(files.clone())?;
-    stub(&out.join("client"))?
-        .build_server(false)
+    // The messages come with a plain client, for the tests. The real client streams flat batches, so it has a stub
+    // of its own. The server has none, because it also answers calls that are not gRPC.
+    configure().compile_fds(files.clone())?;
+    fs::create_dir_all(out.join("client"))?;
+    configure()
+        .out_dir(out.join("client"))
+        .extern_path(".curling.v1", "crate::v1")
         .extern_path(".curling.v1.SolveBatchesRequest", "crate::flat::RequestOut")
         .extern_path(".curling.v1.SolveBatchesResponse", "crate::flat::ResponseIn")
         .compile_fds(files)?;
@@ -42,17 +32,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn configure() -> Builder {
-    tonic_prost_build::configure().build_transport(false).codec_path("crate::codec::Codec")
-}
-
-/// Settings that generate only the service into `folder`, and take its messages from `v1`.
-fn stub(folder: &Path) -> std::io::Result<Builder> {
-    fs::create_dir_all(folder)?;
-    Ok(configure().out_dir(folder).extern_path(".curling.v1", "crate::v1"))
-}
-
-fn methods(files: &FileDescriptorSet) -> impl Iterator<Item = &MethodDescriptorProto> {
-    files.file.iter().flat_map(|file| &file.service).flat_map(|service| &service.method)
+    tonic_prost_build::configure()
+        .build_transport(false)
+        .build_server(false)
+        .codec_path("crate::codec::Codec")
 }
 
 /// Calls the macro that makes the enum `Rpc`, with each RPC and whether it streams.
@@ -60,7 +43,8 @@ fn list_rpcs(files: &FileDescriptorSet) -> String {
     let describe = |method: &MethodDescriptorProto| {
         format!("{}: {},", method.name(), method.client_streaming() || method.server_streaming())
     };
-    format!("rpcs! {{ {} }}", methods(files).map(describe).collect::<String>())
+    let methods = files.file.iter().flat_map(|file| &file.service).flat_map(|service| &service.method);
+    format!("rpcs! {{ {} }}", methods.map(describe).collect::<String>())
 }
 
 /// Makes `Board.cells` a `Vec<u8>` in Rust, which changes nothing on the wire. Checking for digits

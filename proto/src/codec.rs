@@ -32,30 +32,24 @@ impl<M: prost::Message + Default> Decode for M {
     }
 }
 
-/// A request as it came off the wire. The server decides on which thread to decode it.
+/// A message that tonic passes on untouched, so that the server can choose the thread that converts it.
 #[derive(Debug)]
-pub struct Encoded<Message>(Bytes, PhantomData<fn() -> Message>);
+pub struct Encoded(pub Bytes);
 
-impl<Message> Decode for Encoded<Message> {
-    fn read(bytes: Bytes) -> Result<Self, WireError> {
-        Ok(Self(bytes, PhantomData))
+impl Encode for Encoded {
+    fn write(self, buffer: &mut impl BufMut) {
+        buffer.put_slice(&self.0);
     }
 }
 
-impl<Message: Decode> Encoded<Message> {
-    /// Its size on the wire.
-    pub fn size(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Reads the message.
-    pub fn decode(&self) -> Result<Message, WireError> {
-        Message::read(self.0.clone())
+impl Decode for Encoded {
+    fn read(bytes: Bytes) -> Result<Self, WireError> {
+        Ok(Self(bytes))
     }
 }
 
 /// Sends `Out` messages, and receives `In` messages.
-pub(crate) struct Codec<Out, In>(PhantomData<fn(Out) -> In>);
+pub struct Codec<Out, In>(PhantomData<fn(Out) -> In>);
 
 impl<Out, In> Default for Codec<Out, In> {
     fn default() -> Self {

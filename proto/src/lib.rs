@@ -14,9 +14,8 @@ pub mod flat;
 pub mod socket;
 
 pub use client::solver_service_client::SolverServiceClient;
-pub use codec::{Decode, Encode, Encoded};
+pub use codec::{Codec, Decode, Encode, Encoded};
 pub use convert::{WireError, board, directions, duration, replay, throw_limit, time_limit, wire_route};
-pub use server::solver_service_server::{SERVICE_NAME, SolverService, SolverServiceServer};
 
 #[allow(missing_docs, clippy::all)]
 pub mod v1 {
@@ -26,11 +25,6 @@ pub mod v1 {
 #[allow(unreachable_pub, clippy::all)]
 mod client {
     tonic::include_proto!("client/curling.v1");
-}
-
-#[allow(unreachable_pub, clippy::all)]
-mod server {
-    tonic::include_proto!("server/curling.v1");
 }
 
 macro_rules! rpcs {
@@ -58,6 +52,9 @@ macro_rules! rpcs {
 }
 
 tonic::include_proto!("rpc");
+
+/// The service's full name, with which the path of each of its methods starts.
+pub const SERVICE_NAME: &str = "curling.v1.SolverService";
 
 /// The schema and its imports, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");

@@ -4,7 +4,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use curling_proto::{Decode, Encoded, MAX_MESSAGE_BYTES, SEARCH_FAILED};
+use bytes::Bytes;
+use curling_proto::{Decode, MAX_MESSAGE_BYTES, SEARCH_FAILED};
 use futures_util::future::OptionFuture;
 use tokio::{sync::oneshot, time::sleep_until};
 use tonic::Status;
@@ -17,12 +18,14 @@ use crate::{limits::Permit, method::Method, peer::Peer, security::Account, share
 /// The largest health or reflection request.
 const MAX_OTHER_MESSAGE_BYTES: usize = 16 << 10;
 
-/// A protobuf message of this size is decoded within a millisecond, however it is built. The client
-/// library's batches are smaller.
-const SMALL_PROTOBUF: usize = 144 << 10;
-
-/// A message of up to this many times a small one's size is converted in the pool for short work.
-const MIDDLING: usize = 4;
+/// How fast a kind of conversion is at worst, in the bytes that it gets through in about a millisecond.
+#[derive(Clone, Copy)]
+pub(crate) enum Speed {
+    /// The client library's batches are smaller than this, so decoding them needs no other thread.
+    Fast = 144 << 10,
+    Medium = 12 << 10,
+    Slow = 2 << 10,
+}
 
 /// Any usual message is converted in a tenth of this.
 const CONVERSION_TIME_LIMIT: Duration = Duration::from_millis(150);
@@ -91,33 +94,33 @@ impl Call {
         self.reserve(length)
     }
 
-    /// Does bounded `work` on a message of this `size`, where `small` takes at most a millisecond.
-    /// Only that much may hold up the thread that serves other connections.
+    /// Does bounded `work` on a message of this `size`, such as decoding or compressing it.
+    ///
+    /// This task's thread serves other connections too. So the work is done here only if it takes about a
+    /// millisecond at most, and otherwise goes to the pool for large messages.
     pub(crate) async fn convert<T: Send + 'static>(
         &self,
         size: usize,
-        small: usize,
+        speed: Speed,
         work: impl FnOnce(Stop) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        if size <= small {
+        if size <= speed as usize {
             return work(&mut || false);
         }
-        let scheduler = &self.shared.scheduler;
-        let pool = if size <= MIDDLING * small { &scheduler.short } else { &scheduler.large_messages };
         let timed = move || {
             let clock = WorkClock::now();
             work(&mut || clock.elapsed() >= CONVERSION_TIME_LIMIT)
         };
-        self.run_in(pool, timed).await?
+        self.run_in(&self.shared.scheduler.large_messages, timed).await?
     }
 
     /// Decodes a request, and converts it to what the RPC needs of it.
     pub(crate) async fn decode<Message: Decode + 'static, T: Send + 'static>(
         &self,
-        request: Encoded<Message>,
+        request: Bytes,
         convert: fn(Message) -> Result<T, Status>,
     ) -> Result<T, Status> {
-        self.convert(request.size(), SMALL_PROTOBUF, move |_| convert(request.decode()?)).await
+        self.convert(request.len(), Speed::Fast, move |_| convert(Message::read(request)?)).await
     }
 
     /// Runs a lone search on this task, and if it takes longer, again as short work and then as a long search.

@@ -36,8 +36,6 @@ pub type ResponseOut = Flat<v1::SolveBatchesResponse, SolutionsOut>;
 pub type ResponseIn = Flat<v1::SolveBatchesResponse, SolutionsIn>;
 /// A unary request, as the server receives it.
 pub type UnaryRequestIn = Flat<v1::SolveBatchRequest, BoardsIn>;
-/// A unary response, as the server sends it.
-pub type UnaryResponseOut = Flat<v1::SolveBatchResponse, SolutionsOut>;
 
 /// The number of the field that holds the boards or the solutions of a streamed batch.
 pub const STREAM_ITEMS: u32 = 2;

@@ -3,28 +3,18 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures_util::stream;
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
-use http::{HeaderValue, Request, Response, StatusCode, request::Parts};
-use http_body_util::{BodyExt, Full, StreamBody};
-use hyper::body::{Body as _, Frame};
+use http::{HeaderValue, Response, StatusCode, request::Parts};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Body as _;
 use tokio::time::{Instant, timeout};
 use tonic::{Status, body::Body};
 
-use super::{grpc, gzip, json::Schema};
-use crate::open_call::{Call, Stop};
-use crate::{service, status::code_name};
+use super::{gzip, json::Schema};
+use crate::{open_call::Call, service::answer_unary, status::code_name};
 
 /// A body must arrive within the peer timeout, and a second more for each this many bytes.
 const MIN_BYTES_PER_SECOND: f64 = 65_536.0;
-
-/// A request in JSON, and a response in protobuf, of up to these sizes are converted within a millisecond.
-const SMALL_JSON: usize = 8 << 10;
-const SMALL_RESPONSE: usize = 2 << 10;
-
-/// The same holds for these, on the short cut for batches.
-const SMALL_BOARDS: usize = 144 << 10;
-const SMALL_SOLUTIONS: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Encoding {
@@ -47,17 +37,13 @@ pub(super) async fn serve(
     if is_gzip {
         message = gzip::decompress(message, call).await?;
     }
-    if let Some(schema) = schema.clone() {
-        message = from_json(schema, message, call).await?;
-    }
-    let frames = [grpc::prefix(false, message.len()), message].map(|data| Ok::<_, Status>(Frame::data(data)));
-    let request = Request::from_parts(head, Body::new(StreamBody::new(stream::iter(frames))));
-    let mut message = only_message(service::serve(request, call).await?).await?;
-
-    if let Some(schema) = schema {
-        let small = if schema.is_batch() { SMALL_SOLUTIONS } else { SMALL_RESPONSE };
-        message = call.convert(message.len(), small, move |_| schema.response_to_json(&message)).await?;
-    }
+    let mut message = match schema {
+        None => answer_unary(message, call).await?,
+        Some(schema) => {
+            let response = answer_unary(schema.read_request(message, call).await?, call).await?;
+            schema.write_response(response, call).await?
+        }
+    };
     if compresses {
         message = gzip::compress(message, call).await?;
     }
@@ -66,18 +52,6 @@ pub(super) async fn serve(
         response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
     }
     Ok(response)
-}
-
-async fn from_json(schema: Schema, json: Bytes, call: &Call) -> Result<Bytes, Status> {
-    if schema.is_batch() {
-        let short_cut = schema.clone();
-        let text = json.clone();
-        let usual = move |_: Stop| Ok(short_cut.usual_batch_from_json(&text));
-        if let Some(message) = call.convert(json.len(), SMALL_BOARDS, usual).await? {
-            return Ok(message);
-        }
-    }
-    call.convert(json.len(), SMALL_JSON, move |_| schema.request_from_json(&json)).await
 }
 
 /// Leaves the body empty once it is read.
@@ -104,16 +78,6 @@ async fn read(body: &mut Body, call: &Call) -> Result<Bytes, Status> {
         call.allow_request(message.len() + data.len())?;
         call.permit.note_bytes(data.len());
         message.extend_from_slice(&data);
-    }
-}
-
-/// The message of a unary gRPC response, or its failure.
-async fn only_message(response: Response<Body>) -> Result<Bytes, Status> {
-    let (head, body) = response.into_parts();
-    let body = body.collect().await?;
-    match grpc::failure(body.trailers().unwrap_or(&head.headers)) {
-        Some(status) => Err(status),
-        None => Ok(body.to_bytes().split_off(grpc::PREFIX)),
     }
 }
 

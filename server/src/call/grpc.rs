@@ -17,9 +17,9 @@ const ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
 pub(super) const ACCEPT_ENCODING: HeaderName = HeaderName::from_static("grpc-accept-encoding");
 
 /// A flag for compression and a big-endian length stand before each message.
-pub(super) const PREFIX: usize = 5;
+const PREFIX: usize = 5;
 
-pub(super) fn prefix(is_compressed: bool, length: usize) -> Bytes {
+fn prefix(is_compressed: bool, length: usize) -> Bytes {
     let [a, b, c, d] = (length as u32).to_be_bytes();
     Bytes::copy_from_slice(&[is_compressed.into(), a, b, c, d])
 }
@@ -38,7 +38,7 @@ pub(super) async fn serve(mut request: Request<Body>, call: &Arc<Call>) -> Resul
     let compresses = is_gzip && request.headers().get(ACCEPT_ENCODING).is_some_and(gzip::is_listed);
     let plain = |body| plain_messages(Input { body, data: Bytes::new(), call: call.clone() }, is_gzip);
     let request = request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))));
-    let mut response = service::serve(request, call).await?;
+    let mut response = service::answer_grpc(request, call).await?;
     if compresses && !response.body().is_end_stream() {
         response.headers_mut().insert(ENCODING, HeaderValue::from_static("gzip"));
         response = response.map(|body| Body::new(StreamBody::new(compressed_messages(body, call.clone()))));

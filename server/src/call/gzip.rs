@@ -7,11 +7,7 @@ use flate2::{Compression, bufread::GzEncoder, read::MultiGzDecoder};
 use http::HeaderValue;
 use tonic::Status;
 
-use crate::open_call::{Call, Stop, Stoppable};
-
-/// These sizes take under a millisecond to expand to, and to compress.
-const SMALL_EXPANDED: usize = 256 << 10;
-const SMALL_PLAIN: usize = 16 << 10;
+use crate::open_call::{Call, Speed, Stop, Stoppable};
 
 /// At worst, a byte of gzip takes as long as this many that it expands to, even if it expands to nothing.
 const COMPRESSED_BYTE_COST: usize = 32;
@@ -48,7 +44,7 @@ pub(super) async fn decompress(message: Bytes, call: &Call) -> Result<Bytes, Sta
         let message = message.clone();
         let size = length.max(COMPRESSED_BYTE_COST * message.len());
         let plain =
-            call.convert(size, SMALL_EXPANDED, move |stop| expand(&message, length as u64 + 1, stop)).await?;
+            call.convert(size, Speed::Fast, move |stop| expand(&message, length as u64 + 1, stop)).await?;
         if plain.len() <= length || length == call.max_request() {
             return call.allow_request(plain.len()).map(|()| plain.into());
         }
@@ -74,7 +70,7 @@ pub(super) async fn compress(message: Bytes, call: &Call) -> Result<Bytes, Statu
         GzEncoder::new(&message[..], Compression::fast()).read_to_end(&mut compressed)?;
         Ok(compressed.into())
     };
-    call.convert(size, SMALL_PLAIN, work).await
+    call.convert(size, Speed::Medium, work).await
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use tonic::Status;
 
 use super::json_batch;
+use crate::open_call::{Call, Speed};
 
 /// The most values in a request: twice those of a full batch, whose boards have three fields each.
 const MAX_VALUES: usize = 8 * MAX_BATCH_BOARDS;
@@ -34,8 +35,29 @@ impl Schema {
         method.map(Self).ok_or_else(|| Status::unimplemented("this method has no JSON form"))
     }
 
-    /// Reads a `SolveBatch` request that is written in the usual way, ten times as fast.
-    pub(super) fn usual_batch_from_json(&self, json: &[u8]) -> Option<Bytes> {
+    /// Turns a request in JSON into protobuf.
+    pub(super) async fn read_request(&self, json: Bytes, call: &Call) -> Result<Bytes, Status> {
+        let schema = self.clone();
+        if self.is_batch() {
+            let schema = self.clone();
+            let json = json.clone();
+            let usual =
+                call.convert(json.len(), Speed::Fast, move |_| Ok(schema.usual_batch_from_json(&json)));
+            if let Some(message) = usual.await? {
+                return Ok(message);
+            }
+        }
+        call.convert(json.len(), Speed::Medium, move |_| schema.request_from_json(&json)).await
+    }
+
+    /// Turns a response in protobuf into JSON.
+    pub(super) async fn write_response(self, message: Bytes, call: &Call) -> Result<Bytes, Status> {
+        let speed = if self.is_batch() { Speed::Medium } else { Speed::Slow };
+        call.convert(message.len(), speed, move |_| self.response_to_json(&message)).await
+    }
+
+    /// Gives `None` unless the batch is written in the usual way. Its few options are left to reflection.
+    fn usual_batch_from_json(&self, json: &[u8]) -> Option<Bytes> {
         if has_too_many_values(json) {
             return None;
         }
@@ -45,13 +67,13 @@ impl Schema {
         Some(message.into())
     }
 
-    pub(super) fn is_batch(&self) -> bool {
+    fn is_batch(&self) -> bool {
         self.0.name() == "SolveBatch"
     }
 
     /// A byte-order mark is obeyed. Unknown fields are refused, since a misspelt option would silently
     /// change the answer.
-    pub(super) fn request_from_json(&self, json: &[u8]) -> Result<Bytes, Status> {
+    fn request_from_json(&self, json: &[u8]) -> Result<Bytes, Status> {
         let (text, ..) = encoding_rs::UTF_8.decode(json);
         let json = text.as_bytes();
         if has_too_many_values(json) {
@@ -77,7 +99,7 @@ impl Schema {
         })
     }
 
-    pub(super) fn response_to_json(&self, message: &[u8]) -> Result<Bytes, Status> {
+    fn response_to_json(&self, message: &[u8]) -> Result<Bytes, Status> {
         if let Some(json) = self.is_batch().then(|| json_batch::write_response(message)).flatten() {
             return Ok(json.into());
         }

@@ -5,7 +5,7 @@
 //! | work | where it runs |
 //! | --- | --- |
 //! | a lone search, until it first polls; a small message | on its call's own task |
-//! | a search's first try, of under a millisecond; a middling message | the pool for [`short`] work |
+//! | a search's first try, of under a millisecond | the pool for [`short`] work |
 //! | a large message, which is still bounded | a second pool of that kind |
 //! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) |
 //!

@@ -1,55 +1,45 @@
-//! The standard health service: serving until the drain starts.
-
-use std::sync::Arc;
+//! gRPC's standard health service. The server counts as serving until it starts to drain.
 
 use curling_proto::SERVICE_NAME;
-use futures_util::stream::BoxStream;
-use tonic::{Request, Response, Status};
+use futures_util::Stream;
+use tonic::Status;
 use tonic_health::pb::health_check_response::ServingStatus;
-use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
+use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
 
-use crate::shared::Shared;
+use crate::shutdown::Shutdown;
 
-pub(super) struct Health(pub(super) Arc<Shared>);
-
-impl Health {
-    fn status(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {
-        match request.get_ref().service.as_str() {
-            "" | SERVICE_NAME if self.0.shutdown.draining.is_cancelled() => ServingStatus::NotServing,
-            "" | SERVICE_NAME => ServingStatus::Serving,
-            _ => ServingStatus::ServiceUnknown,
-        }
+fn status(request: &HealthCheckRequest, shutdown: &Shutdown) -> ServingStatus {
+    match request.service.as_str() {
+        "" | SERVICE_NAME if shutdown.draining.is_cancelled() => ServingStatus::NotServing,
+        "" | SERVICE_NAME => ServingStatus::Serving,
+        _ => ServingStatus::ServiceUnknown,
     }
 }
 
-#[tonic::async_trait]
-impl health_server::Health for Health {
-    type WatchStream = BoxStream<'static, Result<HealthCheckResponse, Status>>;
-
-    async fn check(
-        &self,
-        request: Request<HealthCheckRequest>,
-    ) -> Result<Response<HealthCheckResponse>, Status> {
-        match self.status(&request) {
-            ServingStatus::ServiceUnknown => Err(Status::not_found("this server has no such service")),
-            status => Ok(HealthCheckResponse { status: status.into() }.into()),
-        }
+pub(super) fn check(
+    request: &HealthCheckRequest,
+    shutdown: &Shutdown,
+) -> Result<HealthCheckResponse, Status> {
+    match status(request, shutdown) {
+        ServingStatus::ServiceUnknown => Err(Status::not_found("this server has no such service")),
+        status => Ok(HealthCheckResponse { status: status.into() }),
     }
+}
 
-    /// The stream never ends by itself, even for a service that is unknown.
-    async fn watch(
-        &self,
-        request: Request<HealthCheckRequest>,
-    ) -> Result<Response<Self::WatchStream>, Status> {
-        let first = self.status(&request);
-        let draining = self.0.shutdown.draining.clone();
-        Ok(Response::new(Box::pin(async_stream::stream! {
-            yield Ok(HealthCheckResponse { status: first.into() });
-            if first == ServingStatus::Serving {
-                draining.cancelled().await;
-                yield Ok(HealthCheckResponse { status: ServingStatus::NotServing.into() });
-            }
-            std::future::pending::<()>().await;
-        })))
+/// Gives the present status, and one more if the drain changes it. As the standard asks, the stream then stays
+/// open, even for a service that is unknown.
+pub(super) fn watch(
+    request: &HealthCheckRequest,
+    shutdown: &Shutdown,
+) -> impl Stream<Item = Result<HealthCheckResponse, Status>> + use<> {
+    let first = status(request, shutdown);
+    let draining = shutdown.draining.clone();
+    async_stream::stream! {
+        yield Ok(HealthCheckResponse { status: first.into() });
+        if first == ServingStatus::Serving {
+            draining.cancelled().await;
+            yield Ok(HealthCheckResponse { status: ServingStatus::NotServing.into() });
+        }
+        std::future::pending::<()>().await;
     }
 }

@@ -19,11 +19,11 @@ const MAX_BACKLOG: [usize; 2] = [1 << 20, 320 << 10];
 
 /// Gives the responses. Requests are read only while these are being taken.
 pub(super) fn answer(
-    requests: Streaming<Encoded<RequestIn>>,
+    requests: Streaming<Encoded>,
     call: Arc<Call>,
 ) -> impl Stream<Item = Result<ResponseOut, Status>> {
     async_stream::stream! {
-        let mut requests = pin!(requests.and_then(|request| call.decode(request, Ok)));
+        let mut requests = pin!(requests.and_then(|Encoded(request)| call.decode(request, Ok)));
         let mut trying = FuturesOrdered::new();
         let mut finishing = FuturesOrdered::new();
         let mut backlog = 0;

@@ -7,11 +7,8 @@ use curling_reader::{BoardReader, Layout, Pace};
 use prost_reflect::prost::Message;
 use tonic::Status;
 
-use crate::open_call::{Call, Stop, Stoppable};
+use crate::open_call::{Call, Speed, Stop, Stoppable};
 use crate::scheduler::Allowance;
-
-/// A text of this size is read within a millisecond.
-const SMALL_TEXT: usize = 2 << 10;
 
 /// An entry may take this many times the memory of its text.
 const MAX_GROWTH: usize = 200;
@@ -24,7 +21,7 @@ pub(super) async fn read(text: String, call: &Call) -> Result<v1::ReadBoardsResp
     let size = text.len();
     let text = Arc::new(text);
     let work = move |stop: Stop| Ok(entries(Stoppable { bytes: text.as_bytes(), stop }));
-    let response = call.convert(size, SMALL_TEXT, work.clone()).await?;
+    let response = call.convert(size, Speed::Slow, work.clone()).await?;
     // Only a text of very many titles takes so long that it is stopped, which leaves an error with no line.
     match response.entries.last() {
         Some(v1::TextEntry { line: 0, .. }) => {
