@@ -120,19 +120,12 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
 pub(crate) fn level_spec(arguments: [Value; 7]) -> PyResult<LevelSpec> {
     let [width, height, throws, difficulty, blocks, unique, seed] = arguments;
     let throws = unless_none(&throws, |throws| throw_limit(throws, "throws"))?;
-    let usual = ThrowLimit::new(curling_client::cli::DEFAULT_LEVEL_THROWS).ok();
-    let mut spec = LevelSpec::new(
-        side(&width, "width")?,
-        side(&height, "height")?,
-        throws.or(usual).unwrap_or_default(),
-    );
+    let mut spec = LevelSpec::new(side(&width, "width")?, side(&height, "height")?, ThrowLimit::MAX);
     spec.difficulty = take(&difficulty, "difficulty", "a number of bits", Some)?;
     spec.blocks = take(&blocks, "blocks", "an integer that is not negative", Some)?;
     spec.unique = flag(&unique, "unique")?;
     spec.seed = take(&seed, "seed", "an integer from 0 to 2**64 - 1", Some)?;
-    if throws.is_none() && spec.difficulty.is_some() {
-        spec.choose_throws();
-    }
+    spec.set_throws(throws);
     spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(spec)
 }

@@ -1,9 +1,9 @@
 //! The calls for one board. With no connection, they run in the core, on the caller's thread.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cpu_time::ThreadTime;
-use curling_core::game::{self, Question};
+use curling_core::game::{self, DEFAULT_TIME_LIMIT, Question, TimeLimit, try_for};
 use curling_core::solve_until;
 use pyo3::prelude::*;
 
@@ -11,11 +11,6 @@ use crate::arguments::{self, Settings};
 use crate::connection::{Connection, SIGNAL_INTERVAL};
 use crate::errors::{LevelNotFoundError, timed_out};
 use crate::results::{self, BoardFields, ReplayFields, SolutionFields};
-
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10);
-
-/// As in a server, the time limit is first checked after this many polls.
-const FREE_POLLS: u32 = 16;
 
 type Value<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -25,19 +20,14 @@ fn search_here<T: Send>(
     settings: Settings,
     search: impl Fn(&mut dyn FnMut() -> bool) -> T + Sync,
 ) -> PyResult<T> {
-    let mut has_polled = false;
-    let at_once = search(&mut || {
-        has_polled = true;
-        true
-    });
-    if !has_polled {
-        return Ok(at_once);
+    if let Some(result) = try_for(1, &search) {
+        return Ok(result);
     }
-    let time_limit = settings.options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
+    let length = settings.options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
     py.detach(|| {
         let began = Instant::now();
         let clock = ThreadTime::now();
-        let mut free_polls = 1..FREE_POLLS;
+        let mut time_limit = TimeLimit::new(length);
         let mut next_signal_check = began + SIGNAL_INTERVAL;
         let mut failure = None;
         let result = search(&mut || {
@@ -48,9 +38,9 @@ fn search_here<T: Send>(
                 failure = Python::try_attach(|py| py.check_signals().err()).flatten();
                 next_signal_check = Instant::now() + SIGNAL_INTERVAL;
             }
-            // The processor's clock costs a system call, and is never ahead of the wall clock.
-            failure.is_some()
-                || free_polls.next().is_none() && now - began >= time_limit && clock.elapsed() >= time_limit
+            // The processor's clock costs a system call. It is never ahead of the wall clock, so that is asked first.
+            let time_used = || if now - began < length { now - began } else { clock.elapsed() };
+            failure.is_some() || time_limit.poll(time_used)
         });
         failure.map_or(Ok(result), Err)
     })

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use curling_core::game::{FIRST_TRY_POLLS, try_for};
 use curling_proto::{Decode, MAX_MESSAGE_BYTES, SEARCH_FAILED};
 use futures_util::future::OptionFuture;
 use tokio::{sync::oneshot, time::sleep_until};
 use tonic::Status;
 
-use crate::scheduler::{Allowance, FIRST_TRY_POLLS, Pool, Task, WorkClock, WorkGroup, try_for};
+use crate::scheduler::{Allowance, Pool, Task, WorkClock, WorkGroup};
 use crate::shutdown::shutting_down;
 use crate::status::{gone, late};
 use crate::{limits::Permit, method::Method, peer::Peer, security::Account, shared::Shared};

@@ -45,9 +45,6 @@ const RETRY_SQUARES_PER_LEVEL: u64 = 40;
 /// Later tries take plain seeds, whose levels vary more and are quicker to design.
 const TASTEFUL_TRIES: u64 = 2;
 
-/// A level has this many throws if neither they nor a difficulty are asked for.
-pub const DEFAULT_LEVEL_THROWS: u32 = 8;
-
 /// Design levels of a given length or difficulty; within one release, a seed gives the same pack
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -115,16 +112,14 @@ impl Args {
     fn spec(&self, index: u64, attempt: u64) -> LevelSpec {
         let share = index as f64 / self.count.saturating_sub(1).max(1) as f64;
         let between = |least: f64, most: f64| least + share * (most - least);
-        let throws = self.throws.as_ref().map_or(DEFAULT_LEVEL_THROWS, |range| {
-            between(range.start().get().into(), range.end().get().into()).round() as u32
+        let throws = self.throws.as_ref().and_then(|range| {
+            ThrowLimit::new(between(range.start().get().into(), range.end().get().into()).round() as u32).ok()
         });
-        let mut spec = LevelSpec::new(self.size.0, self.size.1, ThrowLimit::new(throws).unwrap_or_default());
+        let mut spec = LevelSpec::new(self.size.0, self.size.1, ThrowLimit::MAX);
         spec.blocks = self.blocks;
         spec.unique = self.unique;
         spec.difficulty = self.difficulty.as_ref().map(|range| between(*range.start(), *range.end()));
-        if self.throws.is_none() && spec.difficulty.is_some() {
-            spec.choose_throws();
-        }
+        spec.set_throws(throws);
         spec.seed = match 8 * (index * MAX_TRIES + attempt) {
             0 => self.seed,
             // The other seeds are scrambled, so that packs with neighbouring seeds share no level. They

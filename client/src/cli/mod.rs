@@ -26,9 +26,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use self::connection::Connection;
 use self::exit::{Exit, Failure};
-pub use self::{
-    level::DEFAULT_LEVEL_THROWS, picture::draw_svg, picture::draw_svg_of_no_route, values::parse_route,
-};
+pub use self::{picture::draw_svg, picture::draw_svg_of_no_route, values::parse_route};
 
 const AFTER_HELP: &str = "\
 Examples:

@@ -1,8 +1,10 @@
 //! Whole answers, as the server, Python and the WebAssembly example all give them.
 
 mod explain;
+mod time;
 
 pub use self::explain::{Reason, why_no_route};
+pub use self::time::{DEFAULT_TIME_LIMIT, FIRST_TRY_POLLS, TimeLimit, try_for};
 pub use crate::level::DesignError;
 pub use crate::search::memory_held;
 use crate::{

@@ -10,6 +10,9 @@ use crate::{Board, BoardError, Solution, ThrowLimit};
 /// A level's difficulty is within this many bits of the one asked for.
 const TOLERANCE: f64 = 0.5;
 
+/// A level has this many throws if neither they nor a difficulty are asked for.
+const DEFAULT_THROWS: u32 = 8;
+
 /// The level that is wanted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -169,6 +172,16 @@ impl LevelSpec {
             if !matches!(self.check(), Err(LevelError::TooFewBlocks { .. } | LevelError::TooSmall { .. })) {
                 break;
             }
+        }
+    }
+
+    /// Sets the `throws` that were asked for. Without any, it chooses them for the difficulty, so set that first.
+    #[doc(hidden)]
+    pub fn set_throws(&mut self, throws: Option<ThrowLimit>) {
+        match (throws, self.difficulty) {
+            (Some(throws), _) => self.throws = throws,
+            (None, Some(_)) => self.choose_throws(),
+            (None, None) => self.throws = ThrowLimit::new(DEFAULT_THROWS).unwrap_or_default(),
         }
     }
 

@@ -10,13 +10,13 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use curling_core::game::memory_held;
+use curling_core::game::{TimeLimit, memory_held};
 use prometheus_client::metrics::gauge::Gauge;
 use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
 
 use super::allowances::{Allowance, Allowances, SearchId};
-use super::{CallId, FIRST_TRY_POLLS, WorkClock, WorkGroup};
+use super::{CallId, WorkClock, WorkGroup};
 use crate::{metrics::Metrics, sync::lock};
 
 const SLICE: Duration = Duration::from_millis(3);
@@ -50,9 +50,7 @@ struct Run<'a> {
     pool: &'a Arc<LongSearches>,
     group: &'a WorkGroup,
     id: SearchId,
-    time_limit: Duration,
-    /// However short its time, a run gets at least as far as the search's first try did.
-    free_polls: u32,
+    time_limit: TimeLimit,
     /// When the work that has not been charged yet began.
     clock: WorkClock,
     /// The processor time that has been charged.
@@ -67,22 +65,20 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn should_stop(&mut self) -> bool {
-        self.free_polls = self.free_polls.saturating_sub(1);
         // The lock is taken only when the search holds more than ever before.
         if memory_held() > self.peak_bytes {
             self.peak_bytes = memory_held();
             self.is_interrupted |= !lock(&self.pool.state).allowances.allows(self.id, self.peak_bytes);
         }
         self.is_interrupted |= self.group.is_cancelled();
-        if !self.is_interrupted && self.free_polls == 0 && Instant::now() >= self.slice_ends {
+        if !self.is_interrupted && Instant::now() >= self.slice_ends {
             self.read_clock();
-            if self.cpu_used >= self.time_limit {
-                return true;
+            if self.cpu_used < self.time_limit.length {
+                lock(&self.pool.state).allowances.end_slice(self.id);
+                self.wait_for_core();
             }
-            lock(&self.pool.state).allowances.end_slice(self.id);
-            self.wait_for_core();
         }
-        self.is_interrupted
+        self.is_interrupted || self.time_limit.poll(|| self.cpu_used)
     }
 
     fn read_clock(&mut self) {
@@ -102,7 +98,7 @@ impl Run<'_> {
         }
         drop(state);
         self.clock = WorkClock::now();
-        self.slice_ends = Instant::now() + SLICE.min(self.time_limit - self.cpu_used);
+        self.slice_ends = Instant::now() + SLICE.min(self.time_limit.length - self.cpu_used);
     }
 }
 
@@ -222,8 +218,7 @@ impl LongSearches {
             pool: self,
             group: &search.group,
             id,
-            time_limit: search.time_limit,
-            free_polls: FIRST_TRY_POLLS,
+            time_limit: TimeLimit::new(search.time_limit),
             clock: WorkClock::now(),
             cpu_used: Duration::ZERO,
             slice_ends: Instant::now(),

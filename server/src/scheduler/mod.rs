@@ -28,7 +28,7 @@ use prometheus_client::metrics::gauge::Gauge;
 pub(crate) use self::allowances::{Allowance, large_allowances};
 pub(crate) use self::clock::WorkClock;
 use self::long::LongSearches;
-pub(crate) use self::short::{FIRST_TRY_POLLS, Pool, Task, TimeSlice, try_for};
+pub(crate) use self::short::{Pool, Task, TimeSlice};
 use crate::caller::Caller;
 use crate::limits::{Budget, Permit};
 use crate::metrics::{Metrics, Seconds};

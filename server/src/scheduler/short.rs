@@ -6,14 +6,11 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use curling_core::game::{FIRST_TRY_POLLS, try_for};
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::{CallId, WorkGroup, clock::WorkClock, round_robin::RoundRobin};
 use crate::sync::lock;
-
-/// How often a search may poll before it counts as long. That is under a millisecond of work. It is
-/// counted and not timed, because on a busy machine a clock would take ordinary boards for long ones.
-pub(crate) const FIRST_TRY_POLLS: u32 = 16;
 
 /// After this long, a slice ends with its present board.
 const SLICE: Duration = Duration::from_micros(250);
@@ -23,17 +20,6 @@ const BOARDS_BETWEEN_CLOCKS: u32 = 8;
 
 /// After a small call, this many slices end by offering the core to other threads.
 const YIELDING_SLICES: u32 = 1000;
-
-/// Gives the result of `search`, unless it polls `max_polls` times and so is stopped.
-#[inline]
-pub(crate) fn try_for<T>(max_polls: u32, search: impl FnOnce(&mut dyn FnMut() -> bool) -> T) -> Option<T> {
-    let mut polls = 0;
-    let result = search(&mut || {
-        polls += 1;
-        polls >= max_polls
-    });
-    (polls < max_polls).then_some(result)
-}
 
 /// Some boards of one call, or one piece of other work.
 pub(crate) struct Task {
