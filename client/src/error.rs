@@ -3,7 +3,8 @@
 use std::time::{Duration, SystemTime};
 use std::{fmt, sync::Arc};
 
-use curling_proto::{SEARCH_FAILED, WireError, credentials::CredentialError};
+use curling_proto::{SEARCH_FAILED, WireError};
+use curling_support::credentials::CredentialError;
 use http::{HeaderMap, header::RETRY_AFTER};
 use tonic::{Code, Status};
 

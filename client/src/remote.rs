@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use curling_proto::socket::unix_path;
+use curling_support::socket::unix_path;
 use http::Uri;
 
 use crate::channel::tls::TlsOptions;

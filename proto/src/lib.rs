@@ -1,17 +1,13 @@
-//! The `curling.v1` schema, and the other things that `curling-server` and `curling-client` share.
+//! The `curling.v1` schema, its generated code, and conversions to and from the core's types.
 //!
 //! The stable interface is the file `curling/v1/solver.proto`. The Rust items here follow the
 //! versions of tonic and prost and are no public API: use `curling-client`, or generate your own.
 
 #![doc(hidden)]
 
-#[cfg(feature = "cli")]
-pub mod cli;
 mod codec;
 mod convert;
-pub mod credentials;
 pub mod flat;
-pub mod socket;
 
 pub use client::solver_service_client::SolverServiceClient;
 pub use codec::{Codec, Decode, Encode, Encoded};

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeSet, io, net::SocketAddr, sync::Arc, time::Duration};
 
-use curling_proto::credentials;
-use curling_proto::socket::{Socket, unix_path};
+use curling_support::credentials;
+use curling_support::socket::{Socket, unix_path};
 use http::{HeaderValue, Uri};
 use hyper::client::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
@@ -130,7 +130,7 @@ impl Dialer {
             #[cfg(unix)]
             Target::Unix(path) => Box::new(tokio::net::UnixStream::connect(path).await?),
             #[cfg(not(unix))]
-            Target::Unix(_path) => return Err(io::Error::other(curling_proto::socket::NO_UNIX_SOCKETS)),
+            Target::Unix(_path) => return Err(io::Error::other(curling_support::socket::NO_UNIX_SOCKETS)),
             #[cfg(feature = "embedded")]
             Target::Embedded(server) => {
                 return Ok((Sender::Embedded(server.direct()), Greeting::Http2));

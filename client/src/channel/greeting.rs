@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor};
 
-use curling_proto::socket::Socket;
+use curling_support::socket::Socket;
 use futures_util::TryFutureExt;
 use tokio::io::AsyncReadExt;
 use tokio::sync::oneshot;

@@ -2,8 +2,8 @@
 
 use std::{io, sync::Arc};
 
-use curling_proto::credentials::{self, CredentialError};
-use curling_proto::socket::Socket;
+use curling_support::credentials::{self, CredentialError};
+use curling_support::socket::Socket;
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::rustls::{self, AlertDescription as Alert, CertificateError, ClientConfig, RootCertStore};
 use tokio_rustls::{TlsConnector, client::TlsStream};

@@ -7,8 +7,8 @@ use std::time::Duration;
 use crate::channel::Dialer;
 use crate::{Client, Error, ErrorKind, Options, Remote};
 use clap::{ArgMatches, parser::ValueSource};
-use curling_proto::credentials::token_lines;
 use curling_reader::printable;
+use curling_support::credentials::token_lines;
 
 use crate::cli::exit::{Failure, say};
 
@@ -141,5 +141,5 @@ impl Connection {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    curling_proto::cli::read_file(path).map_err(Failure::bad_input)
+    curling_support::startup::read_file(path).map_err(Failure::bad_input)
 }

@@ -6,7 +6,7 @@ use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use crate::{Client, Error, ErrorKind, Level, LevelSpec, Options, ThrowLimit};
 use curling_core::Generator;
-use curling_proto::cli::positive_duration;
+use curling_support::startup::positive_duration;
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio::sync::Semaphore;

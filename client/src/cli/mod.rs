@@ -21,7 +21,7 @@ use std::io::{self, Write};
 use std::{ffi::OsString, thread};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use curling_proto::cli::start_runtime;
+use curling_support::startup::start_runtime;
 use tokio::runtime::{Builder, Runtime};
 
 use self::connection::Connection;

@@ -4,8 +4,8 @@ use std::{ffi::OsString, path::Path};
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgMatches, Command, ValueHint};
-use curling_proto::cli::ignore_empty_variable;
 use curling_reader::printable;
+use curling_support::startup::ignore_empty_variable;
 
 /// Parses the arguments, or exits. An empty variable counts as unset.
 pub(crate) fn parse(command: Command, arguments: Vec<OsString>) -> ArgMatches {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use curling_proto::cli::{ignore_empty_variable, positive_duration};
+use curling_support::startup::{ignore_empty_variable, positive_duration};
 use tracing::level_filters::LevelFilter;
 
 use super::{log, secrets::SecretFiles};

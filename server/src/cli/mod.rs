@@ -13,7 +13,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::{ffi::OsString, io, panic};
 
 use crate::Server;
-use curling_proto::cli::start_runtime;
+use curling_support::startup::start_runtime;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Builder;
 
@@ -77,7 +77,7 @@ async fn serve(
         tracing::info!(%address, metrics, version = env!("CARGO_PKG_VERSION"), "listening");
     };
     #[cfg(unix)]
-    if let Some(path) = curling_proto::socket::unix_path(&args.listen) {
+    if let Some(path) = curling_support::socket::unix_path(&args.listen) {
         let bound = socket_file::SocketFile::bind(path).await;
         let (listener, file) = bound.map_err(|error| format!("cannot listen on {}: {error}", args.listen))?;
         announce(&args.listen);
@@ -86,8 +86,12 @@ async fn serve(
         return Ok(());
     }
     #[cfg(not(unix))]
-    if curling_proto::socket::unix_path(&args.listen).is_some() {
-        return Err(format!("cannot listen on {}: {}", args.listen, curling_proto::socket::NO_UNIX_SOCKETS));
+    if curling_support::socket::unix_path(&args.listen).is_some() {
+        return Err(format!(
+            "cannot listen on {}: {}",
+            args.listen,
+            curling_support::socket::NO_UNIX_SOCKETS
+        ));
     }
     let (listener, address) = bind(&args.listen)?;
     if let Some(exposure) = args.secrets.exposure().filter(|_| !address.ip().to_canonical().is_loopback()) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::{Config, SecurityError, Server, Tls, Token};
-use curling_proto::cli::read_file;
+use curling_support::startup::read_file;
 use tokio::time::sleep;
 
 use crate::cli::signals::Hangups;

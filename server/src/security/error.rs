@@ -1,6 +1,6 @@
 //! What can be wrong with a credential.
 
-use curling_proto::credentials::CredentialError;
+use curling_support::credentials::CredentialError;
 
 /// A certificate, key or token that cannot be used. The message never quotes a secret.
 #[derive(Debug, thiserror::Error)]

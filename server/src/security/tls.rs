@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use curling_proto::credentials::{self, CredentialError, provider};
+use curling_support::credentials::{self, CredentialError, provider};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::client::verify_server_cert_signed_by_trust_anchor;
 use tokio_rustls::rustls::pki_types::{CertificateDer, UnixTime};

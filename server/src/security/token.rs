@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use curling_proto::credentials;
+use curling_support::credentials;
 
 use super::error::SecurityError;
 

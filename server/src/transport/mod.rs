@@ -9,7 +9,7 @@ mod timers;
 
 use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
-use curling_proto::socket::Socket;
+use curling_support::socket::Socket;
 use futures_util::FutureExt;
 use http::{Request, Response};
 use hyper::{body::Incoming, service::service_fn};

@@ -10,8 +10,8 @@ use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 use crate::batching::SolvedBatch;
 use crate::{Board, Outcome, Solution, ThrowLimit};
 use clap::builder::{RangedU64ValueParser, TypedValueParser};
-use curling_proto::cli::positive_duration;
 use curling_reader::{Entry, Layout, Problem, ROW_HELP};
+use curling_support::startup::positive_duration;
 use futures_util::{Stream, StreamExt};
 
 use self::expect::Expected;

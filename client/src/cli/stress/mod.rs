@@ -16,8 +16,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 use std::{ffi::OsString, fs, path::PathBuf};
 
-use curling_proto::cli::positive_duration;
 use curling_reader::printable;
+use curling_support::startup::positive_duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::program::Program;
