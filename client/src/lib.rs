@@ -32,7 +32,15 @@ mod error;
 mod job;
 pub mod judge;
 mod options;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod picture;
 mod remote;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod runtime;
+#[cfg(feature = "cli")]
+mod wording;
 
 use std::{fmt, num::NonZeroUsize, sync::Arc, time::Duration};
 

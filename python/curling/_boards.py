@@ -93,12 +93,11 @@ def _boards_of(reader: _native.Reader) -> Iterator[Board]:
     return filter(None, map(_board_or_warning, reader))
 
 
-def _board_or_warning(entry: tuple[tuple[int, int, str], int | None] | str) -> Board | None:
+def _board_or_warning(entry: Board | str) -> Board | None:
     if isinstance(entry, str):
         warn(entry)
         return None
-    fields, throws = entry
-    return level_board(*fields, throws)
+    return entry
 
 
 def warn(message: str) -> None:

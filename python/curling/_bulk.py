@@ -38,13 +38,13 @@ def _outcomes(
     job: _native.Job, groups: Iterator[list[Board | Exception]], max_throws: int | None
 ) -> Iterator[Solution | Exception]:
     with closing(job):
-        solutions = (fields for batch in iter(job.take_solutions, None) for fields in batch)
         for group in groups:
-            job.add_boards(
-                [(entry, limit_for(entry, max_throws)) for entry in group if isinstance(entry, Board)]
-            )
             for entry in group:
-                yield Solution(entry, *next(solutions)) if isinstance(entry, Board) else entry
+                if isinstance(entry, Board):
+                    job.add_board(entry, limit_for(entry, max_throws))
+            job.flush()
+            for entry in group:
+                yield job.take_solution(entry) if isinstance(entry, Board) else entry
         job.finish()
 
 

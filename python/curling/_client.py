@@ -3,28 +3,18 @@
 import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _bulk, _native
 from ._arrays import ArrayLike, Labels
-from ._boards import DEFAULT_MAX_THROWS, Board, level_board, limit_for, warn
+from ._boards import DEFAULT_MAX_THROWS, limit_for, warn
 from ._forms import BoardLike, as_board, as_boards, help_for
-from ._results import Hint, Level, Replay, Solution, Step
+from ._requests import LevelSpec, Remote, Settings
+from ._results import Hint, Level, Replay, Solution
 
-if TYPE_CHECKING:
-    from ._native import _Replay
-
-
-@dataclass(frozen=True)
-class _Remote:
-    address: str
-    token: str | None = field(repr=False)
-    tls_ca: bytes | None
-    tls_identity: tuple[bytes, bytes] | None = field(repr=False)
-    tls_server_name: str | None
+# A client that an earlier release pickled refers to the class by this name.
+_Remote = Remote
 
 
 @functools.cache
@@ -64,7 +54,7 @@ class Client:
     ) -> None:
         self._retry_for = retry_for
         self._is_closed = False
-        self._remote: _Remote | None = None
+        self._remote: Remote | None = None
         self._connections: dict[int, _native.Connection] = {}
         if address is None:
             if any((token, tls_ca, tls_cert, tls_key, tls_server_name)):
@@ -76,7 +66,7 @@ class Client:
         identity = None
         if tls_cert is not None and tls_key is not None:
             identity = (Path(tls_cert).read_bytes(), Path(tls_key).read_bytes())
-        self._remote = _Remote(address, token, authority, identity, tls_server_name)
+        self._remote = Remote(address, token, authority, identity, tls_server_name)
         self._connection().open()
 
     def solve(
@@ -104,16 +94,9 @@ class Client:
                 `TimedOutError`.
         """
         board = as_board(board)
-        settings = (
-            limit_for(board, max_throws),
-            time_limit,
-            count_routes,
-            rate,
-            explain,
-            self._retry_for,
-            timeout,
-        )
-        return Solution(board, *_native.solve(self._server(), board, settings))
+        limit = limit_for(board, max_throws)
+        settings = Settings(limit, self._retry_for, timeout, time_limit, count_routes, rate, explain)
+        return _native.solve(self._server(), board, settings)
 
     def solve_many(
         self,
@@ -132,9 +115,8 @@ class Client:
         index, and `next` goes on after it. `timeout` counts from this call to the last solution.
         """
         limit = DEFAULT_MAX_THROWS if max_throws is None else max_throws
-        job = self._connection().start_job(
-            (limit, time_limit, count_routes, rate, explain, self._retry_for, timeout)
-        )
+        settings = Settings(limit, self._retry_for, timeout, time_limit, count_routes, rate, explain)
+        job = _native.Job(self._connection(), settings)
         return _bulk.solve_each(job, as_boards(boards), max_throws, help_for(boards))
 
     def fewest_throws(
@@ -151,9 +133,7 @@ class Client:
         rather than give a number that is not an answer.
         """
         limits = _bulk.limits_of(boards, max_throws)
-        job = self._connection().start_job(
-            (max(limits), time_limit, 0, False, False, self._retry_for, timeout)
-        )
+        job = _native.Job(self._connection(), Settings(max(limits), self._retry_for, timeout, time_limit))
         answers = _bulk.label(job, boards, job.take_throws, ())
         if len(limits) > 1:
             answers[answers > limits] = -1
@@ -168,7 +148,7 @@ class Client:
         board, -1 a proven dead end, and -2 unknown. Arrays and bad boards are as in `fewest_throws`.
         """
         # The answers are not wanted, so they get the cheapest limit.
-        job = self._connection().start_job((1, time_limit, 0, False, True, self._retry_for, timeout))
+        job = _native.Job(self._connection(), Settings(1, self._retry_for, timeout, time_limit, explain=True))
         return _bulk.label(job, boards, job.take_throw_values, (4,))
 
     def check_route(
@@ -184,8 +164,10 @@ class Client:
         It warns if only the default of `max_throws` keeps the route from winning.
         """
         board = as_board(board)
-        settings = (limit_for(board, max_throws), None, 0, False, False, self._retry_for, timeout)
-        return _replay(_native.check_route(self._server(), board, route, settings), max_throws)
+        settings = Settings(limit_for(board, max_throws), self._retry_for, timeout)
+        replay = _native.check_route(self._server(), board, route, settings)
+        _warn_of_default_limit(replay, max_throws)
+        return replay
 
     def hint(
         self,
@@ -199,13 +181,12 @@ class Client:
     ) -> Hint:
         """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
         board = as_board(board)
-        settings = (limit_for(board, max_throws), time_limit, 0, False, explain, self._retry_for, timeout)
-        fields, finish = _native.hint(self._server(), board, played, settings)
-        replay = _replay(fields, max_throws)
-        if finish is None:
-            return Hint(replay, None, None)
-        position = Board(*finish[0])
-        return Hint(replay, position, Solution(position, *finish[1]))
+        settings = Settings(
+            limit_for(board, max_throws), self._retry_for, timeout, time_limit, explain=explain
+        )
+        hint = _native.hint(self._server(), board, played, settings)
+        _warn_of_default_limit(hint.replay, max_throws)
+        return hint
 
     def generate(
         self,
@@ -233,11 +214,9 @@ class Client:
             time_limit: The seconds of processor time for the design.
             timeout: The seconds of wall time for the whole call.
         """
-        spec = (width, height, throws, difficulty, blocks, unique, seed)
-        settings = (DEFAULT_MAX_THROWS, time_limit, 0, False, False, self._retry_for, timeout)
-        fields, solution = _native.generate(self._server(), spec, settings)
-        board = level_board(*fields, throws=solution[1])
-        return Level(board, Solution(board, *solution))
+        spec = LevelSpec(width, height, throws, difficulty, blocks, unique, seed)
+        settings = Settings(DEFAULT_MAX_THROWS, self._retry_for, timeout, time_limit)
+        return _native.generate(self._server(), spec, settings)
 
     def close(self) -> None:
         """Takes no more calls, and hangs up once those under way have ended."""
@@ -271,12 +250,9 @@ class Client:
         )
 
 
-def _replay(fields: "_Replay", max_throws: int | None) -> Replay:
-    verdict, steps, wins_beyond_limit = fields
-    if wins_beyond_limit and max_throws is None:
+def _warn_of_default_limit(replay: Replay, max_throws: int | None) -> None:
+    if replay.wins_beyond_limit and max_throws is None:
         warn(
-            f"this route wins, but it is over the default limit of {len(steps)} throws, so its verdict is "
-            "over_limit; pass max_throws=64, or accept a replay whose wins_beyond_limit is true"
+            f"this route wins, but it is over the default limit of {len(replay.steps)} throws, so its verdict "
+            "is over_limit; pass max_throws=64, or accept a replay whose wins_beyond_limit is true"
         )
-    # Calling `Step` itself would take longer than the throw did.
-    return Replay(verdict, tuple(map(tuple.__new__, repeat(Step), steps)), wins_beyond_limit)

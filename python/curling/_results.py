@@ -1,10 +1,11 @@
-"""What the calls give back."""
+"""What the calls give back. The native module makes these by name, and its boards with `level_board`."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
 from ._boards import Board
+from ._boards import level_board as level_board
 
 Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
 Verdict: TypeAlias = Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]

@@ -1,88 +1,92 @@
-//! Arguments on their way in. A bad one is named, with what it takes.
+//! Arguments on their way in. The error for a bad one names it, and says what it takes.
 
 use std::time::{Duration, Instant};
 
 use curling_client::{Board, Direction, LevelSpec, Options, ThrowLimit};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
-use pyo3::{conversion::FromPyObjectOwned, intern, prelude::*, types::PyString};
+use pyo3::{conversion::FromPyObjectOwned, prelude::*};
 
 use crate::errors::BoardError;
 
-type Value<'py> = Bound<'py, PyAny>;
+pub(crate) struct Argument<'py> {
+    pub(crate) name: &'static str,
+    pub(crate) value: Bound<'py, PyAny>,
+}
 
-/// Converts the argument `name`, and has `check` make it what is needed. `takes` says what would pass.
-fn take<'py, T: FromPyObjectOwned<'py>, U>(
-    value: &Value<'py>,
-    name: &str,
-    takes: &str,
-    check: impl FnOnce(T) -> Option<U>,
-) -> PyResult<U> {
-    let message = || format!("`{name}` takes {takes}, not {value:?}");
-    match value.extract().map_err(Into::<PyErr>::into) {
-        Ok(converted) => check(converted).ok_or_else(|| PyValueError::new_err(message())),
-        Err(error) if error.is_instance_of::<PyOverflowError>(value.py()) => {
-            Err(PyValueError::new_err(message()))
+/// The argument that a record holds under this name.
+fn field<'py>(record: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Argument<'py>> {
+    Ok(Argument { name, value: record.getattr(name)? })
+}
+
+impl<'py> Argument<'py> {
+    /// Converts the value, and has `check` make it what is needed. `takes` says what would pass.
+    fn take<T: FromPyObjectOwned<'py>, U>(
+        self,
+        takes: &str,
+        check: impl FnOnce(T) -> Option<U>,
+    ) -> PyResult<U> {
+        let Self { name, value } = self;
+        let message = || format!("`{name}` takes {takes}, not {value:?}");
+        match value.extract().map_err(Into::<PyErr>::into) {
+            Ok(converted) => check(converted).ok_or_else(|| PyValueError::new_err(message())),
+            Err(error) if error.is_instance_of::<PyOverflowError>(value.py()) => {
+                Err(PyValueError::new_err(message()))
+            }
+            Err(_) => Err(PyTypeError::new_err(message())),
         }
-        Err(_) => Err(PyTypeError::new_err(message())),
+    }
+
+    fn unless_none<T>(self, convert: impl FnOnce(Self) -> PyResult<T>) -> PyResult<Option<T>> {
+        (!self.value.is_none()).then(|| convert(self)).transpose()
+    }
+
+    pub(crate) fn throw_limit(self) -> PyResult<ThrowLimit> {
+        self.take("an integer from 1 to 64", |throws| ThrowLimit::new(throws).ok())
+    }
+
+    fn side(self) -> PyResult<usize> {
+        self.take("an integer from 1 to 64", Some)
+    }
+
+    fn flag(self) -> PyResult<bool> {
+        self.take("True or False", Some)
+    }
+
+    /// `math.inf` means no limit.
+    fn seconds(self) -> PyResult<Duration> {
+        let duration = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        self.take("a number of seconds that is not negative", |seconds| {
+            (seconds >= 0.0).then(|| duration(seconds))
+        })
+    }
+
+    pub(crate) fn route(self) -> PyResult<Vec<Direction>> {
+        let name = self.name;
+        let joined = |letters: Vec<String>| Some(letters.concat());
+        let letters = match self.value.extract() {
+            Ok(letters) => letters,
+            Err(_) => self.take("a string or a list of the letters URDL", joined)?,
+        };
+        curling_reader::parse_route(&letters)
+            .map_err(|cause| PyValueError::new_err(format!("bad `{name}`: {cause}")))
     }
 }
 
-fn unless_none<'py, T>(
-    value: &Value<'py>,
-    convert: impl FnOnce(&Value<'py>) -> PyResult<T>,
-) -> PyResult<Option<T>> {
-    (!value.is_none()).then(|| convert(value)).transpose()
-}
-
-pub(crate) fn throw_limit(value: &Value, name: &str) -> PyResult<ThrowLimit> {
-    take(value, name, "an integer from 1 to 64", |throws| ThrowLimit::new(throws).ok())
-}
-
-fn side(value: &Value, name: &str) -> PyResult<usize> {
-    take(value, name, "an integer from 1 to 64", Some)
-}
-
-fn flag(value: &Value, name: &str) -> PyResult<bool> {
-    take(value, name, "True or False", Some)
-}
-
-/// `math.inf` means no limit.
-fn seconds(value: &Value, name: &str) -> PyResult<Duration> {
-    let duration = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-    take(value, name, "a number of seconds that is not negative", |seconds| {
-        (seconds >= 0.0).then(|| duration(seconds))
-    })
-}
-
 /// Takes a `curling.Board`.
-pub(crate) fn board(board: &Value) -> PyResult<Board> {
+pub(crate) fn board(board: &Bound<PyAny>) -> PyResult<Board> {
     let py = board.py();
-    let side = |name: &Bound<PyString>| {
-        side(&board.getattr(name)?, name.to_str()?).map_err(|error| {
-            match error.is_instance_of::<PyValueError>(py) {
-                true => BoardError::new_err(error.value(py).to_string()),
-                false => error,
-            }
+    let side = |name| {
+        field(board, name)?.side().map_err(|error| match error.is_instance_of::<PyValueError>(py) {
+            true => BoardError::new_err(error.value(py).to_string()),
+            false => error,
         })
     };
-    let cells: String = take(&board.getattr(intern!(py, "cells"))?, "cells", "a string of digits", Some)?;
-    Board::new(side(intern!(py, "width"))?, side(intern!(py, "height"))?, cells)
-        .map_err(|error| BoardError::new_err(error.to_string()))
+    let cells: String = field(board, "cells")?.take("a string of digits", Some)?;
+    Board::new(side("width")?, side("height")?, cells).map_err(|error| BoardError::new_err(error.to_string()))
 }
 
-pub(crate) fn route(value: &Value, name: &str) -> PyResult<Vec<Direction>> {
-    let letters = match value.extract::<String>() {
-        Ok(letters) => letters,
-        Err(_) => take(value, name, "a string or a list of the letters URDL", |letters: Vec<String>| {
-            Some(letters.concat())
-        })?,
-    };
-    curling_client::cli::parse_route(&letters)
-        .map_err(|cause| PyValueError::new_err(format!("bad `{name}`: {cause}")))
-}
-
-/// What every call takes, from the tuple that `curling._client` makes.
-#[derive(Clone, Copy)]
+/// What every call takes, from a `curling._requests.Settings`.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
     pub(crate) options: Options,
     pub(crate) deadline: Option<Instant>,
@@ -91,40 +95,36 @@ pub(crate) struct Settings {
 impl<'py> FromPyObject<'_, 'py> for Settings {
     type Error = PyErr;
 
-    fn extract(tuple: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let (max_throws, time_limit, count_routes, rate, explain, retry_for, timeout) =
-            tuple.extract::<(Value, Value, Value, Value, Value, Value, Value)>()?;
-        let time_limit = unless_none(&time_limit, |limit| seconds(limit, "time_limit"))?;
+    fn extract(settings: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let field = |name| field(&settings, name);
+        let time_limit = field("time_limit")?.unless_none(Argument::seconds)?;
         if time_limit == Some(Duration::ZERO) {
             return Err(PyValueError::new_err("`time_limit` must be above zero"));
         }
-        let is_countable = |count: u32| (count <= curling_proto::MAX_ROUTE_COUNT).then_some(count);
+        let countable = |count: u32| (count <= curling_proto::MAX_ROUTE_COUNT).then_some(count);
         let options = Options::default()
-            .with_max_throws(throw_limit(&max_throws, "max_throws")?)
+            .with_max_throws(field("max_throws")?.throw_limit()?)
             .with_time_limit(time_limit)
-            .with_count_routes_up_to(take(
-                &count_routes,
-                "count_routes",
-                "an integer from 0 to 1,000,000",
-                is_countable,
-            )?)
-            .with_rate(flag(&rate, "rate")?)
-            .with_explain(flag(&explain, "explain")?)
-            .with_retry_for(seconds(&retry_for, "retry_for")?);
-        let timeout = unless_none(&timeout, |timeout| seconds(timeout, "timeout"))?;
+            .with_count_routes_up_to(
+                field("count_routes")?.take("an integer from 0 to 1,000,000", countable)?,
+            )
+            .with_rate(field("rate")?.flag()?)
+            .with_explain(field("explain")?.flag()?)
+            .with_retry_for(field("retry_for")?.seconds()?);
+        let timeout = field("timeout")?.unless_none(Argument::seconds)?;
         Ok(Self { options, deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)) })
     }
 }
 
-/// Takes the arguments of `generate`, in its order.
-pub(crate) fn level_spec(arguments: [Value; 7]) -> PyResult<LevelSpec> {
-    let [width, height, throws, difficulty, blocks, unique, seed] = arguments;
-    let throws = unless_none(&throws, |throws| throw_limit(throws, "throws"))?;
-    let mut spec = LevelSpec::new(side(&width, "width")?, side(&height, "height")?, ThrowLimit::MAX);
-    spec.difficulty = take(&difficulty, "difficulty", "a number of bits", Some)?;
-    spec.blocks = take(&blocks, "blocks", "an integer that is not negative", Some)?;
-    spec.unique = flag(&unique, "unique")?;
-    spec.seed = take(&seed, "seed", "an integer from 0 to 2**64 - 1", Some)?;
+/// Takes a `curling._requests.LevelSpec`.
+pub(crate) fn level_spec(wanted: &Bound<PyAny>) -> PyResult<LevelSpec> {
+    let field = |name| field(wanted, name);
+    let throws = field("throws")?.unless_none(Argument::throw_limit)?;
+    let mut spec = LevelSpec::new(field("width")?.side()?, field("height")?.side()?, ThrowLimit::MAX);
+    spec.difficulty = field("difficulty")?.take("a number of bits", Some)?;
+    spec.blocks = field("blocks")?.take("an integer that is not negative", Some)?;
+    spec.unique = field("unique")?.flag()?;
+    spec.seed = field("seed")?.take("an integer from 0 to 2**64 - 1", Some)?;
     spec.set_throws(throws);
     spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(spec)

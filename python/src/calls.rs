@@ -7,12 +7,11 @@ use curling_core::game::{self, DEFAULT_TIME_LIMIT, Question, TimeLimit, try_for}
 use curling_core::solve_until;
 use pyo3::prelude::*;
 
-use crate::arguments::{self, Settings};
-use crate::connection::{Connection, SIGNAL_INTERVAL};
+use crate::arguments::{self, Argument, Settings};
+use crate::connection::Connection;
 use crate::errors::{LevelNotFoundError, timed_out};
-use crate::results::{self, BoardFields, ReplayFields, SolutionFields};
-
-type Value<'a, 'py> = &'a Bound<'py, PyAny>;
+use crate::results::{self, Object};
+use crate::threads::SIGNAL_INTERVAL;
 
 /// Holds the GIL only for a search that ends before it first polls, since giving it up may cost far more.
 fn search_here<T: Send>(
@@ -56,78 +55,79 @@ fn question(Settings { options, .. }: Settings) -> Question {
 }
 
 #[pyfunction]
-pub(crate) fn solve(
-    py: Python,
+pub(crate) fn solve<'py>(
     connection: Option<&Connection>,
-    board: Value,
+    board: &Object<'py>,
     settings: Settings,
-) -> PyResult<SolutionFields> {
-    let board = arguments::board(board)?;
-    Ok(results::solution(&match connection {
-        Some(connection) => {
-            connection.call(py, settings, async |client| client.solve_one(&board, settings.options).await)?
+) -> PyResult<Object<'py>> {
+    let py = board.py();
+    let checked = arguments::board(board)?;
+    let solution = match connection {
+        Some(server) => {
+            server.call(py, settings, async |client| client.solve_one(&checked, settings.options).await)
         }
         None => search_here(py, settings, |stop| {
-            game::answer_alone(&board, question(settings), &solve_until, stop)
-        })?,
-    }))
+            game::answer_alone(&checked, question(settings), &solve_until, stop)
+        }),
+    };
+    results::solution(board, &solution?)
 }
 
 #[pyfunction]
-pub(crate) fn check_route(
-    py: Python,
+pub(crate) fn check_route<'py>(
     connection: Option<&Connection>,
-    board: Value,
-    route: Value,
+    board: &Object<'py>,
+    route: Object,
     settings: Settings,
-) -> PyResult<ReplayFields> {
+) -> PyResult<Object<'py>> {
+    let py = board.py();
     let board = arguments::board(board)?;
-    let route = arguments::route(route, "route")?;
-    Ok(results::replay(&match connection {
-        Some(connection) => connection
+    let route = Argument { name: "route", value: route }.route()?;
+    let replay = match connection {
+        Some(server) => server
             .call(py, settings, async |client| client.check_route(&board, &route, settings.options).await)?,
         None => curling_core::replay(&board, &route, settings.options.max_throws),
-    }))
+    };
+    results::replay(py, &replay)
 }
 
 #[pyfunction]
-pub(crate) fn hint(
-    py: Python,
+pub(crate) fn hint<'py>(
     connection: Option<&Connection>,
-    board: Value,
-    played: Value,
+    board: &Object<'py>,
+    played: Object,
     settings: Settings,
-) -> PyResult<(ReplayFields, Option<(BoardFields, SolutionFields)>)> {
+) -> PyResult<Object<'py>> {
+    let py = board.py();
     let board = arguments::board(board)?;
-    let played = arguments::route(played, "played")?;
+    let played = Argument { name: "played", value: played }.route()?;
     let hint = match connection {
-        Some(connection) => connection
-            .call(py, settings, async |client| client.hint(&board, &played, settings.options).await)?,
+        Some(server) => {
+            server.call(py, settings, async |client| client.hint(&board, &played, settings.options).await)
+        }
         None => search_here(py, settings, |stop| {
             game::hint(&board, &played, question(settings), &solve_until, stop)
-        })?,
+        }),
     };
-    let finish =
-        hint.position.as_ref().map(results::board).zip(hint.solution.as_ref().map(results::solution));
-    Ok((results::replay(&hint.replay), finish))
+    results::hint(py, &hint?)
 }
 
 #[pyfunction]
-pub(crate) fn generate(
-    py: Python,
+pub(crate) fn generate<'py>(
     connection: Option<&Connection>,
-    spec: [Bound<PyAny>; 7],
+    spec: &Object<'py>,
     settings: Settings,
-) -> PyResult<(BoardFields, SolutionFields)> {
+) -> PyResult<Object<'py>> {
+    let py = spec.py();
     let spec = arguments::level_spec(spec)?;
     let level = match connection {
-        Some(connection) => {
-            connection.call(py, settings, async |client| client.generate(&spec, settings.options).await)?
+        Some(server) => {
+            server.call(py, settings, async |client| client.generate(&spec, settings.options).await)
         }
         None => search_here(py, settings, |stop| game::rated_level(&spec, stop))?.map_err(|error| {
             let time_limit = settings.options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
             LevelNotFoundError::new_err(format!("no level was found in {time_limit:?}: {error}"))
-        })?,
+        }),
     };
-    Ok((results::board(&level.board), results::solution(&level.solution)))
+    results::level(py, &level?)
 }

@@ -1,60 +1,14 @@
 //! A client with the threads that run it.
 
-use std::time::{Duration, Instant};
-use std::{pin::pin, sync::Arc};
+use std::sync::Arc;
 
-use curling_client::{Client, Error, Options, Remote};
-use pyo3::{exceptions::PyOSError, prelude::*};
-use tokio::{runtime::Runtime, sync::OnceCell, time::timeout};
+use curling_client::{Client, Error, Remote};
+use pyo3::prelude::*;
+use tokio::sync::OnceCell;
 
-use crate::errors::{failed_call, timed_out};
-use crate::{arguments::Settings, job::Job, process_local::ProcessLocal};
+use crate::{arguments::Settings, errors::failed_call, process_local::ProcessLocal, threads::Threads};
 
-/// How often a wait looks for Ctrl-C.
-pub(crate) const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
-
-/// The client's threads. They never touch Python, so they do not keep the interpreter from exiting.
-pub(crate) struct Threads(Option<Runtime>);
-
-impl Threads {
-    fn start() -> PyResult<Arc<Self>> {
-        let runtime = curling_client::cli::start_client_runtime().map_err(PyOSError::new_err)?;
-        Ok(Arc::new(Self(Some(runtime))))
-    }
-
-    /// Waits without the GIL. If a signal's handler raises or the deadline passes, the future is dropped,
-    /// which stops its searches.
-    pub(crate) fn wait<T: Send>(
-        &self,
-        py: Python<'_>,
-        deadline: Option<Instant>,
-        future: impl Future<Output = T> + Send,
-    ) -> PyResult<T> {
-        let runtime = self.0.as_ref().expect("only `drop` takes the runtime");
-        let mut future = pin!(future);
-        loop {
-            let left = deadline
-                .map_or(Some(SIGNAL_INTERVAL), |deadline| deadline.checked_duration_since(Instant::now()));
-            let slice = SIGNAL_INTERVAL.min(left.ok_or_else(timed_out)?);
-            let slice = async { timeout(slice, &mut future).await };
-            match py.detach(|| runtime.block_on(slice)) {
-                Ok(output) => return Ok(output),
-                Err(_) => py.check_signals()?,
-            }
-        }
-    }
-}
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        // A plain drop would wait for a name lookup that hangs.
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
-        }
-    }
-}
-
-/// A `curling._client._Remote`.
+/// A `curling._requests.Remote`.
 #[derive(FromPyObject)]
 struct RemoteArgument {
     address: String,
@@ -101,16 +55,15 @@ impl Connection {
     }
 
     fn open(&self, py: Python<'_>) -> PyResult<()> {
-        self.call(py, Settings { options: Options::default(), deadline: None }, async |_| Ok(()))
-    }
-
-    fn start_job(&self, py: Python<'_>, settings: Settings) -> PyResult<Job> {
-        let client = self.call(py, settings, async |client| Ok(client))?;
-        Ok(Job::start(&client, self.client.get()?.1.clone(), settings))
+        self.call(py, Settings::default(), async |_| Ok(()))
     }
 }
 
 impl Connection {
+    pub(crate) fn threads(&self) -> PyResult<Arc<Threads>> {
+        Ok(self.client.get()?.1.clone())
+    }
+
     pub(crate) fn call<T: Send, F: Future<Output = Result<T, Error>> + Send>(
         &self,
         py: Python<'_>,

@@ -5,17 +5,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use curling_client::batching::{Batch, Batcher, SolvedBatch};
-use curling_client::{Client, Outcome, Solution, ThrowLimit, ThrowValue};
+use curling_client::{Outcome, Solution, ThrowLimit, ThrowValue};
 use curling_proto::{WireError, v1};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use crate::arguments::{self, Settings};
-use crate::connection::Threads;
+use crate::arguments::{self, Argument, Settings};
+use crate::connection::Connection;
 use crate::errors::{BoardError, RefusedError, UndecidedError, failed_call};
 use crate::process_local::ProcessLocal;
-use crate::results::{self, SolutionFields};
+use crate::results::{self, Object};
+use crate::threads::Threads;
 
 /// It is `None` once closed. The mutex is never locked, and only makes the class `Sync`, as PyO3 demands.
 #[pyclass(module = "curling._native")]
@@ -43,11 +44,18 @@ struct Receiver {
 }
 
 impl Job {
-    pub(crate) fn start(
-        client: &Client,
-        threads: Arc<Threads>,
-        Settings { options, deadline }: Settings,
-    ) -> Self {
+    fn open(&mut self) -> PyResult<&mut OpenJob> {
+        let job = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        job.as_mut().ok_or_else(|| PyRuntimeError::new_err("the job is closed"))?.get_mut()
+    }
+}
+
+#[pymethods]
+impl Job {
+    #[new]
+    fn start(py: Python<'_>, connection: &Connection, settings: Settings) -> PyResult<Self> {
+        let Settings { options, deadline } = settings;
+        let client = connection.call(py, settings, async |client| Ok(client))?;
         let (to_solver, mut batches) = mpsc::unbounded_channel();
         let batches = stream::poll_fn(move |context| batches.poll_recv(context));
         let sender = Sender {
@@ -60,31 +68,25 @@ impl Job {
             current: SolvedBatch { notes: (), solutions: Default::default(), error: None },
             count: 0,
         };
-        Self(Mutex::new(Some(ProcessLocal::new(OpenJob { sender, receiver, threads, deadline }))))
+        let job = OpenJob { sender, receiver, threads: connection.threads()?, deadline };
+        Ok(Self(Mutex::new(Some(ProcessLocal::new(job)))))
     }
 
-    fn open(&mut self) -> PyResult<&mut OpenJob> {
-        let job = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        job.as_mut().ok_or_else(|| PyRuntimeError::new_err("the job is closed"))?.get_mut()
-    }
-}
-
-#[pymethods]
-impl Job {
-    /// Each board comes with its limit. A batch has one limit, so another starts a new batch.
-    fn add_boards(&mut self, boards: Vec<(Bound<PyAny>, Bound<PyAny>)>) -> PyResult<()> {
+    /// Adds a board, which may wait for others until `flush`. A batch has one limit, so another starts a new batch.
+    fn add_board(&mut self, board: &Object, max_throws: Object) -> PyResult<()> {
         let sender = &mut self.open()?.sender;
-        for (board, max_throws) in boards {
-            let board = arguments::board(&board)?;
-            let max_throws = Some(arguments::throw_limit(&max_throws, "max_throws")?);
-            if sender.max_throws != max_throws {
-                sender.flush();
-                sender.max_throws = max_throws;
-            }
-            sender.push(board.width(), board.height(), board.cells());
+        let board = arguments::board(board)?;
+        let max_throws = Some(Argument { name: "max_throws", value: max_throws }.throw_limit()?);
+        if sender.max_throws != max_throws {
+            sender.flush();
+            sender.max_throws = max_throws;
         }
-        sender.flush();
+        sender.push(board.width(), board.height(), board.cells());
         Ok(())
+    }
+
+    fn flush(&mut self) -> PyResult<()> {
+        self.open().map(|job| job.sender.flush())
     }
 
     /// Adds boards of one legal size, whose cells are numbers, one to a byte. The server checks them.
@@ -101,16 +103,14 @@ impl Job {
         Ok(())
     }
 
-    /// Waits for the next solution, and gives it with any more that have arrived.
-    fn take_solutions(&mut self, py: Python<'_>) -> PyResult<Vec<SolutionFields>> {
+    /// Waits for the next solution, which is that of `board`.
+    fn take_solution<'py>(&mut self, board: &Object<'py>) -> PyResult<Object<'py>> {
         let OpenJob { receiver, threads, deadline, .. } = self.open()?;
-        threads.wait(py, *deadline, async {
-            let mut solutions = vec![results::solution(&receiver.next().await?)];
-            while receiver.current.solutions.len() > 0 {
-                solutions.push(results::solution(&receiver.next().await?));
-            }
-            Ok(solutions)
-        })?
+        let solution = match receiver.next_in_batch() {
+            Some(solution) => solution,
+            None => threads.wait(board.py(), *deadline, receiver.next())?,
+        };
+        results::solution(board, &solution?)
     }
 
     /// Waits for the next `count` answers, and gives each as a signed byte.
@@ -184,18 +184,22 @@ impl Sender {
 }
 
 impl Receiver {
+    /// The next solution, if it has arrived with the last one.
+    fn next_in_batch(&mut self) -> Option<PyResult<Solution>> {
+        let solution = self.current.solutions.next()?;
+        self.count += 1;
+        Some(solution.map_err(|fault| match fault {
+            WireError::Outcome { outcome, detail } if outcome == v1::Outcome::InvalidBoard as i32 => {
+                BoardError::new_err((detail, self.count - 1))
+            }
+            fault => RefusedError::new_err(format!("the server answered against the schema: {fault}")),
+        }))
+    }
+
     async fn next(&mut self) -> PyResult<Solution> {
         loop {
-            if let Some(solution) = self.current.solutions.next() {
-                self.count += 1;
-                return solution.map_err(|fault| match fault {
-                    WireError::Outcome { outcome, detail } if outcome == v1::Outcome::InvalidBoard as i32 => {
-                        BoardError::new_err((detail, self.count - 1))
-                    }
-                    fault => {
-                        RefusedError::new_err(format!("the server answered against the schema: {fault}"))
-                    }
-                });
+            if let Some(solution) = self.next_in_batch() {
+                return solution;
             }
             if let Some(error) = self.current.error.take() {
                 return Err(failed_call(error));

@@ -9,6 +9,7 @@ mod job;
 mod process_local;
 mod reader;
 mod results;
+mod threads;
 
 use pyo3::prelude::*;
 
@@ -20,10 +21,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _native {
     use std::ffi::OsString;
 
+    use curling_client::picture;
     use curling_core::{Outcome, Solution};
     use pyo3::prelude::*;
 
-    use crate::arguments;
+    use crate::arguments::{self, Argument};
     #[pymodule_export]
     use crate::calls::{check_route, generate, hint, solve};
     #[pymodule_export]
@@ -38,12 +40,9 @@ mod _native {
     }
 
     #[pyfunction]
-    fn draw(board: &Bound<PyAny>, route: &Bound<PyAny>, caption: String) -> PyResult<String> {
-        Ok(curling_client::cli::draw_svg(
-            &arguments::board(board)?,
-            &arguments::route(route, "route")?,
-            caption,
-        ))
+    fn draw(board: &Bound<PyAny>, route: Bound<PyAny>, caption: String) -> PyResult<String> {
+        let route = Argument { name: "route", value: route }.route()?;
+        Ok(picture::draw_svg(&arguments::board(board)?, &route, caption))
     }
 
     /// Working out why there is no route may take some tenths of a second.
@@ -52,7 +51,7 @@ mod _native {
         let solution = Solution::new(Outcome::NoRoute { lower_bound, proven_unreachable }, 0);
         let py = board.py();
         let board = arguments::board(board)?;
-        Ok(py.detach(|| curling_client::cli::draw_svg_of_no_route(&board, &solution)))
+        Ok(py.detach(|| picture::draw_svg_of_no_route(&board, &solution)))
     }
 
     #[pyfunction]

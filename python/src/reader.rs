@@ -8,7 +8,7 @@ use curling_reader::{BoardReader, Entry, Input, Layout, Pace, Problem, printable
 use pyo3::{exceptions::PyOSError, prelude::*};
 
 use crate::errors::BoardError;
-use crate::results::{self, BoardFields};
+use crate::results::{self, Object};
 
 /// The entries of a file or a text. After a bad board, it goes on with the next.
 #[pyclass(module = "curling._native")]
@@ -20,9 +20,8 @@ pub(crate) struct Reader {
 }
 
 #[derive(IntoPyObject)]
-enum Item {
-    /// A board, and its throws if it is a level.
-    Board(BoardFields, Option<u32>),
+enum Item<'py> {
+    Board(Object<'py>),
     Warning(String),
 }
 
@@ -53,14 +52,14 @@ impl Reader {
         this
     }
 
-    fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Item>> {
+    fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Item<'py>>> {
         let entries = self.entries.get_mut().unwrap_or_else(PoisonError::into_inner);
         let entry = py.detach(|| entries.next());
         PyErr::take(py).map_or(Ok(()), Err)?;
         let Some(entry) = entry else { return Ok(None) };
         match entry {
             Entry::Board(_, board, throws) => {
-                Ok(Some(Item::Board(results::board(&board), throws.map(ThrowLimit::get))))
+                Ok(Some(Item::Board(results::board(py, &board, throws.map(ThrowLimit::get))?)))
             }
             Entry::Warning(problem) => Ok(Some(Item::Warning(self.describe(&problem)))),
             Entry::Invalid(problem) | Entry::Error(problem) => {

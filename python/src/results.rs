@@ -1,95 +1,90 @@
-//! Results on their way out. Each is a tuple of the fields of the Python class that it becomes.
+//! Results on their way out, as the classes of `curling._results`. Each is given its fields in their order there.
 
-use curling_client::{Board, Direction, Outcome, Replay, Solution, Square, Stops, ThrowValue};
+use std::sync::OnceLock;
+
+use curling_client::{Board, Direction, Hint, Level, Outcome, Replay, Solution, Square, Stops, ThrowValue};
+use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple, PyType};
+use pyo3::types::{PyDict, PyTuple};
 
-pub(crate) type BoardFields = (usize, usize, String);
+pub(crate) type Object<'py> = Bound<'py, PyAny>;
 
-pub(crate) fn board(board: &Board) -> BoardFields {
-    (board.width(), board.height(), String::from_utf8_lossy(board.cells()).into_owned())
+fn class<'py>(py: Python<'py>, name: &str) -> PyResult<Object<'py>> {
+    // PyO3's own cell gives up the GIL while it is filled. A fork at that moment would leave the child waiting for ever.
+    static MODULE: OnceLock<Py<PyModule>> = OnceLock::new();
+    let module = match MODULE.get() {
+        Some(module) => module,
+        None => {
+            let module = py.import("curling._results")?.unbind();
+            MODULE.get_or_init(|| module)
+        }
+    };
+    module.bind(py).getattr(name)
 }
 
-/// These follow the solution's board.
-pub(crate) type SolutionFields = (
-    &'static str,
-    Option<u32>,
-    Option<String>,
-    u32,
-    bool,
-    Option<u32>,
-    Option<f64>,
-    Option<PyThrowValues>,
-    Option<PyStops>,
-);
+fn make<'py>(py: Python<'py>, name: &str, fields: impl PyCallArgs<'py>) -> PyResult<Object<'py>> {
+    class(py, name)?.call1(fields)
+}
 
-pub(crate) fn solution(solution: &Solution) -> SolutionFields {
-    (
+/// A board, which carries its `throws` if it is a level.
+pub(crate) fn board<'py>(py: Python<'py>, board: &Board, throws: Option<u32>) -> PyResult<Object<'py>> {
+    make(py, "level_board", (board.width(), board.height(), String::from_utf8_lossy(board.cells()), throws))
+}
+
+pub(crate) fn solution<'py>(board: &Object<'py>, solution: &Solution) -> PyResult<Object<'py>> {
+    let py = board.py();
+    let fields = (
+        board,
         Outcome::NAMES[solution.outcome.index()],
         solution.throws(),
-        solution.route().map(|route| route.iter().map(|throw| throw.letter()).collect()),
+        solution.route().map(|route| route.iter().map(|throw| throw.letter()).collect::<String>()),
         solution.lower_bound(),
         solution.proven_unreachable(),
         solution.shortest_routes,
         solution.difficulty,
-        solution.throw_values.map(PyThrowValues),
-        solution.stops.clone().map(PyStops),
-    )
+        solution.throw_values.map(|values| throw_values(py, values)).transpose()?,
+        solution.stops.as_deref().map(|found| stops(py, found)).transpose()?,
+    );
+    make(py, "Solution", fields)
 }
 
-/// This becomes a dictionary from each throw's letter to its `curling.ThrowValue`.
-pub(crate) struct PyThrowValues([ThrowValue; 4]);
-
-impl<'py> IntoPyObject<'py> for PyThrowValues {
-    type Target = PyDict;
-    type Output = Bound<'py, PyDict>;
-    type Error = PyErr;
-
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        let class = CLASS.import(py, "curling._results", "ThrowValue")?;
-        let values = PyDict::new(py);
-        for (throw, value) in Direction::ALL.into_iter().zip(self.0) {
-            values.set_item(
-                throw.letter(),
-                class.call1((value.name(), value.throws(), value.lower_bound()))?,
-            )?;
-        }
-        Ok(values)
+fn throw_values(py: Python<'_>, values: [ThrowValue; 4]) -> PyResult<Bound<'_, PyDict>> {
+    let by_letter = PyDict::new(py);
+    for (throw, value) in Direction::ALL.into_iter().zip(values) {
+        let value = make(py, "ThrowValue", (value.name(), value.throws(), value.lower_bound()))?;
+        by_letter.set_item(throw.letter(), value)?;
     }
+    Ok(by_letter)
 }
 
-/// This becomes a `curling.Stops`.
-pub(crate) struct PyStops(Box<Stops>);
-
-impl<'py> IntoPyObject<'py> for PyStops {
-    type Target = PyAny;
-    type Output = Bound<'py, PyAny>;
-    type Error = PyErr;
-
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        let squares = PyTuple::new(py, self.0.squares.iter().copied().map(row_and_column))?;
-        CLASS.import(py, "curling._results", "Stops")?.call1((squares, self.0.may_be_more))
-    }
+fn stops<'py>(py: Python<'py>, stops: &Stops) -> PyResult<Object<'py>> {
+    let squares = PyTuple::new(py, stops.squares.iter().copied().map(row_and_column))?;
+    make(py, "Stops", (squares, stops.may_be_more))
 }
 
-type RowAndColumn = (usize, usize);
-pub(crate) type ReplayFields = (&'static str, Vec<(RowAndColumn, Option<RowAndColumn>)>, bool);
-
-fn row_and_column(square: Square) -> RowAndColumn {
+fn row_and_column(square: Square) -> (usize, usize) {
     (square.row, square.column)
 }
 
-pub(crate) fn replay(replay: &Replay) -> ReplayFields {
-    (
-        replay.verdict.name(),
-        replay
-            .steps
-            .iter()
-            .map(|step| (row_and_column(step.stop), step.broken.map(row_and_column)))
-            .collect(),
-        replay.wins_beyond_limit,
-    )
+pub(crate) fn replay<'py>(py: Python<'py>, replay: &Replay) -> PyResult<Object<'py>> {
+    // `Step` is a named tuple, and calling its own constructor would take longer than the throw did.
+    let new_tuple = py.get_type::<PyTuple>().getattr("__new__")?;
+    let step_class = class(py, "Step")?;
+    let steps = replay.steps.iter().map(|step| {
+        new_tuple.call1((&step_class, (row_and_column(step.stop), step.broken.map(row_and_column))))
+    });
+    let steps = PyTuple::new(py, steps.collect::<PyResult<Vec<_>>>()?)?;
+    make(py, "Replay", (replay.verdict.name(), steps, replay.wins_beyond_limit))
+}
+
+pub(crate) fn hint<'py>(py: Python<'py>, hint: &Hint) -> PyResult<Object<'py>> {
+    let position = hint.position.as_ref().map(|position| board(py, position, None)).transpose()?;
+    let finish = position.as_ref().zip(hint.solution.as_ref());
+    let finish = finish.map(|(position, finish)| solution(position, finish)).transpose()?;
+    make(py, "Hint", (replay(py, &hint.replay)?, position, finish))
+}
+
+pub(crate) fn level<'py>(py: Python<'py>, level: &Level) -> PyResult<Object<'py>> {
+    let board = board(py, &level.board, level.solution.throws())?;
+    make(py, "Level", (&board, solution(&board, &level.solution)?))
 }

@@ -166,3 +166,8 @@ def test_the_module_runs_as_the_command():
     assert (
         subprocess.run(words, input="3 2 201030", capture_output=True, text=True, check=True).stdout == "2\n"
     )
+
+
+def test_a_pickled_clients_address_still_loads():
+    # This is how releases up to 0.4.0 name its class in a pickle.
+    assert "address" in pickle.loads(b"ccurling._client\n_Remote\n.").__annotations__

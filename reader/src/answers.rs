@@ -129,3 +129,12 @@ impl<R: Read> AnswerReader<R> {
         Ok(route)
     }
 }
+
+/// A route in the letters `URDL`, in either case, with any spaces or commas between them.
+pub fn parse_route(text: &str) -> Result<Vec<Direction>, String> {
+    let letters = text.chars().filter(|letter| !letter.is_whitespace() && *letter != ',');
+    let throw = |(number, letter): (usize, char)| {
+        letter.to_string().parse().map_err(|error| format!("throw {number} is {letter:?}, but {error}"))
+    };
+    (1..).zip(letters).map(throw).collect()
+}

@@ -16,7 +16,7 @@ mod signs;
 mod titles;
 mod words;
 
-pub use self::answers::{Answer, AnswerReader, Claim, Skipped};
+pub use self::answers::{Answer, AnswerReader, Claim, Skipped, parse_route};
 pub use self::boards::{Layout, ROW_HELP};
 pub use self::entries::{BoardReader, Entry};
 pub use self::input::{Input, Pace};

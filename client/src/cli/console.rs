@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use crate::cli::exit::{Exit, Failure, say};
 use crate::cli::progress::{Bar, Progress};
-use crate::cli::wording::Location;
+use crate::wording::Location;
 
 const BUFFER: usize = 32 << 10;
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);

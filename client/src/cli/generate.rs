@@ -7,7 +7,7 @@ use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_for_gen};
 
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::values::{size, throws};
-use crate::cli::wording::count;
+use crate::wording::count;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -17,7 +17,7 @@ use crate::cli::exit::{Exit, Failure};
 use crate::cli::progress::Progress;
 use crate::cli::repeats::{board_fingerprint, route_fingerprint};
 use crate::cli::values::{size, throws};
-use crate::cli::wording::{count, letters};
+use crate::wording::{count, letters};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,10 +3,10 @@
 mod connection;
 mod console;
 mod exit;
+mod gallery;
 mod generate;
 mod input;
 mod level;
-mod picture;
 mod play;
 mod progress;
 mod repeats;
@@ -15,18 +15,14 @@ mod status;
 mod stress;
 mod usage;
 mod values;
-mod wording;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::{ffi::OsString, thread};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use curling_support::startup::start_runtime;
-use tokio::runtime::{Builder, Runtime};
 
 use self::connection::Connection;
 use self::exit::{Exit, Failure};
-pub use self::{picture::draw_svg, picture::draw_svg_of_no_route, values::parse_route};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -107,15 +103,8 @@ fn run(arguments: Vec<OsString>) -> Result<Exit, Failure> {
 
 /// Runs a command on this thread, which may block on its output.
 fn block_on(command: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit, Failure> {
-    let runtime = start_client_runtime().map_err(Failure::bad_input)?;
+    let runtime = crate::runtime::start().map_err(Failure::bad_input)?;
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     result
-}
-
-/// Starts the transport's threads. They are few, since the cores are for the embedded server's searches.
-pub fn start_client_runtime() -> Result<Runtime, String> {
-    let cores = crate::embedded_threads().ok().flatten().or(thread::available_parallelism().ok());
-    let threads = (cores.map_or(1, usize::from) / 2).clamp(1, 4);
-    start_runtime(Builder::new_multi_thread().worker_threads(threads))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use curling_core::{Board, Direction, ThrowLimit};
+use curling_core::{Board, ThrowLimit};
 
 /// A width and a height.
 pub(crate) fn size(text: &str) -> Result<(usize, usize), String> {
@@ -22,15 +22,6 @@ pub(crate) fn throws(text: &str) -> Result<RangeInclusive<ThrowLimit>, &'static 
         (Ok(least), Ok(most)) if least <= most => Ok(least..=most),
         _ => Err("write one number, or A..B with 1 <= A <= B <= 64"),
     }
-}
-
-/// A route in the letters `URDL`, in either case, with any spaces or commas between them.
-pub fn parse_route(text: &str) -> Result<Vec<Direction>, String> {
-    let letters = text.chars().filter(|letter| !letter.is_whitespace() && *letter != ',');
-    let throw = |(number, letter): (usize, char)| {
-        letter.to_string().parse().map_err(|error| format!("throw {number} is {letter:?}, but {error}"))
-    };
-    (1..).zip(letters).map(throw).collect()
 }
 
 /// The option `--max-throws`, for commands that read boards.

@@ -6,7 +6,7 @@ use crate::{Board, Outcome, Square};
 use serde_json::{Value, json};
 
 use super::Game;
-use crate::cli::wording::{Location, letters};
+use crate::wording::{Location, letters};
 
 pub(super) fn write(
     out: &mut Vec<u8>,

@@ -5,16 +5,17 @@ mod json;
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
-use curling_reader::{BoardReader, Entry, Layout};
+use curling_reader::{BoardReader, Entry, Layout, parse_route};
 
 use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
+use crate::cli::gallery::Gallery;
 use crate::cli::input::open;
-use crate::cli::picture::{Answer, Gallery, LIMIT_ADVICE, Picture};
 use crate::cli::progress::Progress;
-use crate::cli::values::{MaxThrows, parse_route};
-use crate::cli::wording::{Location, count, ending};
+use crate::cli::values::MaxThrows;
+use crate::picture::{Answer, LIMIT_ADVICE, Picture};
+use crate::wording::{Location, count, ending};
 
 const EXAMPLES: &str = "\
 Examples:

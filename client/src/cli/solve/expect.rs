@@ -10,7 +10,7 @@ use super::Finding;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::{is_stdin, open};
-use crate::cli::wording::{Location, count, ending, letters};
+use crate::wording::{Location, count, ending, letters};
 
 pub(super) struct Expected {
     file: String,

@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::Finding;
 use crate::cli::exit::Failure;
-use crate::cli::picture::{Gallery, Picture};
-use crate::cli::wording::{Location, count, letters, way};
+use crate::cli::gallery::Gallery;
+use crate::picture::Picture;
+use crate::wording::{Location, count, letters, way};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {

@@ -23,7 +23,7 @@ use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::{expand, is_stdin, length};
 use crate::cli::progress::Progress;
 use crate::cli::values::MaxThrows;
-use crate::cli::wording::{Location, count};
+use crate::wording::{Location, count};
 
 const EXAMPLES: &str = "\
 A file is a run of boards, ended by `0 0`. A board is `width height`, then its rows:

@@ -5,7 +5,7 @@ use std::fmt;
 
 use curling_reader::excerpt;
 
-use crate::cli::wording::count;
+use crate::wording::count;
 
 /// The lines kept at each end.
 const LINES: usize = 6;

@@ -24,7 +24,7 @@ use self::program::Program;
 use self::system::{interrupted, peak_memory};
 use self::trial::{Fault, Trial, judge_file};
 use crate::cli::exit::{Exit, Failure, say};
-use crate::cli::wording::count;
+use crate::wording::count;
 
 const EXAMPLES: &str = "\
 The program reads a judge file on standard input and prints one answer a line.

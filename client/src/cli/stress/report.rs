@@ -9,8 +9,9 @@ use super::excerpt::Excerpt;
 use super::program::{Ending, MAX_OUTPUT};
 use super::trial::{Fault, Trial, judge_file};
 use crate::cli::exit::Failure;
-use crate::cli::picture::{Gallery, Picture};
-use crate::cli::wording::count;
+use crate::cli::gallery::Gallery;
+use crate::picture::Picture;
+use crate::wording::count;
 
 /// `is_minimal` says that no board can be taken out, so that several must matter together.
 pub(super) fn write(

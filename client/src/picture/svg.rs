@@ -6,7 +6,7 @@ use curling_core::{Direction, Square};
 
 use super::{Arrow, LEG, Leg, Picture};
 
-pub(super) const MAX_BOARDS: usize = 100;
+pub(crate) const MAX_BOARDS: usize = 100;
 
 /// Lengths in pixels.
 const CELL: usize = 28;
@@ -28,7 +28,7 @@ text{font:13px monospace;fill:#1c2733}.name{fill:#5b6875}.summary{font-weight:bo
 <marker id="tip" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="3.5" markerHeight="3.5" orient="auto"><path d="M0 0L6 3L0 6z" fill="#1467c8"/></marker>
 <rect width="100%" height="100%" fill="#fff"/>"##;
 
-pub(super) struct Sheet<'a>(pub(super) &'a [Picture]);
+pub(crate) struct Sheet<'a>(pub(crate) &'a [Picture]);
 
 /// One drawing on the sheet: a leg, with its picture's captions if it is the first.
 struct Tile {

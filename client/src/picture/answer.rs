@@ -7,7 +7,7 @@ use curling_core::game::{Reason, why_no_route};
 use curling_core::{Board, Direction, Outcome, Solution, Square};
 
 use super::LEG;
-use crate::cli::wording::{count, letters};
+use crate::wording::{count, letters};
 
 pub(crate) struct Answer {
     pub(crate) words: String,

@@ -1,4 +1,5 @@
-//! A board with its route, as `text` and `svg` both draw it.
+//! A board with its route, as `text` and `svg` both draw it. The command and the Python package use this, but it is
+//! no public API.
 //!
 //! A long route crosses itself too often to follow in one drawing. So it is cut into legs, each
 //! drawn on the board as it stands by then, and none with two stops on one square.
@@ -7,13 +8,10 @@ mod answer;
 pub(crate) mod svg;
 pub(crate) mod text;
 
-use std::io::Write;
-
 use curling_core::{Board, Direction, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict, replay};
 
 pub(crate) use self::answer::Answer;
-use crate::cli::exit::Failure;
-use crate::cli::wording::letters;
+use crate::wording::letters;
 
 /// The most throws in a leg.
 const LEG: usize = 10;
@@ -23,7 +21,7 @@ pub(crate) const LIMIT_ADVICE: &str = " (see --max-throws)";
 
 pub(crate) struct Picture {
     /// Where the board comes from, already safe to print.
-    name: String,
+    pub(crate) name: String,
     summary: String,
     /// More lines, under the summary.
     pub(crate) notes: Vec<String>,
@@ -159,47 +157,5 @@ impl Leg {
     /// Each throw, with its number in the whole route.
     fn numbered(&self) -> impl Iterator<Item = (usize, &Arrow)> {
         (self.thrown + 1..).zip(&self.throws)
-    }
-}
-
-/// Prints pictures: each at once for a terminal, or all together as one sheet.
-pub(crate) enum Gallery {
-    Text { has_colour: bool, has_legend: bool },
-    Sheet(Vec<Picture>),
-}
-
-impl Gallery {
-    /// It has colour if standard output is a terminal that wants it.
-    pub(crate) fn text() -> Self {
-        let has_colour =
-            anstream::AutoStream::auto(std::io::stdout()).current_choice() != anstream::ColorChoice::Never;
-        Self::Text { has_colour, has_legend: false }
-    }
-
-    pub(crate) fn add(&mut self, out: &mut Vec<u8>, picture: Picture) -> Result<(), Failure> {
-        match self {
-            Self::Text { has_colour, has_legend } => {
-                if !std::mem::replace(has_legend, true) {
-                    writeln!(out, "{}", text::LEGEND)?;
-                }
-                text::draw(out, &picture, *has_colour)?;
-            }
-            Self::Sheet(pictures) if pictures.len() < svg::MAX_BOARDS => pictures.push(picture),
-            Self::Sheet(_) => {
-                return Err(Failure::bad_input(format!(
-                    "an SVG sheet holds at most {} boards, and the one at {} is one too many; split the input, or use --format board",
-                    svg::MAX_BOARDS,
-                    picture.name,
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn finish(&self, out: &mut Vec<u8>) -> std::io::Result<()> {
-        match self {
-            Self::Sheet(pictures) => write!(out, "{}", svg::Sheet(pictures)),
-            Self::Text { .. } => Ok(()),
-        }
     }
 }

@@ -6,9 +6,9 @@ use anstyle::{AnsiColor, Style};
 use curling_core::{Direction, Square};
 
 use super::{Leg, Picture};
-use crate::cli::wording::way;
+use crate::wording::way;
 
-pub(super) const LEGEND: &str = "S stone  G goal  # block  x broken block  1 2 3 stops  > < ^ v - | + path";
+pub(crate) const LEGEND: &str = "S stone  G goal  # block  x broken block  1 2 3 stops  > < ^ v - | + path";
 
 const PLAIN: Style = Style::new();
 const FAINT: Style = Style::new().dimmed();
@@ -34,7 +34,7 @@ enum Mark {
     Goal,
 }
 
-pub(super) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io::Result<()> {
+pub(crate) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io::Result<()> {
     let [strong, faint, stop] = [STRONG, FAINT, STOP].map(|style| if has_colour { style } else { PLAIN });
     writeln!(out, "\n{strong}{}: {}{strong:#}", picture.name, picture.summary)?;
     for note in &picture.notes {
