@@ -5,7 +5,7 @@ use std::io::Read;
 use curling_core::Board;
 
 use crate::problem::{Problem, Result};
-use crate::{entries::Entry, plain, words::Words};
+use crate::{entry::Entry, plain, words::Words};
 
 pub(crate) const HEADER_HELP: &str =
     "a board starts with `width height` on a line; start a title or comment with `#`";

@@ -4,7 +4,7 @@ use curling_core::{Board, ThrowLimit};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Deserializer, Value};
 
-use crate::entries::Entry;
+use crate::entry::Entry;
 use crate::problem::Problem;
 use crate::signs::{Sign, sign};
 use crate::words::MAX_TEXT_BYTES;

@@ -4,7 +4,7 @@ use memchr::memmem::find;
 
 use crate::boards::HEADER_HELP;
 use crate::signs::split;
-use crate::{Entry, Problem};
+use crate::{entry::Entry, problem::Problem};
 
 /// Any such line is a title there, unless it looks like a board or a level.
 pub(crate) fn in_judge_file(line: u64, text: &[u8]) -> Option<Entry> {

@@ -7,29 +7,13 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::atomic::Ordering::Relaxed;
 
-use curling_core::{Board, ThrowLimit};
-
 use crate::boards::{Boards, HEADER_HELP, Layout};
 use crate::problem::{Problem, Result};
 use crate::signs::{is_digits, split, starts_with_number};
-use crate::{Pace, pack, plain, titles, words::MAX_TEXT_BYTES};
+use crate::{entry::Entry, input::Pace, pack, plain, titles, words::MAX_TEXT_BYTES};
 
 /// No title is this long, so this many entries settle what kind of file it is.
 const MAX_HELD_ENTRIES: usize = 1000;
-
-/// The next thing in a file.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Entry {
-    /// The line of a board's header, the board, and the throws that it takes if it is a level that says so.
-    Board(u64, Board, Option<ThrowLimit>),
-    /// A board that lacks exactly one start and one goal, or JSON in a pack that is no level.
-    /// It keeps its place among the answers.
-    Invalid(Box<Problem>),
-    /// Something that has no place among the answers, but may have been meant to.
-    Warning(Box<Problem>),
-    /// Text that cannot be read. It is the last entry.
-    Error(Box<Problem>),
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum FileKind {
