@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
-from ._boards import Board
-from ._boards import level_board as level_board
+from ._boards import Board, level_board  # noqa: F401
 
 Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
 Verdict: TypeAlias = Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]
