@@ -55,7 +55,7 @@ use futures_util::{Stream, StreamExt};
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus};
 
 use crate::batching::{Batch, SolvedBatch};
-use crate::channel::{Channel, Connection, Dialer, Listener, Outage};
+use crate::channel::{Channel, Connection, Dialer, Outage, RetryListener};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::{options::Options, remote::Remote};
 
@@ -93,7 +93,7 @@ pub struct Client {
     channel: Arc<Channel>,
     /// The time limit to send when the options name none.
     default_time_limit: Option<Duration>,
-    on_retry: Option<Arc<Listener>>,
+    on_retry: Option<Arc<RetryListener>>,
 }
 
 impl fmt::Debug for Client {
@@ -136,7 +136,7 @@ impl Client {
     #[must_use]
     pub fn on_retry(self, listener: impl Fn(&Error) + Send + Sync + 'static) -> Self {
         Self {
-            on_retry: Some(Arc::new(Listener { tell: Box::new(listener), has_heard: false.into() })),
+            on_retry: Some(Arc::new(RetryListener { tell: Box::new(listener), has_heard: false.into() })),
             ..self
         }
     }

@@ -14,9 +14,9 @@ pub fn backtracking(board: &Board, limit: ThrowLimit) -> Option<u32> {
                 break;
             }
             match rink.throw(stone, heading) {
-                Throw::Wins => return Some(1),
-                Throw::Fails => {}
-                Throw::Hits { stop, block } => {
+                Ending::Wins => return Some(1),
+                Ending::Fails => {}
+                Ending::Hits { stop, block } => {
                     rink.cells[block] = b'0';
                     if let Some(rest) = fewest(rink, stop, allowed - 1) {
                         (best, allowed) = (Some(rest + 1), rest);
@@ -36,9 +36,9 @@ pub fn deepening(board: &Board, limit: ThrowLimit) -> Option<u32> {
     fn wins(rink: &mut Rink, stone: Point, allowed: u32) -> bool {
         allowed > 0
             && HEADINGS.into_iter().any(|heading| match rink.throw(stone, heading) {
-                Throw::Wins => true,
-                Throw::Fails => false,
-                Throw::Hits { stop, block } => {
+                Ending::Wins => true,
+                Ending::Fails => false,
+                Ending::Hits { stop, block } => {
                     rink.cells[block] = b'0';
                     let won = wins(rink, stop, allowed - 1);
                     rink.cells[block] = b'1';
@@ -65,7 +65,7 @@ pub struct Arrival {
 pub fn for_each_arrival(board: &Board, depth: u32, visit: &mut dyn FnMut(Arrival)) {
     fn walk(rink: &mut Rink, stone: Point, throws: u32, depth: u32, visit: &mut dyn FnMut(Arrival)) {
         for (heading, direction) in HEADINGS.into_iter().zip(Direction::ALL).filter(|_| throws <= depth) {
-            if let Throw::Hits { stop, block } = rink.throw(stone, heading) {
+            if let Ending::Hits { stop, block } = rink.throw(stone, heading) {
                 visit(Arrival {
                     throws,
                     direction,
@@ -86,7 +86,7 @@ type Point = (isize, isize);
 
 const HEADINGS: [Point; 4] = [(-1, 0), (0, 1), (1, 0), (0, -1)];
 
-enum Throw {
+enum Ending {
     Wins,
     Fails,
     Hits { stop: Point, block: usize },
@@ -105,18 +105,18 @@ impl Rink {
         (Self { width, height, cells: board.cells().into() }, start)
     }
 
-    fn throw(&self, from: Point, (down, right): Point) -> Throw {
+    fn throw(&self, from: Point, (down, right): Point) -> Ending {
         let mut stop = from;
         loop {
             let (row, column) = (stop.0 + down, stop.1 + right);
             if !(0..self.height).contains(&row) || !(0..self.width).contains(&column) {
-                return Throw::Fails;
+                return Ending::Fails;
             }
             let index = (row * self.width + column) as usize;
             match self.cells[index] {
-                b'3' => return Throw::Wins,
-                b'1' if stop == from => return Throw::Fails,
-                b'1' => return Throw::Hits { stop, block: index },
+                b'3' => return Ending::Wins,
+                b'1' if stop == from => return Ending::Fails,
+                b'1' => return Ending::Hits { stop, block: index },
                 _ => stop = (row, column),
             }
         }

@@ -18,7 +18,7 @@ const MIN_REPORTED_OUTAGE: Duration = Duration::from_millis(500);
 const MAX_BREAKS: u32 = 10;
 
 /// Hears of each outage once, however many calls it holds up, and of each replica that a job does without.
-pub(crate) struct Listener {
+pub(crate) struct RetryListener {
     pub(crate) tell: Box<dyn Fn(&Error) + Send + Sync>,
     pub(crate) has_heard: AtomicBool,
 }
@@ -47,14 +47,14 @@ impl Backoff {
 /// The stretch of time, if there is one now, in which there is work and no server gets on with it.
 pub(crate) struct Outage {
     retry_for: Duration,
-    listener: Option<Arc<Listener>>,
+    listener: Option<Arc<RetryListener>>,
     /// The time at which it began, and the latest failure.
     present: Option<(Instant, Error)>,
     is_reported: bool,
 }
 
 impl Outage {
-    pub(crate) fn new(retry_for: Duration, listener: Option<Arc<Listener>>) -> Self {
+    pub(crate) fn new(retry_for: Duration, listener: Option<Arc<RetryListener>>) -> Self {
         Self { retry_for, listener, present: None, is_reported: false }
     }
 

@@ -11,11 +11,11 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio::sync::Semaphore;
 
-use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::progress::Progress;
 use crate::cli::repeats::{board_fingerprint, route_fingerprint};
+use crate::cli::server_args::ServerArgs;
 use crate::cli::values::{size, throws};
 use crate::wording::{count, letters};
 
@@ -77,7 +77,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     time_limit: Option<Duration>,
     #[command(flatten)]
-    connection: Connection,
+    server: ServerArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -149,7 +149,7 @@ impl Args {
                 index,
                 format_args!("{error}; try another --size or --blocks, or raise --time-limit"),
             ),
-            _ => self.connection.failure(error),
+            _ => self.server.failure(error),
         }
     }
 }
@@ -164,7 +164,7 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
         spec.check().map_err(|error| args.cannot_make(index, error))?;
         longest = longest.max(spec.throws);
     }
-    let client = args.connection.open().await?;
+    let client = args.server.open().await?;
     let mut console = Console::new("levels", Arc::new(Progress::of(args.count)));
     let mut unsorted = Vec::new();
     let made = make_pack(&args, &client, &mut console, &mut unsorted).await;
@@ -190,8 +190,8 @@ async fn make_pack(
     console: &mut Console,
     unsorted: &mut Vec<Made>,
 ) -> Result<(), Failure> {
-    let options: Options = args.connection.options().with_time_limit(args.time_limit);
-    let workers = client.workers(options).await.map_err(|error| args.connection.failure(&error))?;
+    let options: Options = args.server.options().with_time_limit(args.time_limit);
+    let workers = client.workers(options).await.map_err(|error| args.server.failure(&error))?;
     let calls = &Semaphore::new((2 * workers as usize).clamp(1, MAX_CALLS));
     let design = async |index, attempt| {
         let spec = args.spec(index, attempt);

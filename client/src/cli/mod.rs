@@ -1,6 +1,5 @@
 //! The `curling` command. It is in the library so that the Python package can hold it too, and is no API.
 
-mod connection;
 mod console;
 mod exit;
 mod gallery;
@@ -10,6 +9,7 @@ mod level;
 mod play;
 mod progress;
 mod repeats;
+mod server_args;
 mod solve;
 mod status;
 mod stress;
@@ -21,8 +21,8 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use self::connection::Connection;
 use self::exit::{Exit, Failure};
+use self::server_args::ServerArgs;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -72,7 +72,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 
 fn run(arguments: Vec<OsString>) -> Result<Exit, Failure> {
     let matches = usage::parse(Args::command(), arguments);
-    matches.subcommand().map_or(Ok(()), |(_, matches)| Connection::check(matches))?;
+    matches.subcommand().map_or(Ok(()), |(_, matches)| ServerArgs::check(matches))?;
     let command = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
     // Huge pages would double the memory held, for no measurable speed. But a child inherits this setting,
     // and `stress` must not change how its program runs. If it fails, the command only holds more memory.

@@ -6,8 +6,8 @@ use crate::ErrorKind;
 use curling_reader::printable;
 use futures_util::future::join_all;
 
-use crate::cli::connection::Connection;
 use crate::cli::exit::{Exit, Failure, say};
+use crate::cli::server_args::ServerArgs;
 
 /// Print the health, version and limits of each server named; exit 0 only if all are serving
 #[derive(clap::Args)]
@@ -15,19 +15,19 @@ use crate::cli::exit::{Exit, Failure, say};
 #[command(mut_arg("server", |server| server.required(true)), mut_arg("retry_for", |unused| unused.hide(true)))]
 pub(crate) struct Args {
     #[command(flatten)]
-    connection: Connection,
+    server: ServerArgs,
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
-    let servers = args.connection.each_server();
-    let reports = join_all(servers.iter().map(async |(server, connection)| {
-        let addresses = connection.each_address().await;
-        join_all(addresses.iter().map(async |(address, connection)| {
+    let servers = args.server.each_server();
+    let reports = join_all(servers.iter().map(async |(server, options)| {
+        let addresses = options.each_address().await;
+        join_all(addresses.iter().map(async |(address, options)| {
             let name = address
                 .filter(|_| addresses.len() > 1)
                 .map_or(server.clone(), |address| format!("{server} at {address}"));
             let mut text = Vec::new();
-            let result = report(connection, &mut text).await;
+            let result = report(options, &mut text).await;
             (name, text, result)
         }))
         .await
@@ -54,9 +54,9 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     Ok(exit)
 }
 
-async fn report(connection: &Connection, out: &mut Vec<u8>) -> Result<Exit, Failure> {
-    let client = connection.open().await?;
-    let failure = |error| connection.failure(&error);
+async fn report(options: &ServerArgs, out: &mut Vec<u8>) -> Result<Exit, Failure> {
+    let client = options.open().await?;
+    let failure = |error| options.failure(&error);
     if !client.is_serving().await.map_err(failure)? {
         writeln!(out, "health: NOT_SERVING")?;
         return Ok(Exit::Server);
@@ -64,7 +64,7 @@ async fn report(connection: &Connection, out: &mut Vec<u8>) -> Result<Exit, Fail
     writeln!(out, "health: SERVING")?;
     let limits = match client.limits().await {
         // A health check should not need the secret.
-        Err(error) if error.kind() == ErrorKind::Unauthenticated && connection.token_file.is_none() => {
+        Err(error) if error.kind() == ErrorKind::Unauthenticated && options.token_file.is_none() => {
             say("curling: this server shows its version and limits only with --token-file");
             return Ok(Exit::Answered);
         }

@@ -6,7 +6,7 @@
 //!
 //! Whenever the job has a stream too few, it opens one to the live replica that has the fewest.
 
-mod link;
+mod stream;
 mod window;
 
 use std::{num::NonZeroUsize, panic, pin::pin, time::Duration};
@@ -19,7 +19,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use self::link::{Event, Link, Phase, Reporter};
+use self::stream::{Event, JobStream, Phase, Reporter};
 use self::window::Window;
 use crate::batching::{Batch, SolvedBatch};
 use crate::channel::{Backoff, Channel, Connection, Outage, Refusals, ReplicaId, Setback};
@@ -67,19 +67,19 @@ async fn run<T>(
         options: client.wire_options(options),
         window: Window::new(),
         channel: client.channel.clone(),
-        streams: options.chosen_streams().map(NonZeroUsize::get),
-        links: Vec::new(),
+        wanted_streams: options.chosen_streams().map(NonZeroUsize::get),
+        streams: Vec::new(),
         failed: Vec::new(),
         refusals: Vec::new(),
         refusals_told: 0,
         backoff: Backoff::default(),
         pause_ends: Instant::now(),
         outage: client.outage(options),
-        links_started: 0,
+        streams_started: 0,
         events,
     };
     let Err(error) = job.work(batches, &mut inbox, &outbox).await else { return job.close().await };
-    job.links.clear();
+    job.streams.clear();
     loop {
         let is_last = !job.window.first_is_answered();
         let Some(batch) = job.window.pop() else { return };
@@ -96,8 +96,8 @@ struct Job<T> {
     window: Window<T>,
     channel: Arc<Channel>,
     /// The streams that were asked for. Otherwise there is one for each live replica.
-    streams: Option<usize>,
-    links: Vec<Link>,
+    wanted_streams: Option<usize>,
+    streams: Vec<JobStream>,
     /// The replicas on which a stream has failed, and has not worked since. They must wait for `pause_ends`.
     failed: Vec<ReplicaId>,
     refusals: Refusals,
@@ -105,7 +105,7 @@ struct Job<T> {
     backoff: Backoff,
     pause_ends: Instant,
     outage: Outage,
-    links_started: u64,
+    streams_started: u64,
     events: UnboundedSender<(u64, Event)>,
 }
 
@@ -126,8 +126,10 @@ impl<T> Job<T> {
             if self.window.has_unanswered() {
                 self.open_streams();
                 let head_start_ends = *head_start_ends.get_or_insert(now + HEAD_START);
-                let is_opening = |link: &Link| matches!(link.phase, Phase::Opening { is_retry: false });
-                if now < head_start_ends && (self.channel.is_starting() || self.links.iter().any(is_opening))
+                let is_opening =
+                    |stream: &JobStream| matches!(stream.phase, Phase::Opening { is_retry: false });
+                if now < head_start_ends
+                    && (self.channel.is_starting() || self.streams.iter().any(is_opening))
                 {
                     next_review = next_review.min(head_start_ends);
                 } else {
@@ -136,10 +138,10 @@ impl<T> Job<T> {
             }
             // A first try is waited for, however short `retry_for` is.
             let may_give_up =
-                self.links.iter().all(|link| matches!(link.phase, Phase::Opening { is_retry: true }));
+                self.streams.iter().all(|stream| matches!(stream.phase, Phase::Opening { is_retry: true }));
             tokio::select! {
                 biased;
-                Some((link, event)) = events.recv() => self.handle(link, event)?,
+                Some((stream, event)) = events.recv() => self.handle(stream, event)?,
                 Ok(permit) = outbox.reserve(), if self.window.first_is_answered() => {
                     if let Some(batch) = self.window.pop() {
                         permit.send(batch);
@@ -162,23 +164,23 @@ impl<T> Job<T> {
         let mut live = self.channel.live();
         live.retain(|&id| self.refusals.iter().all(|(refused, _)| *refused != id));
         let is_pausing = Instant::now() < self.pause_ends;
-        if self.links.is_empty() && live.is_empty() && !is_pausing {
+        if self.streams.is_empty() && live.is_empty() && !is_pausing {
             return self.open(None);
         }
-        while self.links.iter().all(|link| link.replica.is_some()) {
-            let replicas: Vec<_> = self.links.iter().map(working_replica).collect();
+        while self.streams.iter().all(|stream| stream.replica.is_some()) {
+            let replicas: Vec<_> = self.streams.iter().map(working_replica).collect();
             let streams_to = |id| replicas.iter().filter(|&&other| other == Some(id)).count();
             let is_allowed = |id| live.contains(&id) && !(is_pausing && self.failed.contains(&id));
             let rank = |id| is_allowed(id).then(|| streams_to(id));
             let Some(fewest) = live.iter().filter_map(|&id| rank(id)).min() else { return };
             let is_complete =
-                replicas.iter().flatten().count() >= self.streams.unwrap_or(MAX_DEFAULT_STREAMS);
+                replicas.iter().flatten().count() >= self.wanted_streams.unwrap_or(MAX_DEFAULT_STREAMS);
             if is_complete {
                 let has_too_many =
                     |replica: &Option<_>| replica.is_some_and(|id| streams_to(id) >= fewest + 2);
                 let Some(index) = replicas.iter().rposition(has_too_many) else { return };
-                self.links[index].batches = None;
-            } else if self.streams.is_none() && fewest > 0 {
+                self.streams[index].batches = None;
+            } else if self.wanted_streams.is_none() && fewest > 0 {
                 return;
             }
             let Some(connection) = self.channel.choose(rank) else { return };
@@ -202,15 +204,15 @@ impl<T> Job<T> {
                 None => channel.connection(&refusals).await,
             }
         };
-        self.links_started += 1;
-        let number = self.links_started;
-        let (batches, task) = link::start(
+        self.streams_started += 1;
+        let number = self.streams_started;
+        let (batches, task) = stream::start(
             self.channel.clone(),
             connect,
-            Reporter { link: number, events: self.events.clone() },
+            Reporter { stream: number, events: self.events.clone() },
         );
         let phase = Phase::Opening { is_retry };
-        self.links.push(Link {
+        self.streams.push(JobStream {
             number,
             phase,
             replica,
@@ -222,23 +224,25 @@ impl<T> Job<T> {
 
     fn deal(&mut self) {
         loop {
-            let ready = self.links.iter().enumerate().filter(|(_, link)| link.takes_batch());
-            let Some((index, _)) = ready.min_by_key(|(_, link)| link.in_flight.len()) else { return };
+            let ready = self.streams.iter().enumerate().filter(|(_, stream)| stream.takes_batch());
+            let Some((index, _)) = ready.min_by_key(|(_, stream)| stream.in_flight.len()) else { return };
             let Some((batch_id, items, limit)) = self.window.take_unsent() else { return };
             let max_throws = limit.map(ThrowLimit::get).or(self.options.max_throws);
             let options = Some(v1::SolveOptions { max_throws, ..self.options });
             let rest = v1::SolveBatchesRequest { batch_id, boards: Vec::new(), options };
-            self.links[index].send(RequestOut { rest, items });
+            self.streams[index].send(RequestOut { rest, items });
             // When boards come slowly, every stream is idle. The chosen one goes last, so that they take turns.
-            self.links[index..].rotate_left(1);
+            self.streams[index..].rotate_left(1);
         }
     }
 
     fn handle(&mut self, number: u64, event: Event) -> Result<(), Error> {
-        let Some(index) = self.links.iter().position(|link| link.number == number) else { return Ok(()) };
-        let link = &mut self.links[index];
-        match (event, &mut link.phase) {
-            (Event::Connected(connection), _) => link.replica = Some(connection),
+        let Some(index) = self.streams.iter().position(|stream| stream.number == number) else {
+            return Ok(());
+        };
+        let stream = &mut self.streams[index];
+        match (event, &mut stream.phase) {
+            (Event::Connected(connection), _) => stream.replica = Some(connection),
             (Event::Opened, phase) => {
                 *phase = Phase::Open { since: Instant::now(), has_room: true, has_answered: false }
             }
@@ -249,14 +253,14 @@ impl<T> Job<T> {
                     && response.items.clone().flatten().next().is_some_and(is_unexplained)
                 {
                     true => Err(Error::cannot_explain()),
-                    false => self.window.answer(link.in_flight.front().copied(), response),
+                    false => self.window.answer(stream.in_flight.front().copied(), response),
                 };
-                if let (Err(fault), Some(connection)) = (taken, &link.replica) {
+                if let (Err(fault), Some(connection)) = (taken, &stream.replica) {
                     return Err(self.channel.report(connection, fault));
                 }
-                link.in_flight.pop_front();
+                stream.in_flight.pop_front();
                 *has_answered = true;
-                self.failed.retain(|&id| Some(id) != working_replica(link));
+                self.failed.retain(|&id| Some(id) != working_replica(stream));
                 if self.failed.is_empty() {
                     self.backoff = Backoff::default();
                 }
@@ -269,22 +273,22 @@ impl<T> Job<T> {
             }
             (Event::TookBatch | Event::Answered(_), Phase::Opening { .. }) => {}
             (Event::Ended(failure), _) => {
-                let link = self.links.remove(index);
-                self.recover(link, failure)?;
+                let stream = self.streams.remove(index);
+                self.recover(stream, failure)?;
             }
         }
         Ok(())
     }
 
     /// Queues a broken stream's batches to be sent again, unless its failure must end the job.
-    fn recover(&mut self, link: Link, failure: Error) -> Result<(), Error> {
-        let replica = link.replica.as_ref().map(|connection| connection.replica);
-        let first = link.in_flight.front().copied();
-        let (since, has_answered) = match link.phase {
+    fn recover(&mut self, stream: JobStream, failure: Error) -> Result<(), Error> {
+        let replica = stream.replica.as_ref().map(|connection| connection.replica);
+        let first = stream.in_flight.front().copied();
+        let (since, has_answered) = match stream.phase {
             Phase::Opening { .. } => (None, false),
             Phase::Open { since, has_answered, .. } => (Some(since), has_answered),
         };
-        let has_retired = link.batches.is_none() && first.is_none();
+        let has_retired = stream.batches.is_none() && first.is_none();
         if has_retired || failure.was_never_sent() && replica.is_some_and(|id| !self.failed.contains(&id)) {
             self.failed.extend(replica.filter(|_| !has_retired));
             return Ok(());
@@ -292,8 +296,8 @@ impl<T> Job<T> {
         // A replica that will not let this client in is no reason to leave the others.
         let is_refusal =
             !failure.is_retryable() && (since.is_none() || failure.kind() == ErrorKind::Unauthenticated);
-        if let Some(id) =
-            replica.filter(|_| is_refusal && self.links.iter().all(|other| working_replica(other) != replica))
+        if let Some(id) = replica
+            .filter(|_| is_refusal && self.streams.iter().all(|other| working_replica(other) != replica))
         {
             self.refusals.push((id, failure));
         } else {
@@ -310,18 +314,19 @@ impl<T> Job<T> {
                 self.window.note_break(first, &failure)?;
             }
         }
-        self.window.take_back(link.in_flight);
+        self.window.take_back(stream.in_flight);
         Ok(())
     }
 
     async fn close(self) {
-        let open_links = self.links.into_iter().filter(|link| matches!(link.phase, Phase::Open { .. }));
+        let open_streams =
+            self.streams.into_iter().filter(|stream| matches!(stream.phase, Phase::Open { .. }));
         // A call that takes longer is aborted.
-        let _ = timeout(CLOSE_TIMEOUT, join_all(open_links.map(|link| link.task))).await;
+        let _ = timeout(CLOSE_TIMEOUT, join_all(open_streams.map(|stream| stream.task))).await;
     }
 }
 
-/// The replica of a link that takes work, or is about to.
-fn working_replica(link: &Link) -> Option<ReplicaId> {
-    link.replica.as_ref().filter(|_| link.batches.is_some()).map(|connection| connection.replica)
+/// The replica of a stream that takes work, or is about to.
+fn working_replica(stream: &JobStream) -> Option<ReplicaId> {
+    stream.replica.as_ref().filter(|_| stream.batches.is_some()).map(|connection| connection.replica)
 }

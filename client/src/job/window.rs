@@ -18,13 +18,13 @@ use crate::{Error, channel::Breaks};
 const MAX_UNANSWERED_BYTES: usize = 12 << 20;
 const MAX_BYTES: usize = 28 << 20;
 
-const SLOT_BYTES: usize = 512;
+const BATCH_BYTES: usize = 512;
 
 /// A request that is too much for one call is split into this many.
 const PIECES: usize = 8;
 
 pub(super) struct Window<T> {
-    slots: VecDeque<Slot<T>>,
+    batches: VecDeque<PendingBatch<T>>,
     boards_read: u64,
     unanswered: BTreeMap<u64, (SharedBoards, Breaks)>,
     /// These are the unanswered requests that no call has.
@@ -35,7 +35,7 @@ pub(super) struct Window<T> {
 }
 
 /// What is kept of a batch besides its requests.
-struct Slot<T> {
+struct PendingBatch<T> {
     notes: T,
     size: usize,
     max_throws: Option<ThrowLimit>,
@@ -46,7 +46,7 @@ struct Slot<T> {
 impl<T> Window<T> {
     pub(super) fn new() -> Self {
         Self {
-            slots: VecDeque::new(),
+            batches: VecDeque::new(),
             boards_read: 0,
             unanswered: BTreeMap::new(),
             unsent: BTreeSet::new(),
@@ -57,7 +57,7 @@ impl<T> Window<T> {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.slots.is_empty()
+        self.batches.is_empty()
     }
 
     pub(super) fn has_unanswered(&self) -> bool {
@@ -70,7 +70,7 @@ impl<T> Window<T> {
     }
 
     pub(super) fn first_is_answered(&self) -> bool {
-        self.slots.front().is_some_and(|slot| slot.end <= self.first_unanswered())
+        self.batches.front().is_some_and(|batch| batch.end <= self.first_unanswered())
     }
 
     /// Whether to read another batch. There is no use in that while the reader of the answers lags.
@@ -84,12 +84,12 @@ impl<T> Window<T> {
     pub(super) fn push(&mut self, Batch { boards, notes, notes_size, max_throws }: Batch<T>) {
         let count = boards.count();
         self.unanswered_bytes += boards.size();
-        self.other_bytes += SLOT_BYTES + notes_size;
+        self.other_bytes += BATCH_BYTES + notes_size;
         self.add_requests(self.boards_read, boards.share(), count);
         self.boards_read += count as u64;
-        self.slots.push_back(Slot {
+        self.batches.push_back(PendingBatch {
             notes,
-            size: SLOT_BYTES + notes_size,
+            size: BATCH_BYTES + notes_size,
             max_throws,
             end: self.boards_read,
         });
@@ -106,8 +106,8 @@ impl<T> Window<T> {
     /// The earliest request that no call has, and its own limit if it has one.
     pub(super) fn take_unsent(&mut self) -> Option<(u64, SharedBoards, Option<ThrowLimit>)> {
         let id = self.unsent.pop_first()?;
-        let slot = self.slots.get(self.slots.partition_point(|slot| slot.end <= id))?;
-        Some((id, self.unanswered.get(&id)?.0.clone(), slot.max_throws))
+        let batch = self.batches.get(self.batches.partition_point(|batch| batch.end <= id))?;
+        Some((id, self.unanswered.get(&id)?.0.clone(), batch.max_throws))
     }
 
     pub(super) fn take_back(&mut self, ids: impl IntoIterator<Item = u64>) {
@@ -151,7 +151,7 @@ impl<T> Window<T> {
 
     /// Takes out the first batch, with the solutions up to its first board that has none.
     pub(super) fn pop(&mut self) -> Option<SolvedBatch<T>> {
-        let Slot { notes, size, end, .. } = self.slots.pop_front()?;
+        let PendingBatch { notes, size, end, .. } = self.batches.pop_front()?;
         let pieces =
             self.answered.extract_if(..end.min(self.first_unanswered()), |_, _| true).map(|(_, piece)| piece);
         let solutions = pieces.reduce(Solutions::join).unwrap_or_default();

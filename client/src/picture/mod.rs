@@ -4,13 +4,13 @@
 //! A long route crosses itself too often to follow in one drawing. So it is cut into legs, each
 //! drawn on the board as it stands by then, and none with two stops on one square.
 
-mod answer;
+mod explanation;
 pub(crate) mod svg;
 pub(crate) mod text;
 
 use curling_core::{Board, Direction, Outcome, Replay, Solution, Square, Step, ThrowLimit, Verdict, replay};
 
-pub(crate) use self::answer::Answer;
+pub(crate) use self::explanation::Explanation;
 use crate::wording::letters;
 
 /// The most throws in a leg.
@@ -57,12 +57,12 @@ impl Picture {
         limit: ThrowLimit,
         remarks: &str,
     ) -> Self {
-        let answer = Answer::new(board, solution, limit.get(), LIMIT_ADVICE);
+        let answer = Explanation::new(board, solution, limit.get(), LIMIT_ADVICE);
         let number = if matches!(solution.outcome, Outcome::NoRoute { .. }) { "-1, " } else { "" };
         Self::answered(name, format!("{number}{}{remarks}", answer.words), board, &answer)
     }
 
-    fn answered(name: String, summary: String, board: &Board, answer: &Answer) -> Self {
+    fn answered(name: String, summary: String, board: &Board, answer: &Explanation) -> Self {
         Self { name, summary, notes: Vec::new(), legs: answer_legs(board, 0, answer, false) }
     }
 
@@ -82,7 +82,7 @@ impl Picture {
     }
 
     /// Goes on from `position` with what the answer for it has to show.
-    pub(crate) fn add_hint(&mut self, position: &Board, answer: &Answer) {
+    pub(crate) fn add_hint(&mut self, position: &Board, answer: &Explanation) {
         if answer.route.is_empty() && answer.stops.is_empty() {
             return;
         }
@@ -104,11 +104,12 @@ pub fn draw_svg(board: &Board, route: &[Direction], caption: String) -> String {
 
 /// Draws a board whose `solution` has no route, with the reason. The advice names Python's argument.
 pub fn draw_svg_of_no_route(board: &Board, solution: &Solution) -> String {
-    let answer = Answer::new(board, solution, solution.lower_bound().saturating_sub(1), " (see max_throws)");
+    let answer =
+        Explanation::new(board, solution, solution.lower_bound().saturating_sub(1), " (see max_throws)");
     svg::Sheet(&[Picture::answered(String::new(), answer.words.clone(), board, &answer)]).to_string()
 }
 
-fn answer_legs(board: &Board, thrown: usize, answer: &Answer, is_hint: bool) -> Vec<Leg> {
+fn answer_legs(board: &Board, thrown: usize, answer: &Explanation, is_hint: bool) -> Vec<Leg> {
     let steps = replay(board, &answer.route, ThrowLimit::MAX).steps;
     let mut legs = legs(board.clone(), thrown, &answer.route, &steps, is_hint);
     legs[0].stops.clone_from(&answer.stops);

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A search with the contract of [`solve_until`](crate::solve_until).
-pub type Search<'a> = &'a dyn Fn(&Board, ThrowLimit, &mut dyn FnMut() -> bool) -> Solution;
+pub type Solver<'a> = &'a dyn Fn(&Board, ThrowLimit, &mut dyn FnMut() -> bool) -> Solution;
 
 /// What is asked about a board.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +49,7 @@ impl Hint {
 
 /// Solves a board, and then answers the rest of the question, for as long as `stop` allows.
 #[inline]
-pub fn answer(board: &Board, question: Question, search: Search, stop: &mut dyn FnMut() -> bool) -> Solution {
+pub fn answer(board: &Board, question: Question, search: Solver, stop: &mut dyn FnMut() -> bool) -> Solution {
     let mut solution = search(board, question.limit, stop);
     add_details(board, &mut solution, question, stop);
     solution
@@ -59,7 +59,7 @@ pub fn answer(board: &Board, question: Question, search: Search, stop: &mut dyn 
 pub fn answer_alone(
     board: &Board,
     question: Question,
-    search: Search,
+    search: Solver,
     stop: &mut dyn FnMut() -> bool,
 ) -> Solution {
     let mut solution = answer(board, question, search, stop);
@@ -92,7 +92,7 @@ pub fn hint(
     board: &Board,
     played: &[Direction],
     question: Question,
-    search: Search,
+    search: Solver,
     stop: &mut dyn FnMut() -> bool,
 ) -> Hint {
     let replay = replay(board, played, question.limit);

@@ -3,13 +3,13 @@
 //! The first three take turns with the depth-first search, and whichever suits the board ends the work.
 //! Tracking has its turns between two depths. The others join in once a depth takes long.
 
-use super::diagram::{self, Diagram};
+use super::diagram::{Diagram, DiagramStatus};
 use super::memo::{LOOKUP_WORK, Memo, Position};
 use super::meter::{Meter, Part, Stopped};
 #[cfg(test)]
 use super::oracle::{Event, note};
-use super::sweep::{self, Sweep};
-use super::tracking::{self, Tracking};
+use super::sweep::{Sweep, SweepStatus};
+use super::tracking::{Tracking, TrackingStatus};
 use super::{layers::Layers, vector::Vector};
 use crate::{Board, Direction, Square};
 
@@ -140,19 +140,19 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
         }
         let before = meter.spent();
         let progress = match &mut self.diagram {
-            None => diagram::Progress::TooLarge,
+            None => DiagramStatus::TooLarge,
             Some(diagram) if diagram.is_blank() => diagram.fill(self.board, layers, depth, meter)?,
             Some(diagram) => diagram.refine(self.board, meter)?,
         };
         let work = (meter.spent() - before) / if meter.is_long() { DIAGRAM_LEAD } else { 1 };
         Ok(match progress {
-            diagram::Progress::Settled(route) => {
+            DiagramStatus::Settled(route) => {
                 #[cfg(test)]
                 note(if route.is_some() { Event::DiagramFoundRoute } else { Event::DiagramRefutedDepth });
                 Finding::Depth(route)
             }
-            diagram::Progress::Open => Finding::Nothing { due: meter.spent() + work },
-            diagram::Progress::TooLarge => {
+            DiagramStatus::Open => Finding::Nothing { due: meter.spent() + work },
+            DiagramStatus::TooLarge => {
                 #[cfg(test)]
                 note(Event::DiagramDropped);
                 self.diagram = None;
@@ -194,12 +194,12 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
                 || tracking.advance(meter),
             );
             match progress? {
-                tracking::Progress::Open => {}
-                tracking::Progress::GaveUp => {
+                TrackingStatus::Open => {}
+                TrackingStatus::GaveUp => {
                     self.tracking = None;
                     meter.hold(Part::Tracking, 0);
                 }
-                tracking::Progress::Dead => {
+                TrackingStatus::Dead => {
                     #[cfg(test)]
                     note(Event::TrackingProvedDead);
                     return Ok(true);
@@ -217,18 +217,18 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
         {
             let before = meter.spent();
             match sweep.advance(meter)? {
-                sweep::Progress::Open => {}
-                sweep::Progress::GaveUp => {
+                SweepStatus::Open => {}
+                SweepStatus::GaveUp => {
                     #[cfg(test)]
                     note(Event::SweepGaveUp);
                     self.sweep = None;
                 }
-                sweep::Progress::Route(route) => {
+                SweepStatus::Route(route) => {
                     #[cfg(test)]
                     note(Event::SweepFoundRoute);
                     return Ok(Some(Finding::Board(Some(route))));
                 }
-                sweep::Progress::DiedOut => {
+                SweepStatus::DiedOut => {
                     #[cfg(test)]
                     note(Event::SweepDiedOut);
                     return Ok(Some(Finding::Board(None)));

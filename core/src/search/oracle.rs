@@ -6,8 +6,8 @@ use std::{cell::Cell, ops::RangeInclusive};
 use rustc_hash::FxHashSet;
 
 use super::squares::Squares;
-use super::sweep::{Progress, Sweep};
-use super::tracking::{self, Tracking};
+use super::sweep::{Sweep, SweepStatus};
+use super::tracking::{Tracking, TrackingStatus};
 use super::{Meter, Purpose, Solve, with_best_vectors};
 use crate::{Board, Direction, Generator, Outcome, Solution, Square, ThrowLimit, Verdict, replay};
 
@@ -190,13 +190,13 @@ fn so_does_a_search_whose_diagram_grows_too_large() {
     assert_ran(check(200..210, Mode::DiagramOfLongSearch, 100_000), &[Event::DiagramDropped]);
 }
 
-fn sweep_alone(board: &Board) -> Progress {
+fn sweep_alone(board: &Board) -> SweepStatus {
     let mut sweep = Sweep::new(board);
     let mut never = || false;
     let meter = &mut Meter::new(&mut never);
     loop {
         match sweep.advance(meter).unwrap() {
-            Progress::Open => {}
+            SweepStatus::Open => {}
             progress => return progress,
         }
     }
@@ -213,8 +213,8 @@ fn the_sweep_alone_settles_every_small_board() {
         let board = dice.board(width, height, density).unwrap();
         let Ok(fewest) = breadth_first(&board) else { continue };
         let route = match sweep_alone(&board) {
-            Progress::Route(route) => Some(route),
-            Progress::DiedOut => None,
+            SweepStatus::Route(route) => Some(route),
+            SweepStatus::DiedOut => None,
             _ => panic!("it gave up on\n{board}"),
         };
         assert_eq!(route.as_ref().map(|route| route.len() as u32), fewest, "{board}");
@@ -238,8 +238,8 @@ fn is_dead_by_tracking(board: &Board) -> bool {
     let meter = &mut Meter::new(&mut never);
     loop {
         match tracking.advance(meter).unwrap() {
-            tracking::Progress::Open => {}
-            progress => return progress == tracking::Progress::Dead,
+            TrackingStatus::Open => {}
+            progress => return progress == TrackingStatus::Dead,
         }
     }
 }
@@ -292,7 +292,7 @@ fn a_route_that_the_sweep_cannot_recover_is_no_proof() {
     // The only route breaks a block, and here the sweep is told that none is gone.
     let board = Board::new(3, 2, "201030").unwrap();
     let progress = Sweep::new(&board).settle_by_route(0, &mut Meter::new(&mut || false));
-    assert!(matches!(progress, Ok(Progress::GaveUp)));
+    assert!(matches!(progress, Ok(SweepStatus::GaveUp)));
 }
 
 #[test]

@@ -32,7 +32,7 @@ type Gone = u128;
 /// The positions after some number of throws, by the row and column of the stone.
 type Positions = BTreeMap<(usize, usize), Vec<Gone>>;
 
-pub(super) enum Progress {
+pub(super) enum SweepStatus {
     Open,
     /// A shortest route, however long.
     Route(Vec<Direction>),
@@ -74,12 +74,12 @@ impl<'a> Sweep<'a> {
     }
 
     /// Makes every throw from the positions on one more square.
-    pub(super) fn advance(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
+    pub(super) fn advance(&mut self, meter: &mut Meter) -> Result<SweepStatus, Stopped> {
         if self.present.is_empty() {
             std::mem::swap(&mut self.present, &mut self.next);
         }
         let Some(((row, column), mut positions)) = self.present.pop_first() else {
-            return Ok(Progress::DiedOut);
+            return Ok(SweepStatus::DiedOut);
         };
         let stone = Square { row, column };
         self.kept -= positions.len();
@@ -101,7 +101,7 @@ impl<'a> Sweep<'a> {
                     sliding.retain(|gone| gone & bit != 0);
                     continue;
                 }
-                let Some(bit) = self.bit_or_new(square) else { return Ok(Progress::GaveUp) };
+                let Some(bit) = self.bit_or_new(square) else { return Ok(SweepStatus::GaveUp) };
                 let mut stopped =
                     sliding.extract_if(.., |gone| *gone & bit == 0).map(|gone| gone | bit).peekable();
                 if stopped.peek().is_some() {
@@ -115,12 +115,12 @@ impl<'a> Sweep<'a> {
         // The lists grow by doubling, so on average they have half as much room again.
         meter.hold(Part::Sweep, self.kept * size_of::<Gone>() * 3 / 2);
         meter.spend(SQUARE_WORK + POSITION_WORK * (self.kept - kept_before))?;
-        Ok(if self.kept > MAX_POSITIONS { Progress::GaveUp } else { Progress::Open })
+        Ok(if self.kept > MAX_POSITIONS { SweepStatus::GaveUp } else { SweepStatus::Open })
     }
 
     /// The goal is in reach once these blocks are `gone`. Failing to recover that route proves nothing.
-    pub(super) fn settle_by_route(&self, gone: Gone, meter: &mut Meter) -> Result<Progress, Stopped> {
-        Ok(self.route(self.board.start(), 0, gone, meter)?.map_or(Progress::GaveUp, Progress::Route))
+    pub(super) fn settle_by_route(&self, gone: Gone, meter: &mut Meter) -> Result<SweepStatus, Stopped> {
+        Ok(self.route(self.board.start(), 0, gone, meter)?.map_or(SweepStatus::GaveUp, SweepStatus::Route))
     }
 
     /// Finds a winning route from `stone` that breaks only blocks of `allowed`. The sweep keeps no

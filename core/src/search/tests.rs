@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::blocks::Blocks;
-use super::diagram::{Diagram, Progress};
+use super::diagram::{Diagram, DiagramStatus};
 use super::layers::{Layers, Prospect, Stack};
 use super::*;
 use crate::{Direction, Generator, Step, Verdict, reference, replay};
@@ -58,9 +58,9 @@ fn by_diagram(board: &Board, layers: &Layers<u32, 12>, depth: usize) -> Option<V
     let mut progress = diagram.fill(board, layers, depth, meter).unwrap();
     loop {
         match progress {
-            Progress::Open => progress = diagram.refine(board, meter).unwrap(),
-            Progress::Settled(route) => return route,
-            Progress::TooLarge => panic!("a small board outgrew the diagram"),
+            DiagramStatus::Open => progress = diagram.refine(board, meter).unwrap(),
+            DiagramStatus::Settled(route) => return route,
+            DiagramStatus::TooLarge => panic!("a small board outgrew the diagram"),
         }
     }
 }

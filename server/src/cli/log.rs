@@ -24,7 +24,7 @@ pub(crate) enum Format {
     Json,
 }
 
-enum Entry {
+enum Queued {
     Line(Vec<u8>),
     /// Dropped when all before it is written.
     Marker(#[expect(dead_code, reason = "dropping it is the signal")] mpsc::Sender<()>),
@@ -33,7 +33,7 @@ enum Entry {
 pub(crate) struct Log {
     /// `None` if the thread could not be started. The server cannot start then either, so the few
     /// lines that say why are written directly.
-    queue: Option<SyncSender<Entry>>,
+    queue: Option<SyncSender<Queued>>,
     pub(crate) dropped: Counter,
 }
 
@@ -64,14 +64,14 @@ impl Log {
 
     pub(crate) fn finish(&self) {
         let (marker, written) = mpsc::channel();
-        if self.queue.as_ref().is_some_and(|queue| queue.try_send(Entry::Marker(marker)).is_ok()) {
+        if self.queue.as_ref().is_some_and(|queue| queue.try_send(Queued::Marker(marker)).is_ok()) {
             // The process exits next, whether or not the lines were written.
             let _ = written.recv_timeout(FLUSH_TIMEOUT);
         }
     }
 }
 
-fn write_all(entries: &mpsc::Receiver<Entry>, dropped: &Counter) {
+fn write_all(entries: &mpsc::Receiver<Queued>, dropped: &Counter) {
     let mut reported = 0;
     loop {
         let entry = entries.try_recv().or_else(|_| {
@@ -83,8 +83,8 @@ fn write_all(entries: &mpsc::Receiver<Entry>, dropped: &Counter) {
         });
         match entry {
             // If standard error is closed, there is nobody left to tell.
-            Ok(Entry::Line(line)) => _ = io::stderr().write_all(&line),
-            Ok(Entry::Marker(_)) => {}
+            Ok(Queued::Line(line)) => _ = io::stderr().write_all(&line),
+            Ok(Queued::Marker(_)) => {}
             Err(_) => return,
         }
     }
@@ -94,7 +94,7 @@ fn write_all(entries: &mpsc::Receiver<Entry>, dropped: &Counter) {
 impl Write for &Log {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         match &self.queue {
-            Some(queue) if queue.try_send(Entry::Line(line.to_vec())).is_err() => _ = self.dropped.inc(),
+            Some(queue) if queue.try_send(Queued::Line(line.to_vec())).is_err() => _ = self.dropped.inc(),
             Some(_) => {}
             None => io::stderr().write_all(line)?,
         }

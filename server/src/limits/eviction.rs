@@ -13,13 +13,13 @@ use rustc_hash::FxHashMap;
 use tokio::time::Instant;
 use tonic::Status;
 
-use super::{Entry, Permit};
+use super::{Admitted, Permit};
 use crate::caller::Caller;
 
 /// A limit that stands in a newcomer's way.
 pub(super) struct Shortage {
     /// How much of what is limited an entry holds, given the newcomer.
-    pub(super) amount: fn(&Entry, &Permit) -> usize,
+    pub(super) amount: fn(&Admitted, &Permit) -> usize,
     /// How much more of it the newcomer wants.
     pub(super) wanted: usize,
     /// How much must be freed. With none, the newcomer only has to outrank somebody.
@@ -30,15 +30,15 @@ pub(super) struct Shortage {
 /// Names the permits to evict so that all of the `shortages` are overcome, or else refuses the newcomer.
 /// It changes nothing, so nobody is evicted for one limit only to see the newcomer refused for another.
 pub(super) fn victims<'a>(
-    entries: impl Iterator<Item = &'a Entry>,
+    entries: impl Iterator<Item = &'a Admitted>,
     newcomer: &Permit,
     shortages: &[Shortage],
     now: Instant,
 ) -> Result<Vec<u64>, Status> {
     let mut staying: Vec<_> = entries.collect();
-    let mut victims: Vec<&Entry> = Vec::new();
+    let mut victims: Vec<&Admitted> = Vec::new();
     for shortage in shortages {
-        let amount = |entry: &Entry| (shortage.amount)(entry, newcomer);
+        let amount = |entry: &Admitted| (shortage.amount)(entry, newcomer);
         // Each caller's total, and under `None` that of all callers without a name.
         let mut totals = FxHashMap::<Option<Caller>, usize>::default();
         let keys = |caller: Caller| [Some(caller)].into_iter().chain((!caller.is_named()).then_some(None));
@@ -51,7 +51,7 @@ pub(super) fn victims<'a>(
             let key = (caller.is_named() || !against.is_named()).then_some(caller);
             totals.get(&key).copied().unwrap_or(0)
         };
-        let gives_way = |entry: &Entry, totals: &FxHashMap<_, _>| {
+        let gives_way = |entry: &Admitted, totals: &FxHashMap<_, _>| {
             let theirs = held(totals, entry.permit.caller, newcomer.caller);
             let ours = held(totals, newcomer.caller, entry.permit.caller);
             let is_idle = entry.permit.idle_since(now).is_some();

@@ -73,19 +73,19 @@ pub(crate) struct Limits {
 /// The permits that have been admitted, by id, with the totals that every admission needs.
 #[derive(Default)]
 struct Table {
-    entries: FxHashMap<u64, Entry>,
+    entries: FxHashMap<u64, Admitted>,
     open: [usize; Kind::COUNT],
     bytes: usize,
 }
 
-struct Entry {
+struct Admitted {
     permit: Arc<Permit>,
     bytes: usize,
 }
 
 impl Table {
     fn remove(&mut self, id: u64) -> Option<Arc<Permit>> {
-        let Entry { permit, bytes } = self.entries.remove(&id)?;
+        let Admitted { permit, bytes } = self.entries.remove(&id)?;
         self.open[permit.kind as usize] -= 1;
         self.bytes -= bytes;
         Some(permit)
@@ -133,7 +133,7 @@ impl Limits {
     /// Counts a permit against the limits until it is released or evicted.
     pub(crate) fn admit(&self, permit: &Arc<Permit>, has_named_tokens: bool) -> Result<(), Status> {
         let mut table = lock(&self.table);
-        let entry = Entry { permit: permit.clone(), bytes: permit.kind.bytes() };
+        let entry = Admitted { permit: permit.clone(), bytes: permit.kind.bytes() };
         let mut shortages = Vec::new();
         let (most, name) = self.most_open(permit.kind);
         if table.open[permit.kind as usize] >= most {
@@ -228,16 +228,16 @@ impl Limits {
     }
 }
 
-fn same_kind(entry: &Entry, newcomer: &Permit) -> usize {
+fn same_kind(entry: &Admitted, newcomer: &Permit) -> usize {
     usize::from(entry.permit.kind == newcomer.kind)
 }
 
 /// Health calls take no memory of their own, and do not keep their connection busy.
-fn unnamed_call(entry: &Entry, _: &Permit) -> usize {
+fn unnamed_call(entry: &Admitted, _: &Permit) -> usize {
     usize::from(entry.permit.kind != Kind::Connection && entry.bytes > 0 && !entry.permit.caller.is_named())
 }
 
-fn lack_of_one(amount: fn(&Entry, &Permit) -> usize, limit: usize, name: &str) -> Shortage {
+fn lack_of_one(amount: fn(&Admitted, &Permit) -> usize, limit: usize, name: &str) -> Shortage {
     Shortage { amount, wanted: 1, missing: 1, refusal: refusal(limit, name) }
 }
 

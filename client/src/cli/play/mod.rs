@@ -7,14 +7,14 @@ use std::{path::PathBuf, sync::Arc};
 use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
 use curling_reader::{BoardReader, Entry, Layout, parse_route};
 
-use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::gallery::Gallery;
 use crate::cli::input::open;
 use crate::cli::progress::Progress;
+use crate::cli::server_args::ServerArgs;
 use crate::cli::values::MaxThrows;
-use crate::picture::{Answer, LIMIT_ADVICE, Picture};
+use crate::picture::{Explanation, LIMIT_ADVICE, Picture};
 use crate::wording::{Location, count, ending};
 
 const EXAMPLES: &str = "\
@@ -41,7 +41,7 @@ pub(crate) struct Args {
     #[arg(long, default_value = "board")]
     format: Format,
     #[command(flatten)]
-    connection: Connection,
+    server: ServerArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -95,7 +95,7 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
         }
     }
 
-    let client = args.connection.open().await?;
+    let client = args.server.open().await?;
     let mut gallery = match args.format {
         Format::Board => Some(Gallery::text()),
         Format::Svg => Some(Gallery::Sheet(Vec::new())),
@@ -131,12 +131,12 @@ async fn play<'a>(
     limit: ThrowLimit,
 ) -> Result<Game<'a>, Failure> {
     let route = args.route.as_ref().map_or(&[][..], |route| &route.0);
-    let options = args.connection.options().with_max_throws(limit);
+    let options = args.server.options().with_max_throws(limit);
     let played = match args.hint {
         true => client.hint(&board, route, options).await.map(|hint| (hint.replay, hint.solution)),
         false => client.check_route(&board, route, options).await.map(|replay| (replay, None)),
     };
-    let (replay, hint) = played.map_err(|error| args.connection.failure(&error))?;
+    let (replay, hint) = played.map_err(|error| args.server.failure(&error))?;
     let is_on_board = |step: &crate::Step| {
         step.broken
             .into_iter()
@@ -174,7 +174,7 @@ impl Game<'_> {
         }
         let throws_left = limit.get().saturating_sub(replay.steps.len() as u32);
         let hint = hint.as_ref().zip(replay.position(board)).map(|(solution, position)| {
-            (Answer::new(&position, solution, throws_left, LIMIT_ADVICE), position)
+            (Explanation::new(&position, solution, throws_left, LIMIT_ADVICE), position)
         });
         if let Some((answer, _)) = &hint {
             summary += &format!("; hint: {}", answer.words);

@@ -43,9 +43,9 @@ pub(super) struct Plan {
     pub(super) max_throws: MaxThrows,
 }
 
-pub(super) struct Reader(thread::JoinHandle<Option<()>>);
+pub(super) struct ReaderThread(thread::JoinHandle<Option<()>>);
 
-impl Reader {
+impl ReaderThread {
     pub(super) fn start(
         plan: Plan,
         progress: Arc<Progress>,
@@ -178,6 +178,6 @@ mod tests {
 
     #[test]
     fn a_reader_that_panics_does_not_pass_for_the_end_of_the_input() {
-        assert!(Reader(thread::spawn(|| panic!("this panic is the test's"))).finish().is_err());
+        assert!(ReaderThread(thread::spawn(|| panic!("this panic is the test's"))).finish().is_err());
     }
 }

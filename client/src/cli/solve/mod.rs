@@ -15,13 +15,13 @@ use curling_support::startup::positive_duration;
 use futures_util::{Stream, StreamExt};
 
 use self::expect::Expected;
-use self::feed::{Notes, Plan, Reader};
+use self::feed::{Notes, Plan, ReaderThread};
 use self::format::{Format, Printer};
-use crate::cli::connection::Connection;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::{expand, is_stdin, length};
 use crate::cli::progress::Progress;
+use crate::cli::server_args::ServerArgs;
 use crate::cli::values::MaxThrows;
 use crate::wording::{Location, count};
 
@@ -71,7 +71,7 @@ pub(crate) struct Args {
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=64).try_map(NonZeroUsize::try_from))]
     streams: Option<NonZeroUsize>,
     #[command(flatten)]
-    connection: Connection,
+    server: ServerArgs,
 }
 
 /// What became of one entry of a file.
@@ -91,13 +91,13 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
             false => Progress::of_bytes(args.files.iter().map(|path| length(path)).sum()),
         });
     let shows_extras = !matches!(args.format, Format::Judge | Format::Route);
-    let options = (args.connection.options())
+    let options = (args.server.options())
         .with_time_limit(args.time_limit)
         .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
         .with_rate(shows_extras && args.rate)
         .with_explain(shows_extras && args.explain);
     let options = args.streams.map_or(options, |streams| options.with_streams(streams));
-    let client = args.connection.open().await?;
+    let client = args.server.open().await?;
     let plan = Plan {
         files: args.files.clone(),
         layout: if args.free_layout { Layout::Free } else { Layout::Strict },
@@ -105,7 +105,7 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
         streams: client.streams(options),
         max_throws: args.max_throws,
     };
-    let (reader, batches) = Reader::start(plan, progress.clone())?;
+    let (reader, batches) = ReaderThread::start(plan, progress.clone())?;
 
     let mut console = Console::new("boards", progress);
     if args.explain && !shows_extras {
@@ -140,7 +140,7 @@ impl Report<'_> {
     async fn all(
         &mut self,
         mut answers: impl Stream<Item = SolvedBatch<Notes>> + Unpin,
-        reader: Reader,
+        reader: ReaderThread,
     ) -> Result<(), Failure> {
         while let Some(batch) = self.console.wait_for(answers.next()).await? {
             self.batch(batch)?;
@@ -174,7 +174,7 @@ impl Report<'_> {
                 (Some(Err(fault)), _) => {
                     return Err(self.lost(at, &format!("the server answered against the schema: {fault}")));
                 }
-                (None, Some(error)) => return Err(self.lost(at, &self.args.connection.explain(error))),
+                (None, Some(error)) => return Err(self.lost(at, &self.args.server.explain(error))),
                 (None, None) => return Err(self.lost(at, "the answers ended early")),
             }
         }

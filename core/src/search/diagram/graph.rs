@@ -8,7 +8,7 @@ use crate::{Board, Direction, Square};
 
 /// The nodes before one throw. Each is a square on which the stone rests, and a run of edges.
 #[derive(Default)]
-pub(super) struct Level {
+pub(super) struct Tier {
     edges: Vec<Edge>,
     nodes: Vec<Node>,
 }
@@ -19,7 +19,7 @@ struct Node {
     end: u32,
 }
 
-impl Level {
+impl Tier {
     pub(super) fn with_capacity(edges: usize) -> Self {
         Self { edges: Vec::with_capacity(edges), nodes: Vec::new() }
     }
@@ -58,8 +58,8 @@ impl Level {
         self
     }
 
-    /// Points the edges at the next level's new numbers, drops dead ends, and joins nodes with the
-    /// same edges. Gives this level's new numbers.
+    /// Points the edges at the next tier's new numbers, drops dead ends, and joins nodes with the
+    /// same edges. Gives this tier's new numbers.
     pub(super) fn reduce(&mut self, next_numbers: &[u32]) -> Vec<u32> {
         let mut reduced = Self::with_capacity(self.edges());
         let mut by_hash = FxHashMap::with_capacity_and_hasher(self.nodes(), FxBuildHasher);
@@ -100,7 +100,7 @@ pub(super) const NONE: u32 = u32::MAX;
 pub(super) struct Edge(u32);
 
 impl Edge {
-    /// The most nodes in a level.
+    /// The most nodes in a tier.
     pub(super) const NODES: usize = ((1 << u32::BITS) / INDICES as u64) as usize;
 
     #[inline]

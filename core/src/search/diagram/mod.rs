@@ -20,7 +20,7 @@
 mod graph;
 mod suspects;
 
-use self::graph::{Edge, INDICES, Index, Level, NONE, Numbering, index_of, square};
+use self::graph::{Edge, INDICES, Index, NONE, Numbering, Tier, index_of, square};
 use self::suspects::{History, Suspects};
 use super::meter::{Meter, Part, Stopped};
 use super::{layers::Layers, vector::Vector};
@@ -35,28 +35,28 @@ const MAX_NODES: usize = Edge::NODES;
 /// The paths that vote on the next block to split on.
 const SAMPLES: usize = 32;
 
-pub(super) enum Progress {
+pub(super) enum DiagramStatus {
     Open,
     /// A route, or the proof that this depth has none.
     Settled(Option<Vec<Direction>>),
     TooLarge,
 }
 
-/// One level for each throw. The first has one node, and the last one's edges all end at node 0.
+/// One tier for each throw. The first has one node, and the last one's edges all end at node 0.
 #[derive(Default)]
 pub(super) struct Diagram {
-    levels: Vec<Level>,
+    tiers: Vec<Tier>,
     /// The blocks that paths were seen to misuse, the latest last.
     misused: Vec<Index>,
 }
 
 impl Diagram {
     pub(super) fn is_blank(&self) -> bool {
-        self.levels.is_empty()
+        self.tiers.is_empty()
     }
 
     fn bytes(&self) -> usize {
-        self.levels.iter().map(Level::bytes).sum()
+        self.tiers.iter().map(Tier::bytes).sum()
     }
 
     /// Starts with every route that the layers of the present depth allow.
@@ -66,12 +66,12 @@ impl Diagram {
         layers: &Layers<V, N>,
         depth: usize,
         meter: &mut Meter,
-    ) -> Result<Progress, Stopped> {
+    ) -> Result<DiagramStatus, Stopped> {
         // Each resting square, with a bit for each direction in which the stone may have come.
         let mut stones = vec![(board.start(), 0)];
         let mut edges = 0;
         for throw in 0..depth {
-            let mut level = Level::default();
+            let mut tier = Tier::default();
             let mut stops = Numbering::new(INDICES);
             let mut arrivals = [0u8; INDICES];
             for (stone, arrived) in stones {
@@ -83,10 +83,10 @@ impl Diagram {
                         let last = index_of(next);
                         if throw + 1 == depth {
                             if next == board.goal() {
-                                level.push(Edge::new(last, 0));
+                                tier.push(Edge::new(last, 0));
                             }
                         } else if at != stone && layers.allows(throw, direction, at) {
-                            level.push(Edge::new(last, stops.number(stop)));
+                            tier.push(Edge::new(last, stops.number(stop)));
                             arrivals[stop] |= this_way;
                         }
                         let just_broken = at == stone && arrived & this_way != 0;
@@ -96,14 +96,14 @@ impl Diagram {
                         at = next;
                     }
                 }
-                level.end_node(index_of(stone));
+                tier.end_node(index_of(stone));
             }
-            edges += level.edges();
+            edges += tier.edges();
             if edges > max_edges(meter) {
-                return Ok(Progress::TooLarge);
+                return Ok(DiagramStatus::TooLarge);
             }
-            meter.spend(2 * level.edges())?;
-            self.levels.push(level.shrink());
+            meter.spend(2 * tier.edges())?;
+            self.tiers.push(tier.shrink());
             meter.hold(Part::Diagram, self.bytes());
             stones = stops.keys.iter().map(|&stop| (square(stop as Index), arrivals[stop])).collect();
         }
@@ -111,13 +111,13 @@ impl Diagram {
     }
 
     /// Finds a real route among a few paths, or splits on the block that they misuse most.
-    pub(super) fn refine(&mut self, board: &Board, meter: &mut Meter) -> Result<Progress, Stopped> {
+    pub(super) fn refine(&mut self, board: &Board, meter: &mut Meter) -> Result<DiagramStatus, Stopped> {
         let mut misused = Vec::new();
         for sample in 0..SAMPLES {
             let before = misused.len();
             let route = self.sample(board, sample, &mut misused);
             if misused.len() == before {
-                return Ok(Progress::Settled(Some(route)));
+                return Ok(DiagramStatus::Settled(Some(route)));
             }
             // The flaw nearest the goal is the likeliest to be on every path, so it has extra votes.
             misused.extend([misused[misused.len() - 1]; 3]);
@@ -137,8 +137,8 @@ impl Diagram {
         let mut gone = [false; INDICES];
         let mut route = Vec::new();
         let mut node = 0;
-        for level in &self.levels {
-            let (stone, edges) = level.node(node);
+        for tier in &self.tiers {
+            let (stone, edges) = tier.node(node);
             let faults = |edge: Edge| {
                 let crossed = edge.thrown_from(stone).crossed();
                 let crossed = crossed.filter(|&at| board.has_block(square(at)) && !gone[usize::from(at)]);
@@ -156,33 +156,33 @@ impl Diagram {
     }
 
     /// Makes every path true to the last misused block, and drops the throws that the [`Suspects`] rule out.
-    fn split(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
+    fn split(&mut self, meter: &mut Meter) -> Result<DiagramStatus, Stopped> {
         let suspects = Suspects::new(&self.misused);
         let mut halves = vec![Half::default()];
         let mut edges = 0;
         let mut nodes = 0;
-        for throw in 0..self.levels.len() {
-            let next_nodes = self.levels.get(throw + 1).map(Level::nodes);
-            halves = split_level(&mut self.levels[throw], &halves, next_nodes, &suspects);
-            edges += self.levels[throw].edges();
+        for throw in 0..self.tiers.len() {
+            let next_nodes = self.tiers.get(throw + 1).map(Tier::nodes);
+            halves = split_level(&mut self.tiers[throw], &halves, next_nodes, &suspects);
+            edges += self.tiers[throw].edges();
             nodes += halves.len();
             if edges > max_edges(meter) || nodes > MAX_NODES {
-                return Ok(Progress::TooLarge);
+                return Ok(DiagramStatus::TooLarge);
             }
             meter.hold(Part::Diagram, self.bytes() + size_of_val(&halves[..]));
-            meter.spend(self.levels[throw].edges())?;
+            meter.spend(self.tiers[throw].edges())?;
         }
         self.reduce(meter)
     }
 
     /// Drops dead ends, and joins nodes with the same future, which forgets blocks left behind.
-    fn reduce(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
+    fn reduce(&mut self, meter: &mut Meter) -> Result<DiagramStatus, Stopped> {
         let mut numbers = vec![0];
-        for level in self.levels.iter_mut().rev() {
-            meter.spend(level.edges())?;
-            numbers = level.reduce(&numbers);
+        for tier in self.tiers.iter_mut().rev() {
+            meter.spend(tier.edges())?;
+            numbers = tier.reduce(&numbers);
         }
-        Ok(if numbers == [NONE] { Progress::Settled(None) } else { Progress::Open })
+        Ok(if numbers == [NONE] { DiagramStatus::Settled(None) } else { DiagramStatus::Open })
     }
 }
 
@@ -193,19 +193,19 @@ struct Half {
     history: History,
 }
 
-/// Makes a node of each of the `halves`, and gives the halves of the next level that their throws lead to.
-/// The last level has no `next_nodes`, and its throws all end at one node.
+/// Makes a node of each of the `halves`, and gives the halves of the next tier that their throws lead to.
+/// The last tier has no `next_nodes`, and its throws all end at one node.
 fn split_level(
-    level: &mut Level,
+    tier: &mut Tier,
     halves: &[Half],
     next_nodes: Option<usize>,
     suspects: &Suspects,
 ) -> Vec<Half> {
-    let mut new_level = Level::with_capacity(level.edges());
+    let mut new_level = Tier::with_capacity(tier.edges());
     let mut numbering = Numbering::new(2 * next_nodes.unwrap_or(1));
     let mut next_halves: Vec<Half> = Vec::new();
     for half in halves {
-        let (stone, edges) = level.node(half.old_node);
+        let (stone, edges) = tier.node(half.old_node);
         for &edge in edges {
             let Some(history) = suspects.after(half.history, edge.thrown_from(stone)) else { continue };
             let is_gone = next_nodes.is_some() & history.latest_is_gone();
@@ -218,7 +218,7 @@ fn split_level(
         }
         new_level.end_node(stone);
     }
-    *level = new_level.shrink();
+    *tier = new_level.shrink();
     next_halves
 }
 

@@ -16,7 +16,7 @@ const THROW_WORK: usize = 12;
 /// crosses few of them leads to the blocks that no path can avoid.
 const CROSSING_COST: usize = 8;
 
-struct Throw {
+struct PathThrow {
     from: Square,
     direction: Direction,
     /// The first round that may start on `from`.
@@ -66,12 +66,13 @@ impl<V: Vector, const N: usize> Tracking<'_, V, N> {
                 round = throw.round - 1;
                 directions = Direction::ALL
                     .map(|to| self.board.neighbour(end, to).is_some_and(|next| self.loose.contains(next)));
-            } else if let Some(&arrival) = self.subsets[subset].arrivals.iter().find(|into| into.stop == end)
+            } else if let Some(&transition) =
+                self.subsets[subset].transitions.iter().find(|into| into.stop == end)
             {
-                subset = arrival.from_subset;
+                subset = transition.from_subset;
                 self.play(subset, meter)?;
                 round = self.rounds.len() - 1;
-                directions = Direction::ALL.map(|to| to == arrival.direction);
+                directions = Direction::ALL.map(|to| to == transition.direction);
             } else {
                 break;
             }
@@ -82,7 +83,7 @@ impl<V: Vector, const N: usize> Tracking<'_, V, N> {
     /// The best throw of `round` that reaches `end` in one of `directions`: it starts on a square that was
     /// reached early, and crosses few loose blocks.
     #[inline(always)]
-    fn cheapest_throw(&self, round: usize, end: Square, directions: [bool; 4]) -> Option<Throw> {
+    fn cheapest_throw(&self, round: usize, end: Square, directions: [bool; 4]) -> Option<PathThrow> {
         let Reach { resting, open } = &self.rounds[round];
         let mut cheapest = None;
         let mut least_cost = usize::MAX;
@@ -99,7 +100,7 @@ impl<V: Vector, const N: usize> Tracking<'_, V, N> {
                     let cost = round + CROSSING_COST * crossings;
                     if cost < least_cost {
                         least_cost = cost;
-                        cheapest = Some(Throw { from, direction, round });
+                        cheapest = Some(PathThrow { from, direction, round });
                     }
                 }
             }

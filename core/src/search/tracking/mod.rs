@@ -37,10 +37,10 @@ const MAX_SUBSETS: usize = 4000;
 const ARRIVAL_WORK: usize = 2;
 
 /// The tracked blocks that are broken, with one bit for each.
-type Broken = u64;
+type BrokenBits = u64;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Progress {
+pub(super) enum TrackingStatus {
     Open,
     /// No route of any length exists.
     Dead,
@@ -56,7 +56,7 @@ pub(super) struct Tracking<'a, V, const N: usize> {
     /// the time that a subset is explored, every way into it is known.
     subsets: Vec<Subset<V, N>>,
     /// Where each subset is in that list.
-    indices: FxHashMap<Broken, usize>,
+    indices: FxHashMap<BrokenBits, usize>,
     explored: usize,
     /// The state before each round of throws, in the subset that was played last.
     rounds: Vec<Reach<V, N>>,
@@ -70,16 +70,16 @@ struct Reach<V, const N: usize> {
 }
 
 struct Subset<V, const N: usize> {
-    broken: Broken,
+    broken: BrokenBits,
     /// What the throws that lead into this subset reach, before any throw within it.
     on_arrival: Reach<V, N>,
     /// One of those throws for each square on which they stop.
-    arrivals: SmallVec<[Arrival; 2]>,
+    transitions: SmallVec<[Transition; 2]>,
 }
 
 /// A throw that breaks a tracked block, and so leads from one subset to another.
 #[derive(Clone, Copy)]
-struct Arrival {
+struct Transition {
     from_subset: usize,
     direction: Direction,
     stop: Square,
@@ -93,7 +93,7 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
             board,
             loose: blocks,
             tracked: Vec::new(),
-            subsets: vec![Subset { broken: 0, on_arrival, arrivals: SmallVec::new() }],
+            subsets: vec![Subset { broken: 0, on_arrival, transitions: SmallVec::new() }],
             indices: FxHashMap::default(),
             explored: 0,
             rounds: Vec::new(),
@@ -102,27 +102,27 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
 
     /// Explores one more subset.
     #[inline(always)]
-    pub(super) fn advance(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
+    pub(super) fn advance(&mut self, meter: &mut Meter) -> Result<TrackingStatus, Stopped> {
         let subset = self.explored;
         if subset == self.subsets.len() {
-            return Ok(Progress::Dead);
+            return Ok(TrackingStatus::Dead);
         }
         if self.subsets.len() > MAX_SUBSETS {
-            return Ok(Progress::GaveUp);
+            return Ok(TrackingStatus::GaveUp);
         }
         meter.hold(Part::Tracking, self.subsets.capacity() * size_of::<Subset<V, N>>());
         let crossed = self.play(subset, meter)?;
         if !union(&crossed).contains(self.board.goal()) {
             self.hit_tracked_blocks(subset, &crossed, meter)?;
             self.explored += 1;
-            return Ok(Progress::Open);
+            return Ok(TrackingStatus::Open);
         }
         match self.misused_block(subset, meter)? {
-            Some(block) if self.tracked.len() < Broken::BITS as usize => {
+            Some(block) if self.tracked.len() < BrokenBits::BITS as usize => {
                 self.start_again_with(block);
-                Ok(Progress::Open)
+                Ok(TrackingStatus::Open)
             }
-            _ => Ok(Progress::GaveUp),
+            _ => Ok(TrackingStatus::GaveUp),
         }
     }
 
@@ -172,13 +172,13 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
                 let index = *self.indices.entry(broken).or_insert(self.subsets.len());
                 if index == self.subsets.len() {
                     let on_arrival = Reach { resting: Squares::none(), open: Squares::none() };
-                    self.subsets.push(Subset { broken, on_arrival, arrivals: SmallVec::new() });
+                    self.subsets.push(Subset { broken, on_arrival, transitions: SmallVec::new() });
                 }
-                let Subset { on_arrival, arrivals, .. } = &mut self.subsets[index];
+                let Subset { on_arrival, transitions, .. } = &mut self.subsets[index];
                 on_arrival.open = on_arrival.open | open | Squares::only(block);
                 if !on_arrival.resting.contains(stop) {
                     on_arrival.resting = on_arrival.resting | Squares::only(stop);
-                    arrivals.push(Arrival { from_subset, direction, stop });
+                    transitions.push(Transition { from_subset, direction, stop });
                 }
             }
         }

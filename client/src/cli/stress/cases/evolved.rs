@@ -19,17 +19,17 @@ const THROW_BONUS: f64 = 0.2;
 const RIVAL_PENALTY: f64 = 0.7;
 
 /// How much a route does of something.
-type Feature = fn(&Route) -> usize;
+type Feature = fn(&ShortestRoute) -> usize;
 
 /// A board's shortest route.
-pub(super) struct Route<'a> {
+pub(super) struct ShortestRoute<'a> {
     board: &'a Board,
     throws: Vec<Direction>,
     /// The start, and then where each throw stops.
     stops: Vec<Square>,
 }
 
-impl<'a> Route<'a> {
+impl<'a> ShortestRoute<'a> {
     fn of(board: &'a Board) -> Option<Self> {
         let throws = solve(board, ThrowLimit::default()).route()?.to_vec();
         let steps = replay(board, &throws, ThrowLimit::default()).steps;
@@ -44,13 +44,13 @@ impl<'a> Route<'a> {
 }
 
 /// The most times that the stone is on one square.
-pub(super) fn revisits(route: &Route) -> usize {
+pub(super) fn revisits(route: &ShortestRoute) -> usize {
     let visits = |square| route.stops.iter().filter(|&stop| stop == square).count();
     route.stops.iter().map(visits).max().unwrap_or(0)
 }
 
 /// The throws that slide over the start, or stop on it.
-pub(super) fn start_crossings(route: &Route) -> usize {
+pub(super) fn start_crossings(route: &ShortestRoute) -> usize {
     let start = route.board.start();
     let is_between = |a: usize, at: usize, b: usize| (a.min(b)..=a.max(b)).contains(&at);
     let crosses = |[from, to]: &&[Square; 2]| {
@@ -62,17 +62,17 @@ pub(super) fn start_crossings(route: &Route) -> usize {
 }
 
 /// The throws that go straight back.
-pub(super) fn reversals(route: &Route) -> usize {
+pub(super) fn reversals(route: &ShortestRoute) -> usize {
     route.throws.array_windows().filter(|&&[a, b]| (a as usize).abs_diff(b as usize) == 2).count()
 }
 
 /// The throws that turn left or right.
-pub(super) fn turns(route: &Route) -> usize {
+pub(super) fn turns(route: &ShortestRoute) -> usize {
     route.throws.array_windows().filter(|&&[a, b]| (a as usize).abs_diff(b as usize) % 2 == 1).count()
 }
 
 /// The throws that end further from the goal than they began.
-pub(super) fn detours(route: &Route) -> usize {
+pub(super) fn detours(route: &ShortestRoute) -> usize {
     let goal = route.board.goal();
     let distance = |at: Square| at.row.abs_diff(goal.row) + at.column.abs_diff(goal.column);
     route.stops.array_windows().filter(|&&[from, to]| distance(to) > distance(from)).count()
@@ -80,7 +80,7 @@ pub(super) fn detours(route: &Route) -> usize {
 
 /// The times that other throws bring the stone to where the route has it, as soon and from the same side,
 /// but with other blocks gone. A search that remembers too little of a position takes them for the same.
-pub(super) fn look_alikes(route: &Route) -> usize {
+pub(super) fn look_alikes(route: &ShortestRoute) -> usize {
     let mut arrivals = 0;
     for_each_arrival(
         route.board,
@@ -101,7 +101,7 @@ pub(super) fn boards(dice: &mut Generator, feature: Feature, enough: usize) -> V
     let mut best = (0, board.clone());
     for _ in 0..STEPS {
         let Some(changed) = change(dice, &board) else { continue };
-        let Some(route) = Route::of(&changed) else { continue };
+        let Some(route) = ShortestRoute::of(&changed) else { continue };
         let value = feature(&route);
         // Small falls are often taken, and large ones seldom.
         let needed = current - MAX_FALL * dice.share(0.0..=1.0).powi(6);

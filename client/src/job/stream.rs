@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::channel::{Channel, Connection, QUICK_TIMEOUT};
 use crate::{Error, ErrorKind};
 
-pub(super) struct Link {
+pub(super) struct JobStream {
     pub(super) number: u64,
     pub(super) phase: Phase,
     /// A connection to its replica. It has none while it waits for any replica to come up.
@@ -29,7 +29,7 @@ pub(super) enum Phase {
     Open { since: Instant, has_room: bool, has_answered: bool },
 }
 
-impl Link {
+impl JobStream {
     pub(super) fn takes_batch(&self) -> bool {
         self.batches.is_some() && matches!(self.phase, Phase::Open { has_room: true, .. })
     }
@@ -55,17 +55,17 @@ pub(super) enum Event {
     Ended(Error),
 }
 
-/// Tells a job of one link's events. The job's window bounds this queue, and that of the batches.
+/// Tells a job of one stream's events. The job's window bounds this queue, and that of the batches.
 #[derive(Clone)]
 pub(super) struct Reporter {
-    pub(super) link: u64,
+    pub(super) stream: u64,
     pub(super) events: UnboundedSender<(u64, Event)>,
 }
 
 impl Reporter {
     fn report(&self, event: Event) {
         // Whoever drops the events aborts this task as well.
-        let _ = self.events.send((self.link, event));
+        let _ = self.events.send((self.stream, event));
     }
 }
 

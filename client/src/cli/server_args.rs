@@ -17,7 +17,7 @@ const CREDENTIALS: [&str; 5] = ["tls_ca", "tls_cert", "tls_key", "tls_server_nam
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Connection")]
-pub(crate) struct Connection {
+pub(crate) struct ServerArgs {
     /// A curling-server, as host:port, a URL or unix:PATH; or several replicas, with commas between them
     #[arg(long, env = "CURLING_SERVER", value_name = "URL")]
     server: Option<String>,
@@ -43,7 +43,7 @@ pub(crate) struct Connection {
     only_address: Option<SocketAddr>,
 }
 
-impl Connection {
+impl ServerArgs {
     /// Refuses credentials that were typed for a local run. Exported ones are simply not used.
     pub(crate) fn check(matches: &ArgMatches) -> Result<(), Failure> {
         let is_set = |id| matches.try_contains_id(id).unwrap_or(false);

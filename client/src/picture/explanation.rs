@@ -9,7 +9,7 @@ use curling_core::{Board, Direction, Outcome, Solution, Square};
 use super::LEG;
 use crate::wording::{count, letters};
 
-pub(crate) struct Answer {
+pub(crate) struct Explanation {
     pub(crate) words: String,
     /// A shortest route, which may be over the limit.
     pub(crate) route: Vec<Direction>,
@@ -17,7 +17,7 @@ pub(crate) struct Answer {
     pub(crate) stops: Vec<Square>,
 }
 
-impl Answer {
+impl Explanation {
     /// Describes the `solution` of a search of at most `max_throws`. `advice` says how to raise that limit,
     /// and is given only where a higher one may help.
     pub(crate) fn new(board: &Board, solution: &Solution, max_throws: u32, advice: &str) -> Self {
