@@ -41,7 +41,7 @@ pub struct Config {
     pub token: Option<Token>,
     /// Default: [`curling_core::solve_until`].
     pub solver: Solver,
-    /// The command's log counts here, for the metrics to show.
+    /// The command's log counts the lines that it drops here, so that the metrics can show them.
     pub(crate) dropped_log_lines: prometheus_client::metrics::counter::Counter,
 }
 

@@ -17,12 +17,13 @@ pub(crate) type Seconds = Counter<f64, AtomicU64>;
 
 type CallerLabel = [(&'static str, String); 1];
 
-/// This stands for all callers that have no name, and is no legal name itself.
+/// The label for all callers without a named token. A real name cannot hold brackets, so it never clashes.
 const UNNAMED: &str = "(unnamed)";
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-/// Boards by outcome, counted away from the shared counters.
+/// Boards by outcome. A batch counts here first, so that threads do not contend for the shared counters on
+/// every board.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BoardCounts {
     searched: [u64; Outcome::NAMES.len()],
@@ -81,7 +82,11 @@ fn caller_label(name: &str) -> CallerLabel {
     [("caller", name.to_owned())]
 }
 
-fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    add_given(registry, name, help, M::default())
+}
+
+fn add_given<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
     registry.register(name, help, metric.clone());
     metric
 }
@@ -90,15 +95,15 @@ impl Metrics {
     pub(crate) fn new(dropped_log_lines: Counter, max_memory: usize) -> Self {
         let mut registry = Registry::with_prefix("curling");
         let to = &mut registry;
-        add(to, "log_lines_dropped", "Log lines that standard error did not take", dropped_log_lines);
+        add_given(to, "log_lines_dropped", "Log lines that standard error did not take", dropped_log_lines);
         to.register("build", "The release", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
-        add(to, "memory_budget_bytes", "The setting of --max-memory", Gauge::<i64>::default())
-            .set(max_memory as i64);
-        let boards = add(to, "boards", "Boards answered", Family::<Labels<1>, Counter>::default());
-        let calls = add(to, "calls", "Calls ended", Family::<Labels<2>, Counter>::default());
+        add::<Gauge>(to, "memory_budget_bytes", "The setting of --max-memory").set(max_memory as i64);
+        let boards: Family<Labels<1>, Counter> = add(to, "boards", "Boards answered");
+        let calls: Family<Labels<2>, Counter> = add(to, "calls", "Calls ended");
         let by_method = Family::<Labels<1>, _>::new_with_constructor(latencies);
-        let call_seconds = add(to, "call_seconds", "Time from a call's start to its end", by_method);
-        // A series that appeared with its first event would hide that event from `increase()`.
+        let call_seconds = add_given(to, "call_seconds", "Time from a call's start to its end", by_method);
+        // Every series starts at zero. One that first appeared with the value 1 would hide that event from
+        // Prometheus's `increase()`.
         let series = |name| MethodSeries {
             name,
             calls: STATUSES
@@ -110,30 +115,24 @@ impl Metrics {
                 .map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
             invalid_boards: boards.get_or_create_owned(&[("outcome", "invalid")]),
             methods: Method::names().map(series).collect(),
-            caller_calls: add(to, "caller_calls", "Calls ended, by their token's name", Family::default()),
+            caller_calls: add(to, "caller_calls", "Calls ended, by their token's name"),
             unnamed: CallerCounters::default(),
-            batch_seconds: add(to, "batch_seconds", "Time from reading a batch to solving it", latencies()),
-            queued_boards: add(to, "queued_boards", "Boards waiting for a worker", Family::default()),
-            open_streams: add(to, "open_streams", "SolveBatches streams open now", Gauge::default()),
-            open_calls: add(to, "open_calls", "Calls of any kind open now", Gauge::default()),
-            open_connections: add(to, "open_connections", "Connections open now", Gauge::default()),
-            caller_seconds: add(
+            batch_seconds: add_given(
                 to,
-                "caller_cpu_seconds",
-                "Processor time of scheduled work",
-                Family::default(),
+                "batch_seconds",
+                "Time from reading a batch to solving it",
+                latencies(),
             ),
-            memory_reserved: add(
-                to,
-                "memory_reserved_bytes",
-                "The part of the budget in use",
-                Family::default(),
-            ),
+            queued_boards: add(to, "queued_boards", "Boards waiting for a worker"),
+            open_streams: add(to, "open_streams", "SolveBatches streams open now"),
+            open_calls: add(to, "open_calls", "Calls of any kind open now"),
+            open_connections: add(to, "open_connections", "Connections open now"),
+            caller_seconds: add(to, "caller_cpu_seconds", "Processor time of scheduled work"),
+            memory_reserved: add(to, "memory_reserved_bytes", "The part of the budget in use"),
             certificate_expiry: add(
                 to,
                 "tls_certificate_expiry_timestamp_seconds",
                 "When the certificate expires",
-                Family::default(),
             ),
             registry,
         };
@@ -171,7 +170,9 @@ impl Metrics {
     pub(crate) fn count_batch(&self, boards: BoardCounts, elapsed: Duration) {
         let counters =
             self.searched_boards.iter().zip(boards.searched).chain([(&self.invalid_boards, boards.invalid)]);
-        counters.filter(|&(_, count)| count > 0).for_each(|(counter, count)| _ = counter.inc_by(count));
+        for (counter, count) in counters.filter(|&(_, count)| count > 0) {
+            counter.inc_by(count);
+        }
         self.batch_seconds.observe(elapsed.as_secs_f64());
     }
 }

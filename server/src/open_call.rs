@@ -28,7 +28,7 @@ pub(crate) enum Speed {
     Slow = 2 << 10,
 }
 
-/// Any usual message is converted in a tenth of this.
+/// A conversion is stopped after this much processor time. Any usual message takes a tenth of it or less.
 const CONVERSION_TIME_LIMIT: Duration = Duration::from_millis(150);
 
 /// Tells a search or a conversion whether to stop.
@@ -43,7 +43,7 @@ pub(crate) struct Call {
     pub(crate) is_json: bool,
     pub(crate) deadline: Option<tokio::time::Instant>,
     pub(crate) account: Option<Arc<Account>>,
-    /// Only over HTTP/1.1 must a call watch for its peer to hang up.
+    /// The connection, if it speaks HTTP/1.1. Only there must the call itself watch for its peer to hang up.
     pub(crate) http1_peer: Option<Arc<Peer>>,
 }
 
@@ -64,7 +64,8 @@ impl Call {
 
     /// Stops the call's work. Its caller has a moment to take the `status`, and then the stream is reset.
     pub(crate) fn cut_short(&self, status: Status) {
-        // The status goes first, because the response fails with another as soon as its searches stop.
+        // The status must be stored first. Once its searches are cancelled, the response fails with an internal
+        // error, which would hide the true reason.
         self.permit.revoke(status);
         self.shared.scheduler.cancel(&self.work);
     }
@@ -76,7 +77,7 @@ impl Call {
         self.shared.limits.release(&self.permit);
     }
 
-    /// Makes room for messages of this size in all.
+    /// Reserves memory for all the messages that the call holds at once.
     pub(crate) fn reserve(&self, message_bytes: usize) -> Result<(), Status> {
         self.shared.limits.reserve(&self.permit, message_bytes)
     }
@@ -85,7 +86,7 @@ impl Call {
         if self.method.is_solver() { MAX_MESSAGE_BYTES } else { MAX_OTHER_MESSAGE_BYTES }
     }
 
-    /// Makes room for a request message of this length, unless it is too long.
+    /// Refuses a request message that is too long, and otherwise reserves memory for it.
     pub(crate) fn allow_request(&self, length: usize) -> Result<(), Status> {
         let max = self.max_request();
         if length > max {
@@ -124,14 +125,19 @@ impl Call {
         self.convert(request.len(), Speed::Fast, move |_| convert(Message::read(request)?)).await
     }
 
-    /// Runs a lone search on this task, and if it takes longer, again as short work and then as a long search.
+    /// Runs a single search, in up to three tries that each start from the beginning.
+    ///
+    /// The first is on this task, and ends at the search's first poll. That is enough for most boards, and
+    /// spares them the move to another thread. The second is the usual first try, in the pool for short work.
+    /// The third is a long search, which has the whole time limit.
     pub(crate) async fn search<T: Send + 'static>(
         &self,
         allowance: Allowance,
         time_limit: Duration,
         search: impl Fn(Stop) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        // The processor's clock would cost as much as an ordinary board does.
+        // This uses the wall clock, because reading the thread's processor time costs as much as solving an
+        // ordinary board.
         let began = Instant::now();
         let at_once = try_for(1, &search);
         self.work.cpu_seconds.inc_by(began.elapsed().as_secs_f64());
@@ -145,7 +151,7 @@ impl Call {
         }
     }
 
-    /// Queues a long search at once.
+    /// Queues a long search. It is queued by this call, and not when the future is first polled.
     pub(crate) fn search_slowly<T: Send + 'static, S: Fn(Stop) -> Result<T, Status> + Send + 'static>(
         &self,
         allowance: Allowance,
@@ -166,7 +172,8 @@ impl Call {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Status> {
         let (sender, result) = oneshot::channel();
-        // The guard goes with the work. This future is not polled while its caller reads nothing.
+        // The call counts as busy until the work is done. The guard belongs to the task and not to this future,
+        // which is not polled while the caller is not reading.
         let mut job = Some((work, sender, self.permit.busy()));
         let task = Task::new(1, move |_| {
             if let Some((work, sender, _busy)) = job.take() {
@@ -184,7 +191,8 @@ pub(crate) fn search_failed() -> Status {
     Status::internal(format!("{SEARCH_FAILED}; this is a bug in the server"))
 }
 
-/// Gives its bytes a few at a time, and fails once `stop` says so.
+/// A reader that lets a conversion be stopped. It gives its bytes 4 KiB at a time, and fails once `stop` says
+/// so.
 pub(crate) struct Stoppable<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) stop: Stop<'a>,

@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub(crate) struct Shared {
-    /// Its certificate and its tokens have moved to `credentials`.
+    /// `tls` and `token` are `None` here. They can change while the server runs, so `credentials` has them.
     pub(crate) config: Config,
     pub(crate) credentials: Credentials,
     pub(crate) limits: Limits,

@@ -3,7 +3,8 @@
 use http::StatusCode;
 use tonic::{Code, Status};
 
-/// Each code, its name in gRPC, and its HTTP status in Connect. The first stands for any other.
+/// Each code, its name in gRPC, and its HTTP status in Connect. A code that is not listed is treated as the
+/// first.
 pub(crate) const STATUSES: [(Code, &str, StatusCode); 13] = [
     (Code::Unknown, "UNKNOWN", StatusCode::INTERNAL_SERVER_ERROR),
     (Code::Ok, "OK", StatusCode::OK),

@@ -13,7 +13,8 @@ use tonic::{Status, body::Body};
 use super::{gzip, json::Schema};
 use crate::{open_call::Call, service::answer_unary, status::code_name};
 
-/// A body must arrive within the peer timeout, and a second more for each this many bytes.
+/// A request's body has the peer timeout to arrive, and one more second for each this many bytes that have
+/// come.
 const MIN_BYTES_PER_SECOND: f64 = 65_536.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +30,8 @@ pub(super) async fn serve(
     call: &Arc<Call>,
 ) -> Result<Response<Body>, Status> {
     let is_gzip = gzip::is_named(head.headers.get(CONTENT_ENCODING))?;
-    // In this protocol, a caller that lists no encodings accepts the one that it used.
+    // We compress the response only if the request was compressed. Connect says that a caller without an
+    // `Accept-Encoding` header accepts the encoding that it used itself.
     let compresses = is_gzip && head.headers.get(ACCEPT_ENCODING).is_none_or(gzip::is_listed);
     let schema = (encoding == Encoding::Json).then(|| Schema::of(head.uri.path())).transpose()?;
 
@@ -54,7 +56,8 @@ pub(super) async fn serve(
     Ok(response)
 }
 
-/// Leaves the body empty once it is read.
+/// Reads the whole request. It then replaces `body` with an empty one, which tells the caller that nothing is
+/// left unread.
 async fn read(body: &mut Body, call: &Call) -> Result<Bytes, Status> {
     let peer_timeout = call.shared.config.peer_timeout;
     let length = body.size_hint().lower().try_into().unwrap_or(usize::MAX);

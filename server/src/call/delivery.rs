@@ -14,7 +14,10 @@ use tonic::{Status, body::Body};
 use super::{protocol::Protocol, record::Record};
 use crate::{open_call::Call, shutdown::shutting_down};
 
-/// Data leaves in pieces, so that the connection holds little that the call no longer accounts for.
+/// A response is handed to hyper in pieces of this size. The call keeps its permit until hyper has taken the
+/// last piece. If hyper took the whole response at once, a caller that does not read would leave megabytes in
+/// the connection that count against no limit. Guarded by the test
+/// `a_response_that_is_never_read_keeps_its_call_open`.
 const PIECE: usize = 16 << 10;
 
 pub(super) fn deliver(
@@ -38,11 +41,12 @@ pub(super) fn deliver(
 
 struct Delivery {
     body: Body,
-    /// The rest of the present frame.
+    /// The part of the body's latest frame that hyper has not taken yet.
     unsent: Bytes,
     protocol: Protocol,
-    /// Nothing polls the response of a caller that does not read, so a task must watch for the call's
-    /// interruption. A response that is ready and small holds no search and little memory, and goes without.
+    /// When a caller does not read, hyper stops polling this body, and so nothing here would notice a deadline
+    /// or a shutdown. This task watches for those. A small response that is ready at once needs none, since it
+    /// holds no search and little memory.
     watchdog: Option<AbortOnDropHandle<()>>,
     record: Record,
     call: Arc<Call>,
@@ -62,18 +66,14 @@ impl Delivery {
         if frame.is_pending() {
             self.start_watchdog();
         }
-        // Polling the watchdog wakes this task when the call is cut short. Only gRPC can then still send a status.
+        // A call that has been cut short must end with the reason, which only gRPC can still send once the
+        // response has begun. The watchdog is polled so that this task is woken when that happens.
         if self.protocol == Protocol::Grpc
             && let Some(watchdog) = &mut self.watchdog
             && (self.call.permit.revocation.get().is_some() || watchdog.poll_unpin(task).is_ready())
         {
-            frame = Poll::Ready(Some(Err(self
-                .call
-                .permit
-                .revocation
-                .get()
-                .cloned()
-                .unwrap_or_else(shutting_down))));
+            let reason = self.call.permit.revocation.get().cloned();
+            frame = Poll::Ready(Some(Err(reason.unwrap_or_else(shutting_down))));
         }
         Poll::Ready(match ready!(frame) {
             Some(Ok(frame)) => frame.into_data().map_err(|frame| frame.into_trailers().ok()),
@@ -112,11 +112,13 @@ impl hyper::body::Body for Delivery {
         if self.unsent.len() > PIECE {
             self.start_watchdog();
         }
-        // A copy, since a slice left in hyper's buffer would keep the whole frame alive.
+        // The piece is copied, because a slice of the frame in hyper's buffer would keep the whole frame in
+        // memory.
         let piece = Bytes::copy_from_slice(&self.unsent[..self.unsent.len().min(PIECE)]);
         self.unsent = self.unsent.slice(piece.len()..);
         self.call.permit.note_bytes(piece.len());
-        // The connection drops a body of known length without waiting for its end.
+        // hyper drops a body of known length after its last byte, and does not poll for its end. So the success
+        // must be recorded now.
         if self.unsent.is_empty() && self.body.is_end_stream() {
             self.record.ending = Some(Status::ok(""));
         }

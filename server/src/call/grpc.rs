@@ -1,5 +1,8 @@
-//! gRPC. Each message is charged as soon as its length is known. Compression is done here, where
-//! it can be charged and scheduled, and not by tonic.
+//! The messages of a gRPC call, on their way to tonic and back.
+//!
+//! Memory is reserved for each request message as soon as its length is known, before it is read. gzip is
+//! handled here too, because tonic would expand a message on the connection's own thread, with no memory
+//! reserved for it.
 
 use std::sync::Arc;
 
@@ -16,7 +19,8 @@ use crate::{open_call::Call, service};
 const ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
 pub(super) const ACCEPT_ENCODING: HeaderName = HeaderName::from_static("grpc-accept-encoding");
 
-/// A flag for compression and a big-endian length stand before each message.
+/// Each message starts with a prefix: one byte that says whether it is compressed, and its length in four
+/// bytes.
 const PREFIX: usize = 5;
 
 fn prefix(is_compressed: bool, length: usize) -> Bytes {
@@ -34,7 +38,8 @@ pub(super) fn failure(trailers: &HeaderMap) -> Option<Status> {
 
 pub(super) async fn serve(mut request: Request<Body>, call: &Arc<Call>) -> Result<Response<Body>, Status> {
     let is_gzip = gzip::is_named(request.headers_mut().remove(ENCODING).as_ref())?;
-    // Most clients offer gzip by default, but only one that uses it has a link slow enough to gain.
+    // Most clients accept gzip by default, but compressing pays only on a slow link. So we compress the
+    // response only for a client that has compressed its request.
     let compresses = is_gzip && request.headers().get(ACCEPT_ENCODING).is_some_and(gzip::is_listed);
     let plain = |body| plain_messages(Input { body, data: Bytes::new(), call: call.clone() }, is_gzip);
     let request = request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))));
@@ -69,7 +74,9 @@ fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<
             } else {
                 Err(Status::invalid_argument("a message is flagged as compressed, but not by `grpc-encoding: gzip`"))?;
             }
-            // This comes first, since a window could fill with more while the message waits for its turn.
+            // Check for a second message before expanding the first. Expanding may have to wait for a thread,
+            // and meanwhile the caller could fill its flow-control window with data that has no memory
+            // reserved.
             if takes_one && input.wait_for_data().await {
                 Err(Status::invalid_argument("this call takes one message, but the request has more"))?;
             }
@@ -77,14 +84,15 @@ fn plain_messages(mut input: Input, is_gzip: bool) -> impl Stream<Item = Result<
                 let plain = gzip::decompress(message, &input.call).await?;
                 yield prefix(false, plain.len());
                 yield plain;
-                // One window of small messages can take long to expand.
+                // A caller can send thousands of small messages at once. Expanding them all would keep this
+                // thread from its other connections.
                 tokio::task::yield_now().await;
             }
         }
     }
 }
 
-/// tonic gives only whole messages, though perhaps several at once.
+/// Compresses each message of a response. A frame from tonic holds one or more whole messages.
 fn compressed_messages(mut body: Body, call: Arc<Call>) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
     async_stream::try_stream! {
         while let Some(frame) = body.frame().await {
@@ -115,7 +123,8 @@ impl Input {
                     self.data = frame.into_data().unwrap_or_default();
                     self.call.permit.note_bytes(self.data.len());
                 }
-                // The stream was reset. That must not pass for its end; the call notices by itself.
+                // The caller has reset the stream. That must not look like a request that ended well, so we
+                // wait here until hyper drops the call.
                 Some(Err(_)) => std::future::pending().await,
                 None => return false,
             }

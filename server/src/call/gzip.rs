@@ -9,10 +9,11 @@ use tonic::Status;
 
 use crate::open_call::{Call, Speed, Stop, Stoppable};
 
-/// At worst, a byte of gzip takes as long as this many that it expands to, even if it expands to nothing.
+/// Expanding takes time for the input too, even if that expands to nothing. At worst, one byte of input costs
+/// as much as this many bytes of output.
 const COMPRESSED_BYTE_COST: usize = 32;
 
-/// Reads the header that names a request's compression.
+/// Reads the header that names a request's encoding, and says whether that is gzip.
 pub(super) fn is_named(encoding: Option<&HeaderValue>) -> Result<bool, Status> {
     match encoding.map(|name| name.as_bytes().to_ascii_lowercase()).as_deref() {
         None | Some(b"identity") => Ok(false),
@@ -21,7 +22,8 @@ pub(super) fn is_named(encoding: Option<&HeaderValue>) -> Result<bool, Status> {
     }
 }
 
-/// Reads the header that lists the encodings which a caller accepts, perhaps with their weights.
+/// Reads the header that lists the encodings which a caller accepts, and says whether gzip is among them. An
+/// encoding with the weight `q=0` is not accepted.
 pub(super) fn is_listed(list: &HeaderValue) -> bool {
     let list = list.to_str().unwrap_or_default().to_ascii_lowercase().replace([' ', '\t'], "");
     let entries = list.split(',').map(|entry| entry.split_once(";q=").unwrap_or((entry, "1")));
@@ -31,12 +33,14 @@ pub(super) fn is_listed(list: &HeaderValue) -> bool {
         .is_some_and(|weight| weight.parse().is_ok_and(|weight: f32| weight > 0.0))
 }
 
-/// Stops one byte past the limit, however far the message would expand.
+/// Expands a request. It stops one byte past the limit on size, however far the message would expand.
 pub(super) async fn decompress(message: Bytes, call: &Call) -> Result<Bytes, Status> {
     if message.is_empty() {
         return Ok(message);
     }
-    // gzip ends with its length, so a full server can refuse it unexpanded. That length may be untrue.
+    // The last four bytes of gzip give its expanded length, so we can reserve memory before we do any work.
+    // That length may be wrong. If the message turns out longer, we reserve the most that is allowed and start
+    // again.
     let declared = message.last_chunk().map_or(0, |&length| u32::from_le_bytes(length) as usize);
     let mut length = declared.min(call.max_request());
     loop {

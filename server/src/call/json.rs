@@ -14,7 +14,7 @@ use crate::open_call::{Call, Speed};
 /// The most values in a request: twice those of a full batch, whose boards have three fields each.
 const MAX_VALUES: usize = 8 * MAX_BATCH_BOARDS;
 
-/// A parser's message may quote the request, so it is cut to this many characters.
+/// The parser's error message may quote the request, so it is cut to this many characters.
 const MAX_CAUSE_LENGTH: usize = 200;
 
 static SCHEMAS: LazyLock<Option<DescriptorPool>> = LazyLock::new(|| {
@@ -56,7 +56,8 @@ impl Schema {
         call.convert(message.len(), speed, move |_| self.response_to_json(&message)).await
     }
 
-    /// Gives `None` unless the batch is written in the usual way. Its few options are left to reflection.
+    /// Reads a batch with [`json_batch`], and only its options by reflection. Gives `None` if it is written in
+    /// an unusual way, or is wrong.
     fn usual_batch_from_json(&self, json: &[u8]) -> Option<Bytes> {
         if has_too_many_values(json) {
             return None;
@@ -71,8 +72,8 @@ impl Schema {
         self.0.name() == "SolveBatch"
     }
 
-    /// A byte-order mark is obeyed. Unknown fields are refused, since a misspelt option would silently
-    /// change the answer.
+    /// The text may be UTF-8, or UTF-16 with a byte-order mark. Unknown fields are refused, since a misspelt
+    /// option would silently change the answer.
     fn request_from_json(&self, json: &[u8]) -> Result<Bytes, Status> {
         let (text, ..) = encoding_rs::UTF_8.decode(json);
         let json = text.as_bytes();
@@ -110,8 +111,9 @@ impl Schema {
     }
 }
 
-/// A value takes two bytes of text but a hundred once parsed, so values are counted first. Each
-/// one follows a comma or an opening bracket.
+/// A JSON value can be as short as two bytes, but takes about a hundred once it is parsed. So a request of 4
+/// MiB could take 200 MiB. To prevent that, this counts the values without parsing them: each follows a comma
+/// or an opening bracket that is not in a string.
 fn has_too_many_values(json: &[u8]) -> bool {
     if json.len() <= MAX_VALUES {
         return false;

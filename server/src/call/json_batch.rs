@@ -1,7 +1,8 @@
-//! `SolveBatch` in JSON, without reflection, which would take longer than the searches do.
+//! A fast path for `SolveBatch` in JSON. With reflection alone, converting a batch takes several times as long
+//! as solving it, as the `calls` benchmark shows.
 //!
-//! This is a short cut and no more: it gives the very bytes that reflection would, and leaves to that
-//! any request that is unusual or wrong.
+//! It gives exactly the bytes that reflection would give. A request that is unusual or wrong is left to
+//! reflection, which also writes every error message.
 
 use std::io::Write;
 
@@ -31,8 +32,11 @@ struct Board<'a> {
 
 /// Gives the boards in wire form, and the options as they are.
 pub(super) fn read_request(json: &str) -> Option<(Vec<u8>, Option<&RawValue>)> {
-    // serde would take an array for a struct too, but the usual request has only the one of its boards.
-    (memchr::memchr_iter(b'[', json.as_bytes()).count() == 1).then_some(())?;
+    // serde would also read a struct from an array, such as `[3, 2, "201030"]` for a board, which protobuf's
+    // JSON forbids. The usual request has only one `[`, that of its list of boards.
+    if memchr::memchr_iter(b'[', json.as_bytes()).count() != 1 {
+        return None;
+    }
     let Request { boards, options } = serde_json::from_str(json).ok()?;
     let mut message = Vec::with_capacity(json.len());
     let mut board = v1::Board::default();
@@ -45,13 +49,14 @@ pub(super) fn read_request(json: &str) -> Option<(Vec<u8>, Option<&RawValue>)> {
     Some((message, options))
 }
 
-/// Takes a response that this server has written.
+/// Turns a `SolveBatchResponse` into JSON.
 pub(super) fn write_response(mut message: &[u8]) -> Option<Vec<u8>> {
     let mut json = Vec::with_capacity(12 * message.len());
     let mut solution = v1::Solution::default();
     while !message.is_empty() {
-        (encoding::decode_key(&mut message).ok()? == (UNARY_ITEMS, WireType::LengthDelimited))
-            .then_some(())?;
+        if encoding::decode_key(&mut message).ok()? != (UNARY_ITEMS, WireType::LengthDelimited) {
+            return None;
+        }
         solution.clear();
         solution.merge_length_delimited(&mut message).ok()?;
         json.extend_from_slice(if json.is_empty() { br#"{"solutions":["# } else { b"," });
@@ -80,12 +85,16 @@ fn write_solution(json: &mut Vec<u8>, solution: &v1::Solution) -> std::io::Resul
     for (index, throw) in solution.route().enumerate() {
         write_text(json, if index == 0 { br#","route":[""# } else { br#",""# }, throw.as_str_name());
     }
-    json.extend((!route.is_empty()).then_some(b']'));
+    if !route.is_empty() {
+        json.push(b']');
+    }
     write_field(json, br#","lowerBound":"#, (*lower_bound > 0).then_some(lower_bound))?;
     write_field(json, br#","provenUnreachable":"#, proven_unreachable.then_some(true))?;
-    // A number of 64 bits is a string there.
-    write_field(json, br#","nodes":""#, (*nodes > 0).then_some(nodes))?;
-    json.extend((*nodes > 0).then_some(b'"'));
+    // Protobuf's JSON writes a 64-bit number as a string.
+    if *nodes > 0 {
+        write_field(json, br#","nodes":""#, Some(nodes))?;
+        json.push(b'"');
+    }
     write_field(json, br#","detail":"#, (!detail.is_empty()).then_some(detail))?;
     write_field(json, br#","shortestRoutes":"#, *shortest_routes)?;
     write_field(json, br#","difficulty":"#, *difficulty)?;
@@ -98,7 +107,9 @@ fn write_solution(json: &mut Vec<u8>, solution: &v1::Solution) -> std::io::Resul
         write_field(json, br#","lowerBound":"#, (lower_bound > 0).then_some(lower_bound))?;
         json.push(b'}');
     }
-    json.extend((!throw_values.is_empty()).then_some(b']'));
+    if !throw_values.is_empty() {
+        json.push(b']');
+    }
     json.write_all(b"}")
 }
 

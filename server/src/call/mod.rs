@@ -42,7 +42,7 @@ use crate::limits::{Kind, Permit};
 use crate::peer::{Peer, this_stream};
 use crate::{method::Method, open_call::Call, scheduler::WorkGroup, shared::Shared};
 
-/// Answers a request. `forbidden_origin` names its web page, if that may not call.
+/// Answers a request. `forbidden_origin` is the origin of the web page that sent it, if that page may not call.
 pub(crate) async fn answer(
     shared: Arc<Shared>,
     peer: Arc<Peer>,
@@ -67,7 +67,8 @@ pub(crate) async fn answer(
             response
         }
         Err((http_status, refusal)) => {
-            // A client of Connect's streams reads no body unless the status is 200, but it shows the headers.
+            // A Connect client that tries to stream ignores the body of an error, but it shows the headers. So
+            // the cause goes in a header too.
             let cause = HeaderValue::from_str(refusal.message()).ok();
             let mut response = connect::failure(http_status, record.end(refusal));
             response.headers_mut().extend(cause.map(|cause| (Status::GRPC_MESSAGE, cause)));
@@ -77,8 +78,9 @@ pub(crate) async fn answer(
     if response.status() == StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
     }
-    // hyper closes a connection whose request was answered before its body was read, as a refusal is.
-    // It does so without a word, and then the caller's pool would send the next call into the void.
+    // A refusal is sent before the request's body has been read. Over HTTP/1.1, hyper then closes the
+    // connection without saying so, and the caller's pool would lose its next call on it. So we say so. Guarded
+    // by the test `a_refusal_that_ends_the_connection_says_so`.
     if !is_http2 && !body.is_end_stream() {
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     }
@@ -93,7 +95,8 @@ async fn serve(
     head: Parts,
     body: &mut Body,
 ) -> Result<(Response<Body>, Arc<Call>), Status> {
-    // AWS's balancer checks health by calling an unknown method, and expects to be told just that.
+    // Health checks need no token. Nor does an unknown method, because AWS's load balancer checks health by
+    // calling one, and expects `UNIMPLEMENTED`.
     if !record.method.is_health() && record.method != Method::Unknown {
         record.account = record.shared.credentials.check(&head.headers)?;
     }
@@ -120,7 +123,8 @@ async fn serve(
             Protocol::Connect(encoding) => connect::serve(encoding, head, body, &call).await,
         }
     };
-    // A small call is over at its first poll, and so never pays for watching the ways that it could end.
+    // Watching for an interruption takes timers and allocations. Most small calls finish on their first poll,
+    // so the response is polled first, and they never pay for that.
     let response = tokio::select! {
         biased;
         response = translate => response?,
@@ -129,7 +133,7 @@ async fn serve(
     Ok((response, call))
 }
 
-/// Finds the call room within the limits.
+/// Gets the call a permit, or refuses it because the server is full.
 fn admit(record: &Record) -> Result<Arc<Permit>, Status> {
     let limits = &record.shared.limits;
     let connection = &record.peer.permit;
@@ -148,7 +152,8 @@ fn admit(record: &Record) -> Result<Arc<Permit>, Status> {
     let close = if record.is_http2 { this_stream() } else { record.peer.close.clone() };
     let permit = Permit::new(kind, caller, close, Some(connection.clone()));
     limits.admit(&permit, record.shared.credentials.has_named_tokens())?;
-    // Only a caller that has a token and gets in keeps its connection from counting as idle.
+    // An admitted call shows that its connection is in use. Health checks do not count, since anyone can send
+    // them without a token, and could then keep a connection from ever being evicted.
     if !record.method.is_health() {
         connection.touch();
     }

@@ -16,7 +16,7 @@ use crate::{
 pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
-/// This is room for any origin, and for any sensible id.
+/// A header's value is cut to this length before it is logged or quoted. Any origin fits, and any sensible id.
 const MAX_HEADER_TEXT: usize = 300;
 
 /// What is known of a call, even if it is refused. When this is dropped, the call ends, and is logged and counted.
@@ -34,7 +34,7 @@ pub(super) struct Record {
     pub(super) call: Option<Arc<Call>>,
     /// A shutdown waits for this to be dropped.
     pub(super) drain_guard: Option<TaskTrackerToken>,
-    /// Without this, the call was cut short, or the caller left first.
+    /// The status that the call ended with. It stays `None` if the call was cut short, or its caller left.
     pub(super) ending: Option<Status>,
 }
 
@@ -64,8 +64,9 @@ impl Record {
         self.ending.insert(status).clone()
     }
 
-    /// A caller's own clock starts first, and it rounds the timeout up as it sends it. So when its
-    /// deadline passes, it cancels a little before the server would have ended the call.
+    /// The status to log for a caller that left. One whose deadline has passed cancels a little before the
+    /// server's own timer fires, because its clock started earlier. So leaving shortly before the deadline
+    /// counts as being late.
     fn why_gone(&self) -> Status {
         let margin = |timeout: Duration| (timeout / 4).min(timeout / 50 + Duration::from_millis(50));
         match self.timeout {
@@ -88,7 +89,7 @@ impl Drop for Record {
         self.counters().calls.inc();
         self.shared.metrics.count_call(self.method, ending.code(), seconds);
         let cause = Some(ending.message()).filter(|_| ending.code() != Code::Ok);
-        // An event's level must be a constant.
+        // tracing needs an event's level as a constant, so a macro must stand in for a function here.
         macro_rules! log_at {
             ($level:expr) => {
                 tracing::event!(
@@ -105,7 +106,8 @@ impl Drop for Record {
                 )
             };
         }
-        // Probes and browsers ask for unknown paths all day.
+        // Probes and browsers ask for unknown paths all day, so those failures are not worth a line at the
+        // default level.
         if cause.is_none() || self.method == Method::Unknown {
             log_at!(Level::DEBUG)
         } else {

@@ -26,7 +26,7 @@ pub(crate) enum Format {
 
 enum Queued {
     Line(Vec<u8>),
-    /// Dropped when all before it is written.
+    /// The writer drops this after it has written all the lines before it, which wakes the receiver.
     Marker(#[expect(dead_code, reason = "dropping it is the signal")] mpsc::Sender<()>),
 }
 

@@ -30,7 +30,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     allocator::forbid_huge_pages();
     let args = Args::read(arguments);
     let log = Log::start(args.log_format, args.log_level);
-    // With fewer descriptors, idle connections merely give way sooner.
+    // If this fails, the server still works: it closes idle connections when it runs out of descriptors.
     let _ = rlimit::increase_nofile_limit(WANTED_DESCRIPTORS);
     let served = start_runtime(&mut Builder::new_multi_thread()).and_then(|runtime| {
         panic::set_hook(Box::new(|panic| tracing::error!(cause = panic.to_string(), "panic")));
@@ -81,7 +81,7 @@ async fn serve(
         let bound = socket_file::SocketFile::bind(path).await;
         let (listener, file) = bound.map_err(|error| format!("cannot listen on {}: {error}", args.listen))?;
         announce(&args.listen);
-        // The file goes as the drain starts, since from then on the path may be a successor's.
+        // The file is removed as the drain starts, because from then on a new server may bind the same path.
         server.run_unix(listener, futures_util::FutureExt::map(shutdown, |()| drop(file))).await;
         return Ok(());
     }
@@ -115,7 +115,7 @@ fn bind(name: &str) -> Result<(TcpListener, SocketAddr), String> {
     let bound = if let Ok(port) = name.parse() {
         listen((Ipv4Addr::LOCALHOST, port).into())
     } else if let Some(Ok(port)) = name.strip_prefix(':').map(str::parse) {
-        // A system without IPv6 has no such socket, or cannot bind it.
+        // An IPv6 socket takes IPv4 too. On a system without IPv6, fall back to IPv4 alone.
         listen((Ipv6Addr::UNSPECIFIED, port).into()).or_else(|error| match error.kind() {
             io::ErrorKind::AddrInUse => Err(error),
             _ => listen((Ipv4Addr::UNSPECIFIED, port).into()),
@@ -138,7 +138,8 @@ fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
         // Systems differ in whether such a socket takes IPv4 too.
         socket2::SockRef::from(&socket).set_only_v6(false)?;
     }
-    // On Windows, this would let another process take the port.
+    // `SO_REUSEADDR` lets a restarted server bind at once on Unix. On Windows, it would let another process
+    // steal the port.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
     let local = socket.local_addr()?;

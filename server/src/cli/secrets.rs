@@ -9,7 +9,8 @@ use tokio::time::sleep;
 
 use crate::cli::signals::Hangups;
 
-/// Comparing the contents notices every way of replacing a file, such as swapping a symbolic link.
+/// The files are read this often, and their contents compared. Unlike a file watcher, that notices every way of
+/// replacing a file, such as Kubernetes' swap of a symbolic link.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, clap::Args)]
@@ -47,8 +48,8 @@ impl SecretFiles {
         Ok(contents)
     }
 
-    /// Keeps the server up to date with the files. A change counts once it has been seen twice, so
-    /// that a file which is half written revokes nothing.
+    /// Keeps the server up to date with the files. A change takes effect only when two reads in a row agree.
+    /// Otherwise a token file that is half written would end the calls of the tokens that it still lacks.
     pub(crate) async fn watch(&self, server: &Server, mut in_force: Contents, mut hangups: Hangups) {
         let has_files = in_force != Contents::default();
         let mut last_seen = in_force.clone();
@@ -74,7 +75,8 @@ impl SecretFiles {
         }
     }
 
-    /// A pipe can be read only once, so it keeps what it held `before`.
+    /// Reads all the files. One that is a pipe can be read only once, so for that we keep what it held
+    /// `before`.
     fn read(&self, before: &Contents) -> Contents {
         let read = |path: &Option<PathBuf>, before: &Content| match path.as_deref()? {
             path if before.is_some() && is_special(path) => before.clone(),
@@ -106,7 +108,7 @@ impl SecretFiles {
         format!("--{} {}: {error}", error.0.option, file.clone().unwrap_or_default().display())
     }
 
-    /// What is amiss with serving beyond loopback like this.
+    /// What to warn of if the server listens beyond loopback with these options.
     pub(crate) fn exposure(&self) -> Option<&'static str> {
         if self.token_file.is_none() && self.tls_client_ca.is_none() {
             Some("with neither --token-file nor --tls-client-ca: anyone may call")

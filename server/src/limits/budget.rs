@@ -10,7 +10,7 @@ pub(super) const CONNECTION_BYTES: usize = 64 << 10;
 /// The program itself, and its threads.
 const FIXED_BYTES: usize = 16 << 20;
 
-/// The default is this much for each thread, and twice this besides.
+/// The default budget is this much for each thread, and twice this much in addition.
 const BYTES_PER_THREAD: usize = 128 << 20;
 
 /// Converting the largest message takes this much beyond what its call has reserved.
@@ -25,7 +25,7 @@ pub(crate) struct Budget {
     pub(crate) searches: usize,
     /// The bytes for calls and connections.
     pub(crate) calls: usize,
-    /// The large messages that are converted at once.
+    /// How many large messages may be converted at once.
     pub(crate) conversions: usize,
     /// Connections may take an eighth of the total.
     pub(crate) max_connections: usize,
@@ -49,7 +49,8 @@ impl Budget {
     }
 }
 
-/// The lowest limit of this process's control group and those above it, in either version of Linux's.
+/// The memory limit of the container: the lowest limit of this process's cgroup and of those above it. It reads
+/// both cgroup v1 and v2.
 fn container_limit(root: &Path) -> Option<usize> {
     let groups = fs::read_to_string(root.join("proc/self/cgroup")).ok()?;
     let lowest_limit = |line: &str| {

@@ -1,11 +1,13 @@
-//! Who must give way to a newcomer when a limit is reached:
+//! Decides which calls or connections are ended to let in a new one, when a limit is reached:
 //!
-//! 1. Whatever is idle, unless its caller holds less than the newcomer's caller does.
+//! 1. One that is idle, unless its caller holds less than the newcomer's caller does.
 //! 2. If one caller has many calls open, its newest is ended to let in a caller that has fewer. That happens
-//!    only if it will still hold as much as the newcomer's caller. So equals never evict each other, and no
-//!    caller loses its only working call.
+//!    only if it will then still hold as much as the newcomer's caller. For example, a caller with three calls
+//!    gives one up for a caller with one, but not for a caller with two. So equals never evict each other,
+//!    and no caller loses its only working call.
 //!
-//! Anyone can open more connections, so against a named token, all callers without a name count as one.
+//! Without a named token, anyone can become many callers by opening more connections. So when they are compared
+//! with a named token, all such callers count as one.
 
 use std::cmp::Reverse;
 
@@ -18,11 +20,12 @@ use crate::caller::Caller;
 
 /// A limit that stands in a newcomer's way.
 pub(super) struct Shortage {
-    /// How much of what is limited an entry holds, given the newcomer.
+    /// How much of the limited resource an admitted permit holds. The second argument is the newcomer.
     pub(super) amount: fn(&Admitted, &Permit) -> usize,
     /// How much more of it the newcomer wants.
     pub(super) wanted: usize,
-    /// How much must be freed. With none, the newcomer only has to outrank somebody.
+    /// How much must be freed. This is 0 if the newcomer would fit, but would take more than half of the free
+    /// memory. It is then let in only if it would have been allowed to evict somebody.
     pub(super) missing: usize,
     pub(super) refusal: String,
 }
@@ -39,7 +42,7 @@ pub(super) fn victims<'a>(
     let mut victims: Vec<&Admitted> = Vec::new();
     for shortage in shortages {
         let amount = |entry: &Admitted| (shortage.amount)(entry, newcomer);
-        // Each caller's total, and under `None` that of all callers without a name.
+        // What each caller holds. The key `None` has the sum over all callers without a named token.
         let mut totals = FxHashMap::<Option<Caller>, usize>::default();
         let keys = |caller: Caller| [Some(caller)].into_iter().chain((!caller.is_named()).then_some(None));
         for entry in &staying {
@@ -61,7 +64,8 @@ pub(super) fn victims<'a>(
         let others =
             staying.iter().copied().filter(|entry| amount(entry) > 0 && entry.permit.id != newcomer.id);
         let mut candidates: Vec<_> = others.filter(|entry| gives_way(entry, &totals)).collect();
-        // The idle go first, and of those the largest. Then come the newest calls of the caller that holds the most.
+        // Idle permits go first, the largest of them first. Then come the newest calls of the caller that holds
+        // the most.
         candidates.sort_by_cached_key(|entry| match entry.permit.idle_since(now) {
             Some(since) => (false, Reverse(amount(entry)), since, Reverse(entry.permit.id)),
             None => (

@@ -1,7 +1,8 @@
 //! Admission control: the memory, and the number of calls and connections, that all callers share.
 //!
 //! A lone caller may use nearly all of it. When the server is full, it refuses new calls, so that work which
-//! has begun is finished. [`eviction`] says who must give way instead.
+//! has begun is finished. In the few cases that [`eviction`] describes, it ends an open call to let in the new
+//! one.
 
 mod budget;
 mod eviction;
@@ -29,7 +30,8 @@ pub(crate) const MIN_MEMORY: usize = 192 << 20;
 /// The memory of a call before it has any message.
 const CALL_BYTES: usize = 16 << 10;
 
-/// A call of up to this size is never refused for memory. The limits on open calls bound all of them.
+/// A call of up to this size is never refused for lack of memory. That is safe because the number of open calls
+/// is limited.
 const SMALL_CALL_BYTES: usize = 32 << 10;
 
 const MAX_UNARY_CALLS: usize = 512;
@@ -44,7 +46,8 @@ pub(crate) enum Kind {
     QuickCall,
     Reflection,
     HealthCheck,
-    /// A gRPC channel keeps one health watcher open for as long as it lives, so each has room for one.
+    /// A gRPC channel with health checking keeps one watcher open for as long as it lives. So each connection
+    /// may have one, and only further watchers count against a limit.
     FirstWatcher,
     ExtraWatcher,
 }
@@ -52,11 +55,11 @@ pub(crate) enum Kind {
 impl Kind {
     const COUNT: usize = 8;
 
-    /// The memory that it takes before it has any message. A connection's covers its health calls.
+    /// The memory to reserve before there is any message. Health calls are covered by their connection's.
     fn bytes(self) -> usize {
         match self {
             Self::Connection => budget::CONNECTION_BYTES,
-            // These may have a full window unread, and the pieces of a response on their way out.
+            // A stream may hold a full flow-control window of unread requests, and parts of a response.
             Self::Stream | Self::Reflection => STREAM_WINDOW + (96 << 10),
             Self::SearchingCall | Self::QuickCall => CALL_BYTES,
             Self::HealthCheck | Self::FirstWatcher | Self::ExtraWatcher => 0,
@@ -111,12 +114,12 @@ impl Limits {
         Self { budget, max_streams, table: Mutex::default() }
     }
 
-    /// More calls than one connection can have admitted.
+    /// An upper bound on the calls that can be open at once, which HTTP/2's own limits must allow.
     pub(crate) fn max_calls(&self) -> usize {
         self.max_streams.saturating_add(2 * MAX_UNARY_CALLS + 4 * MAX_OTHER_CALLS)
     }
 
-    /// How many of a kind may be open, and what a refusal calls them.
+    /// How many permits of a kind may be open, and their name in the message of a refusal.
     fn most_open(&self, kind: Kind) -> (usize, &'static str) {
         match kind {
             Kind::Connection => (self.budget.max_connections, "connections"),
@@ -159,15 +162,13 @@ impl Limits {
         Ok(())
     }
 
-    /// Makes room for a call's messages, of this size in all. What it has reserved never shrinks, since its buffers do not.
+    /// Reserves memory for all the messages that a call holds at once. A reservation never shrinks, because the
+    /// connection's buffers keep the size that they have grown to.
     pub(crate) fn reserve(&self, permit: &Permit, message_bytes: usize) -> Result<(), Status> {
         let mut table = lock(&self.table);
         let Some(held) = table.entries.get(&permit.id).map(|entry| entry.bytes) else {
-            return Err(permit
-                .revocation
-                .get()
-                .cloned()
-                .unwrap_or_else(|| Status::cancelled("the call has ended")));
+            let reason = permit.revocation.get().cloned();
+            return Err(reason.unwrap_or_else(|| Status::cancelled("the call has ended")));
         };
         let bytes = held.max(permit.kind.bytes() + message_bytes);
         let shortage = self.lack_of_memory(&table, held, bytes);
@@ -177,8 +178,10 @@ impl Limits {
         Ok(())
     }
 
-    /// A call may grow from `held` to `bytes` only by half of what is free. So as the server fills, a large
-    /// newcomer is refused while the calls under way can still grow, and smaller ones can still get in.
+    /// Says what is lacking if a call's reservation is to grow from `held` to `bytes`.
+    ///
+    /// A call may take only half of the memory that is free. So as the server fills, large new calls are
+    /// refused first, while open calls can still grow and small calls can still get in.
     fn lack_of_memory(&self, table: &Table, held: usize, bytes: usize) -> Option<Shortage> {
         let wanted = bytes - held;
         let capacity = self.budget.calls;
@@ -232,7 +235,8 @@ fn same_kind(entry: &Admitted, newcomer: &Permit) -> usize {
     usize::from(entry.permit.kind == newcomer.kind)
 }
 
-/// Health calls take no memory of their own, and do not keep their connection busy.
+/// Gives 1 for a call without a named token, and otherwise 0. Health calls, which reserve no memory, do not
+/// count because they do not keep their connection busy.
 fn unnamed_call(entry: &Admitted, _: &Permit) -> usize {
     usize::from(entry.permit.kind != Kind::Connection && entry.bytes > 0 && !entry.permit.caller.is_named())
 }

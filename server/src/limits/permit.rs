@@ -11,7 +11,8 @@ use tonic::Status;
 use super::Kind;
 use crate::{caller::Caller, sync::lock};
 
-/// A permit is idle once it has had no work, and moved fewer than these bytes, for this long.
+/// A call or connection is idle once it has had no work, and has moved fewer than `ACTIVE_BYTES`, for this
+/// long.
 pub(super) const IDLE_TIME: Duration = Duration::from_secs(2);
 const ACTIVE_BYTES: usize = 64 << 10;
 

@@ -6,7 +6,8 @@ import { Refusal, checkRoute, explain, solveBatch } from "./api.js";
 /** @import { Board } from "./board.js" */
 
 /**
- * Only a board that has been shown has `details`. If it has no route within the limit, their `route` is a longer one.
+ * `details` are fetched only for a board that has been shown. If it has no route within the limit, `details.route` is
+ * a route that is over the limit.
  * @typedef {{ route?: string[], steps?: Step[], values?: ThrowValue[], stops?: WireSquare[], mayHaveMoreStops?: boolean }} Details
  * @typedef {{ limit: number, solution: Solution, details?: Details }} Answer
  */
@@ -16,7 +17,10 @@ export const JUDGE_LIMIT = 10;
 const BATCH_BOARDS = 200;
 const QUICK = { timeLimit: "0.002s", rate: true };
 
-/** A browser has only six connections to a server, and an edit needs some of them. */
+/**
+ * A browser opens only six connections to a server. Hard boards may use only these, so that an edit is answered at
+ * once.
+ */
 const HARD_CALLS = 3;
 
 /** @type {WeakMap<Board, Answer>} */

@@ -20,7 +20,7 @@ export const MAX_THROWS = 64;
 
 const WAITING_SIGN_MS = 400;
 
-/** These calls work ahead of the player, so their slowness is no news. */
+/** These calls are mostly made before the player needs them, so the page shows no notice when they are slow. */
 const BACKGROUND_METHODS = ["Hint", "Generate"];
 
 const CALL_TIMEOUT_MS = 120_000;
@@ -30,7 +30,7 @@ const RETRY_PAUSE_MS = 1000;
 export class Refusal extends Error {}
 
 /**
- * What each slow call has to say. The last one is shown.
+ * The notice for each call that is slow or failing. Only the latest is shown.
  * @type {Map<symbol, string>}
  */
 const notices = new Map();

@@ -7,8 +7,8 @@ import { keepBoard, keepResult, keptBoard, keptPlace, levelWith, resultOf } from
 /** @import { Board } from "./board.js" */
 
 /**
- * A board to play. One that has no `level` is no part of the campaign. A visit is a stage away from the
- * player's own place: one that a link led to, or an earlier level that is won already.
+ * A stage is a board to play. Without a `level`, it is no part of the campaign. It `isVisit` if playing it must not
+ * move the player's saved place: a link led to it, or it is an earlier level that is won already.
  * @typedef {{ board: Board, level?: number, isVisit: boolean }} Stage
  */
 
@@ -31,7 +31,8 @@ async function design(level) {
   const side = 6 + Math.floor(climb / 8);
   const { board, solution } = await generate({ seed: level, width: side, height: side, difficulty });
   keepResult(board, { fewest: solution.throws });
-  // The map has a tile for each board that is kept, and a link may name any level at all.
+  // Each stored board gets a tile on the map. A link can name any level, such as 9999, so only nearby levels are
+  // stored.
   if (level <= Math.max(TOP_LEVEL, keptPlace()) + 1) keepBoard(level, board);
   return keptBoard(level) ?? board;
 }
@@ -49,12 +50,14 @@ export async function boardOf(level) {
 }
 
 /**
- * A link's board is played as it is, and bears the link's number only if it is that level here.
+ * The stage for a link. Its board is always played as it is. It gets the link's level number only if that level has
+ * the same board in this browser.
  * @param {{ level?: number, board?: Board }} link
  * @returns {Promise<Stage>}
  */
 export async function stageOf({ level, board }) {
-  // A board that is known under another number shows that someone has changed the number in the address.
+  // If this browser knows the board as another level, someone has edited the number in the address, and means that
+  // level.
   const isRenumbered = level && board && (levelWith(board) ?? level) !== level;
   if (board && !isRenumbered) {
     const own = level ? await boardOf(level).catch(() => undefined) : undefined;

@@ -13,8 +13,9 @@ import { forgetSolverBoard, keptLink, read, write } from "./storage.js";
 /** @import { History } from "./history.js" */
 
 /**
- * `limit` is the field's text, and `chosen` the index of the board that is shown. A draft that `isDrawn`
- * holds no text of the user's own, and one that `isLink` has not been changed, so it is not kept.
+ * `limit` is the text of the limit's field, and `chosen` the index of the board that is shown. `isDrawn` means that
+ * the user has drawn the board, and typed none of its text. `isLink` means that it came from a link and has not been
+ * changed, and such a draft is not stored.
  * @typedef {{ id: string, text: string, limit: string, chosen: number, isDrawn?: boolean, isLink?: boolean,
  *   hasLimitOfLink?: boolean }} Draft
  */
@@ -73,7 +74,7 @@ export function saveHistory(history) {
   const before = fitting(saved.states.slice(0, saved.at).reverse()).reverse();
   const states = [...before, draft, ...fitting(saved.states.slice(saved.at + 1))];
   const seen = [...lastSeen].filter(([id]) => states.some((state) => state.id === id));
-  // An older history must not come back in the place of one that did not fit.
+  // If the history does not fit in the storage, remove the older one there. Otherwise a reload would bring that back.
   if (!write("sessionStorage", "history", { states, at: before.length, seen })) write("sessionStorage", "history", null);
   return saved;
 }
@@ -102,7 +103,8 @@ export function isChangedElsewhere({ id, text }) {
 }
 
 /**
- * Gives every state of one draft a new id, so that neither an edit nor an undo can write to that draft.
+ * Gives a draft a new id in every state of the history. After that, neither an edit nor an undo in this tab can
+ * overwrite the stored draft with the old id.
  * @param {History<Draft>} history
  * @param {string} id
  * @returns {History<Draft>}

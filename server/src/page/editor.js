@@ -106,7 +106,7 @@ function applySize() {
   const isNew = width.valueAsNumber !== shown.board.width || height.valueAsNumber !== shown.board.height;
   if (!isNew || !width.reportValidity() || !height.reportValidity()) return false;
   listener(resized(shown.board, width.valueAsNumber, height.valueAsNumber));
-  // The listener may have refused.
+  // The listener may have refused the new size, so the fields are set from the board that is really shown.
   width.valueAsNumber = shown.board.width;
   height.valueAsNumber = shown.board.height;
   return true;

@@ -14,13 +14,17 @@ const VERSION = "1";
 const ADDRESS_PAUSE_MS = 350;
 
 /**
- * The link that waits for its turn in the address bar, and the address that it is to replace.
+ * The address may change only so often. This is the link that is waiting to be shown, and the address that it
+ * replaces.
  * @type {{ link: Link, draftId?: string, replaces: string } | undefined}
  */
 let waiting;
 let isPausing = false;
 
-/** A reload may bring back the address from before its latest change. This lasts until the address changes again. */
+/**
+ * A reload can bring back the address from before its latest change, so that address is not trusted. This is true
+ * from a reload until the address next changes.
+ */
 let isReloaded = performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "reload");
 addEventListener("hashchange", () => (isReloaded = false));
 
@@ -75,7 +79,8 @@ export function isOwnLink(link) {
  */
 export function showLink(link, draftId) {
   if (document.getElementById(link.view)?.hidden) return;
-  // The solver goes on from its draft and the game from the player's place, so neither needs a board here.
+  // Only the view is remembered. On the next visit, the solver opens its latest draft, and the game the player's
+  // place.
   keepLink(link.view, writeLink({ view: link.view }));
   waiting = { link, draftId, replaces: location.hash };
   if (!isPausing || draftId !== draftOfAddress()) changeAddress();

@@ -45,7 +45,7 @@ export function listProblems(reading) {
   if (reading === listedReading) return;
   listedReading = reading;
   const faulty = reading?.entries.filter((entry) => entry.problem) ?? [];
-  // The last one may be what ended the reading.
+  // The last problem is always listed, because it may be the one that stopped the reading.
   const listed = faulty.filter((_, index) => index < MAX_PROBLEMS - 1 || index === faulty.length - 1);
   part("problems").replaceChildren(...listed.map(problemRow));
   const unread = reading ? unreadLines(reading) : 0;

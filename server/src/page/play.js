@@ -33,7 +33,8 @@ const FAULTS = {
 let scene = { news: "" };
 
 /**
- * The one change that waits for the server. Unless it opens another board, it has the `presses` that wait behind it.
+ * The change that is waiting for the server; there is at most one. Presses made meanwhile are queued in `presses`. A
+ * change that opens another board has no queue, since those presses were meant for the old board.
  * @type {{ calls: AbortController, presses?: string[] } | undefined}
  */
 let task;
@@ -216,7 +217,7 @@ function buttonOf(event) {
   const isCommand = event.ctrlKey || event.metaKey;
   const name = isCommand ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key;
   if (event.altKey || (event.target instanceof Element && event.target.matches("input, textarea"))) return undefined;
-  // Enter on a button or a link that can be used is that one's own.
+  // If a usable button or link has the focus, Enter presses that. Otherwise it goes to the next level after a win.
   const isOnControl = event.target instanceof Element && event.target.matches("a, button:not([aria-disabled=true])");
   if (event.key === "Enter") return !isOnControl && scene.game && isWon(scene.game) ? "next" : undefined;
   return arrowKey(event) ?? Object.keys(ACTIONS).find((id) => part(id).getAttribute("aria-keyshortcuts")?.split(" ").includes(name));

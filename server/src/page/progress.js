@@ -133,7 +133,7 @@ export async function adoptOldProgress(signal) {
   const levels = new Map();
   for (const [level, code] of readMap("levels")) {
     const board = fromCode(code);
-    // That release could file one level's board under a second number.
+    // Release 0.3.0 could store one level's board under a second number too. Such a copy is skipped.
     if (!board || !positive(level) || (levelWith(board) ?? level) !== level) continue;
     levels.set(Number(level), board);
     keepBoard(Number(level), board);

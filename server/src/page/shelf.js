@@ -113,7 +113,7 @@ async function shelve(drafts) {
   for (const { id } of drafts) {
     if (keptDraft(id) === shelved.get(id)) remove(KEY + id);
   }
-  // While the storage was full, there may have been no room for this.
+  // Tell the other tabs again, because writing this key may have failed while the storage was full.
   write("localStorage", SHELF_CHANGED, Math.random());
   return true;
 }

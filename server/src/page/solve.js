@@ -1,4 +1,5 @@
-// The solver's view. Its text is the one truth: every action makes a new draft, which `show` then draws.
+// The Solve view. Everything follows from its text: every action makes a new state of the draft, which `show` then
+// draws.
 
 import { JUDGE_LIMIT, answerOf, detailsOf, judgeLine, limitOf, solveAll } from "./answers.js";
 import { MAX_THROWS, Refusal } from "./api.js";
@@ -143,7 +144,8 @@ function go(next) {
     work = { text, limit, calls };
     detailed = undefined;
     refusal = "";
-    // While a text is being changed, its last board stays in view. Another draft's must not.
+    // While the user types, the last board stays in view until the server has read the new text. But when another
+    // draft is opened, the old one's board goes at once.
     if (!isRead()) reading = readingOfEmpty(text) ?? (isOtherDraft ? undefined : reading);
     attempt(answer(text, limit, calls.signal), calls.signal);
   }

@@ -3,7 +3,7 @@
 const PREFIX = "curling.v1.";
 
 /**
- * A browser may refuse storage, so this copy serves until the page is closed.
+ * The values that the browser refused to store. They are read from here until the page is closed.
  * @type {Map<string, unknown>}
  */
 const unsaved = new Map();
@@ -120,7 +120,7 @@ export function keepLink(view, link) {
   write("localStorage", "links", [...readMap("links").set(view, link).set("either", link)]);
 }
 
-/** The solver's board is among the drafts from now on. */
+/** Removes the link in which release 0.3.0 stored the solver's board. Call it once that board has become a draft. */
 export function forgetSolverBoard() {
   const links = readMap("links");
   links.delete("solve");

@@ -29,7 +29,7 @@ export async function readText(text, signal) {
     sent = sent.slice(0, Math.floor((sent.length * MAX_TEXT_BYTES) / size) - 1);
   }
   const { entries = [], nextLine } = await readBoards(sent, signal);
-  // If the text was cut, so may its last entry have been.
+  // If we sent only the start of the text, its last entry may be cut off. So that entry counts as unread too.
   return { text, entries, nextLine: nextLine ?? (sent.length < text.length ? (entries.pop()?.line ?? 1) : undefined) };
 }
 

@@ -36,8 +36,12 @@ impl Peer {
         Arc::new(Self { address, socket, version: OnceLock::new(), permit: Permit::for_connection(), close })
     }
 
-    /// An HTTP/2 peer is pinged after `interval`, and is dead if it then sends nothing for `grace`. Any
-    /// byte counts, since on a slow link its answer may be far back in the queue.
+    /// Completes when an HTTP/2 peer has sent nothing for `interval`, after which it is pinged, and then
+    /// nothing for `grace`.
+    ///
+    /// hyper's own timeout waits for the answer to the ping. On a slow link, that answer may be queued behind
+    /// megabytes of requests, so here any byte shows that the peer is alive. Guarded by the test
+    /// `a_peer_that_disconnects_or_falls_silent_loses_its_searches`.
     pub(crate) async fn wait_until_dead(&self, interval: Duration, grace: Duration) {
         loop {
             let mut next_read = std::pin::pin!(self.socket.next_read());
@@ -49,8 +53,11 @@ impl Peer {
         }
     }
 
-    /// Over HTTP/1.1, hyper does not notice the end of a connection while it holds a byte beyond the
-    /// present request. The system knows of it all the same.
+    /// Completes when the peer has closed an HTTP/1.1 connection.
+    ///
+    /// hyper stops reading once it has buffered a byte beyond the present request, such as a stray newline. It
+    /// then misses the end of the connection, and the call's searches would go on. So we ask the system.
+    /// Guarded by the test `a_call_ends_with_its_connection_whatever_was_sent_after_it`.
     pub(crate) async fn wait_for_hangup(&self) {
         loop {
             sleep(HANGUP_POLL_INTERVAL).await;

@@ -1,6 +1,8 @@
 //! A way to reset one HTTP/2 stream whose caller does not read, which hyper does not offer.
 //!
-//! hyper runs each stream as a task, and resets the stream when that task is dropped.
+//! hyper runs each stream as a task, and resets the stream when that task is dropped. So we give it an executor
+//! whose tasks can be told to end. Guarded by the test
+//! `a_stream_that_is_never_read_gives_way_too_and_is_reset`.
 
 use std::time::Duration;
 

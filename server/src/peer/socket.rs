@@ -12,9 +12,9 @@ use tokio::sync::{Notify, futures::OwnedNotified};
 
 use crate::sync::lock;
 
-/// A socket with nothing on top of it.
+/// The system's own socket, below any TLS.
 pub(crate) trait RawSocket: Socket {
-    /// What the system has said of its input, if anything.
+    /// Whether the socket is readable or closed, if that is known without waiting.
     fn readiness(&self) -> Option<io::Result<Ready>> {
         None
     }
@@ -58,8 +58,8 @@ impl SharedSocket {
         matches!(lock(&self.raw).readiness(), Some(Ok(ready)) if ready.is_read_closed())
     }
 
-    /// A socket that is closed with input unread is reset, and the peer may lose the refusal that it
-    /// was just sent. So this ends the output, and throws the input away until the peer closes too.
+    /// Ends the output, and discards the input until the peer closes too. Closing a socket that has unread
+    /// input would send a TCP reset, and the peer might then lose the refusal that we have just sent it.
     pub(crate) async fn close_gently(mut self) -> io::Result<u64> {
         self.shutdown().await?;
         tokio::io::copy(&mut self, &mut tokio::io::sink()).await

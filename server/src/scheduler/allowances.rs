@@ -1,13 +1,16 @@
-//! Which long searches are under way, and which of those are on a core. There are two rules.
+//! Decides which long searches may start, and which of those run on a core. An *allowance* is the memory that
+//! is set aside for one search. There are two rules.
 //!
-//! **Time is shared in slices.** They go round the callers, and within a caller round its calls. A search
-//! is never stopped for its age.
+//! **Time is shared in slices.** They go round robin over the callers, and within a caller over its calls. A
+//! search is never stopped because it has run for long.
 //!
-//! **Memory is granted by need.** A board's search starts with a small allowance, which is enough for
-//! nearly every board. If it outgrows that, it needs one of the few large allowances.
-//! If none is free, it gives up its work so far and queues for one. So it never keeps a small allowance
-//! while it waits, and work that needs little memory never waits for work that needs much.
-//! A level's design holds next to nothing however long it runs, so it has a tiny allowance that it never outgrows.
+//! **Memory is granted by need.** A board's search starts with a small allowance, which is enough for nearly
+//! every board. If it outgrows that, it needs one of the few large allowances. If none is free, it drops its
+//! work so far, frees its small allowance, and queues for a large one. So work that needs little memory never
+//! waits for work that needs much.
+//!
+//! A level's design holds next to nothing however long it runs, so it has a tiny allowance that it never
+//! outgrows.
 
 use super::CallId;
 use super::round_robin::RoundRobin;
@@ -25,7 +28,7 @@ use Allowance::{Large, Small, Tiny};
 /// 20 ms, which is all that it loses if it must queue.
 const SMALL_SEARCH_BYTES: usize = 2 << 20;
 
-/// However little memory there is, the large allowances leave this much for the others, half for each size.
+/// At least this much memory is kept for tiny and small allowances, half for each size.
 const MIN_SMALLER_BYTES: usize = 32 << 20;
 
 impl Allowance {
@@ -39,7 +42,7 @@ impl Allowance {
     }
 }
 
-/// There is one for each core and one to spare, as far as `memory` allows.
+/// The number of large allowances: one for each core and one to spare, as far as `memory` allows.
 pub(crate) fn large_allowances(cores: usize, memory: usize) -> usize {
     ((memory - MIN_SMALLER_BYTES) / Large.bytes()).min(cores + 1)
 }
@@ -103,9 +106,12 @@ impl<Search> Allowances<Search> {
         self.started.iter().filter(|search| such(search)).count()
     }
 
-    /// How many allowances of a size the caller of `call` holds, unless it may have no more. No caller holds
-    /// them all, so that another's search can start at once. Only large ones are exempt, if they are too few to
-    /// spare one without leaving a core idle.
+    /// Gives `None` if `call` may not have another allowance of this size, and otherwise how many its caller
+    /// holds.
+    ///
+    /// No caller may hold all the allowances of a size, so that another caller's search can start at once. The
+    /// exception is a server with no more large allowances than cores, where keeping one free would leave a
+    /// core idle.
     fn held_if_eligible(&self, call: CallId, size: Allowance) -> Option<usize> {
         let total = self.totals[size as usize];
         let held = self.count(|search| search.allowance == size && search.call.caller == call.caller);
@@ -118,14 +124,16 @@ impl<Search> Allowances<Search> {
         self.queues[needs as usize].first_with_least(|call| {
             let of_caller = self.held_if_eligible(call, size)?;
             let of_call = self.count(|search| search.call == call);
-            // A call that can already fill the cores would gain nothing from another search, and might lose its work.
+            // A call that already has a search for each core gains nothing by starting another. That one would
+            // only risk outgrowing its allowance and losing its work.
             (needs == Large || of_call < self.cores).then_some((of_caller, of_call))
         })
     }
 
     /// The call whose search may start next, with what it needs and what it gets.
     fn next_start(&self) -> Option<(CallId, Allowance, Allowance)> {
-        // A machine with many cores has more large allowances than others, and must not leave cores idle.
+        // Each pair is what a search needs and what it gets. With many cores, the smaller allowances can run
+        // out while cores are idle. Only then does a small search get a large allowance.
         let choices = [(Large, Large), (Small, Small), (Tiny, Tiny), (Small, Large), (Tiny, Large)];
         let choices = if self.started.len() < self.cores { &choices[..] } else { &choices[..3] };
         choices.iter().find_map(|&(needs, size)| Some((self.next_call(needs, size)?, needs, size)))
@@ -170,13 +178,15 @@ impl<Search> Allowances<Search> {
         }
     }
 
-    /// Makes sure that a search may hold this many `bytes`. If not, it must end, and queue for a large allowance.
+    /// Says whether a search may hold this many `bytes`, and gives it a large allowance if it needs one and one
+    /// is free. After `false`, the search must stop and queue for a large allowance.
     pub(super) fn allows(&mut self, id: SearchId, bytes: usize) -> bool {
         let Some(index) = self.started.iter().position(|search| search.id == id) else { return false };
         if bytes <= SMALL_SEARCH_BYTES || self.started[index].allowance == Large {
             return true;
         }
-        // An allowance that a queued search may have is free only until a thread comes for it.
+        // A large allowance may look free only because no thread has yet started the queued search that is due
+        // to get it. That search comes first.
         let is_free = self.held_if_eligible(self.started[index].call, Large).is_some()
             && self.next_call(Large, Large).is_none();
         if is_free {

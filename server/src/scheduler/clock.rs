@@ -1,4 +1,5 @@
-//! The clock by which work is charged. Read it only across work that does not wait.
+//! The clock that measures a search's processor time. On Windows it is the wall clock, so never measure across
+//! a wait.
 
 /// The thread's processor time, which other load on the machine does not add to.
 #[cfg(not(windows))]

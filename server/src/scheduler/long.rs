@@ -1,8 +1,8 @@
 //! The threads of long searches. [`Allowances`] decides what they do.
 //!
-//! Each search that has an allowance has a thread, but only as many run as there are cores.
-//! At the end of its slice, a search parks inside its `stop` function and loses nothing. It is charged
-//! only for its slices, so waiting costs it nothing either.
+//! Each search that has an allowance has a thread, but only as many of them run as there are cores. At the end
+//! of its time slice, a search parks its thread inside its `stop` function, and so keeps its work. Its time
+//! limit counts only the slices in which it ran.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -51,11 +51,12 @@ struct Run<'a> {
     group: &'a WorkGroup,
     id: SearchId,
     time_limit: TimeLimit,
-    /// When the work that has not been charged yet began.
+    /// The reading of the clock up to which `cpu_used` has been counted.
     clock: WorkClock,
-    /// The processor time that has been charged.
+    /// The processor time of this run so far.
     cpu_used: Duration,
-    /// The processor clock costs a system call, so the wall clock says when to read it.
+    /// When the present slice ends, by the wall clock. Reading the processor time costs a system call, so that
+    /// is done only then.
     slice_ends: Instant,
     /// The most memory that the core has reported.
     peak_bytes: usize,
@@ -118,7 +119,8 @@ impl LongSearches {
         })
     }
 
-    /// The others start when they are needed, and the pool can do without them.
+    /// Starts the one thread that the pool cannot do without. Others start on demand, and it is no error if
+    /// they cannot.
     pub(super) fn add_first_thread(self: &Arc<Self>) -> io::Result<()> {
         self.add_thread(&mut lock(&self.state))
     }
@@ -138,7 +140,8 @@ impl LongSearches {
         let mut sender = Some(sender);
         let work = Box::new(move |run: &mut Run| {
             let result = search(&mut || run.should_stop());
-            // A search that was interrupted must not pass for one that ran out of time.
+            // An interrupted search gives `Undecided`, just as one that ran out of time does. That result must
+            // not be sent, because the search will be run again or its call has ended.
             if !run.is_interrupted
                 && let Some(sender) = sender.take()
             {
@@ -178,7 +181,8 @@ impl LongSearches {
                 thread.unpark();
             }
         }
-        // The thread that takes a search comes here again, for the next.
+        // One thread is enough even if several searches can start, because the thread that takes a search calls
+        // this function again.
         if !state.allowances.can_start() {
             return;
         }
@@ -199,8 +203,8 @@ impl LongSearches {
     fn serve(self: &Arc<Self>) {
         while let Some((id, mut search)) = self.wait_for_search() {
             let is_interrupted = self.run(id, &mut search);
-            // A search may hold the last handle on the scheduler. It is declared before the lock's guard,
-            // and so is dropped after that.
+            // `search` may hold the last reference to the scheduler, whose `drop` takes this lock. So the guard
+            // must be dropped first, which it is because it is declared later.
             let mut state = lock(&self.state);
             state.threads.remove(&id);
             state.idle_threads += 1;

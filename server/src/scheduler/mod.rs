@@ -1,4 +1,4 @@
-//! Shares the cores among callers. It sees work and whose it is, and nothing of the wire.
+//! Shares the cores among callers. It knows whose each piece of work is, but nothing of protocols or messages.
 //!
 //! Short work never waits for long work, because each length of work has threads of its own:
 //!
@@ -9,7 +9,7 @@
 //! | a large message, which is still bounded | a second pool of that kind |
 //! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) |
 //!
-//! Everywhere, time goes round the callers, and within a caller round its calls.
+//! Every queue is round robin: over the callers, and within a caller over its calls.
 
 mod allowances;
 mod clock;
@@ -58,7 +58,8 @@ impl WorkGroup {
         self.is_cancelled.load(SeqCst)
     }
 
-    /// Ask this under a queue's lock, before queueing. Then `cancel` either sees the work or has forbidden it.
+    /// Call this while holding a queue's lock, before adding work. If the call is being cancelled at the same
+    /// moment, either this gives `false`, or `cancel` sees `has_queued` and removes the work.
     fn may_queue(&self) -> bool {
         self.has_queued.store(true, SeqCst);
         !self.is_cancelled()
@@ -80,7 +81,8 @@ impl Scheduler {
             large_messages: Pool::new(Gauge::default()),
             long: LongSearches::new(threads, budget.searches, metrics),
         };
-        // The threads bear the names that their queues have in the metrics.
+        // The metrics call the queues of short and long work the fast and the slow lane, so the threads have
+        // those names.
         scheduler.short.add_threads(threads, "fast lane")?;
         scheduler.large_messages.add_threads(budget.conversions, "large messages")?;
         scheduler.long.add_first_thread()?;

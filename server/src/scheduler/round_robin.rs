@@ -1,4 +1,4 @@
-//! A queue that goes round the callers, and within a caller round its calls.
+//! A round-robin queue over the callers, and within a caller over its calls.
 
 use std::collections::VecDeque;
 
@@ -50,14 +50,15 @@ impl<Work> RoundRobin<Work> {
         ranked.min_by_key(|&(rank, _)| rank).map(|(_, call)| call)
     }
 
-    /// The first call that is new, or the first that is not, as asked, and failing that the first of all.
+    /// The first call whose `is_new` is as asked, or else the first call of all. It comes with its own
+    /// `is_new`.
     pub(super) fn first_preferring(&self, is_new: bool) -> Option<(CallId, bool)> {
         let queue = self.0.iter().find(|queue| queue.is_new == is_new).or(self.0.first())?;
         Some((queue.call, queue.is_new))
     }
 
-    /// Takes a call's next work. Its caller has now been served, so all of that caller's calls go to the
-    /// end, with this one last.
+    /// Takes a call's next piece of work. Its caller has now been served, so all of that caller's calls go to
+    /// the end of the queue, with this one last.
     pub(super) fn pop(&mut self, call: CallId) -> Option<Work> {
         let mut queue = self.0.remove(self.0.iter().position(|queue| queue.call == call)?);
         let work = queue.work.pop_front();

@@ -12,13 +12,13 @@ use prometheus_client::metrics::gauge::Gauge;
 use super::{CallId, WorkGroup, clock::WorkClock, round_robin::RoundRobin};
 use crate::sync::lock;
 
-/// After this long, a slice ends with its present board.
+/// A time slice ends with the first board that is finished after this long.
 const SLICE: Duration = Duration::from_micros(250);
 
-/// Reading the time after every quick board would be a cost of its own.
+/// Most boards take about a microsecond, so reading the clock after each would slow them down.
 const BOARDS_BETWEEN_CLOCKS: u32 = 8;
 
-/// After a small call, this many slices end by offering the core to other threads.
+/// After a small call has arrived, the threads yield to the system at the end of this many slices.
 const YIELDING_SLICES: u32 = 1000;
 
 /// Some boards of one call, or one piece of other work.
@@ -112,8 +112,9 @@ impl Pool {
         }
     }
 
-    /// The system may let a busy thread run for milliseconds while a small call waits for a core. Yielding
-    /// cures that, but costs throughput, so it is done only while such calls are coming.
+    /// When these threads keep every core busy, the system may leave a small call's thread waiting for
+    /// milliseconds. Yielding after each slice cures that, but costs throughput. So it is done only for a while
+    /// after this is called.
     pub(crate) fn expect_small_calls(&self) {
         self.yielding_slices.store(YIELDING_SLICES, Relaxed);
     }
@@ -155,8 +156,9 @@ impl Pool {
     fn wait_for_task(&self) -> Option<(Arc<WorkGroup>, Task)> {
         let mut state = lock(&self.state);
         while !state.closed {
-            // Newcomers get every other slice, so a small batch never waits for a whole round of bulk
-            // work, nor bulk work for a flood of small batches.
+            // Slices alternate between calls that have just arrived and calls that have been served before. So
+            // a small batch does not wait for a whole round of bulk work, and bulk work is not starved by a
+            // flood of small batches.
             if let Some((call, is_new)) = state.tasks.first_preferring(!state.last_was_new) {
                 state.last_was_new = is_new;
                 let (group, task) = state.tasks.pop(call)?;

@@ -15,7 +15,7 @@ pub use self::{error::SecurityError, tls::Tls, token::Token};
 use crate::metrics::{CallerCounters, Metrics};
 use crate::{caller::Caller, sync::lock};
 
-/// The values that are in force now.
+/// The certificate and the tokens that are in use now.
 #[derive(Default)]
 pub(crate) struct Credentials {
     tls: Mutex<Option<Tls>>,
@@ -27,7 +27,7 @@ pub(crate) struct Credentials {
 pub(crate) struct Account {
     secret: String,
     pub(crate) name: Option<String>,
-    /// A token without a name leaves each connection a caller of its own.
+    /// This is `None` for a token without a name, and then each connection that uses it is a caller of its own.
     pub(crate) caller: Option<Caller>,
     pub(crate) counters: CallerCounters,
     /// This is cancelled when the token is removed, which ends its calls.
@@ -63,7 +63,8 @@ impl Credentials {
         presented.and_then(find).cloned().map(Some).ok_or_else(refusal)
     }
 
-    /// Tokens that stay keep their calls. The others are revoked, and a name that is gone loses its metrics.
+    /// Replaces the tokens. The open calls of a token that is gone are ended, and the metrics of a name that is
+    /// gone are removed.
     pub(crate) fn set_tokens(&self, tokens: &Token, metrics: &Metrics) {
         let mut accounts = lock(&self.accounts);
         let account = |(name, secret): &(Option<String>, String)| {
@@ -83,8 +84,10 @@ impl Credentials {
             if accounts.iter().all(|new| new.secret != old.secret) {
                 old.revoked.cancel();
             }
-            if accounts.iter().all(|new| new.name != old.name) {
-                old.name.as_deref().inspect(|name| metrics.remove_caller(name));
+            if let Some(name) = &old.name
+                && accounts.iter().all(|new| new.name != old.name)
+            {
+                metrics.remove_caller(name);
             }
         }
     }

@@ -45,7 +45,8 @@ impl Tls {
         if let Some(fault) = fault(certificate, UnixTime::now()) {
             tracing::warn!("the TLS certificate {}", credentials::certificate_fault(&fault));
         }
-        // At the end of time every certificate has expired, and rustls says when.
+        // rustls has no getter for a certificate's expiry, but its error for an expired one has the date. So we
+        // check the certificate at the latest possible time.
         let expiry = match fault(certificate, UnixTime::since_unix_epoch(Duration::MAX)) {
             Some(CertificateError::ExpiredContext { not_after, .. }) => Some(not_after),
             _ => None,
@@ -54,8 +55,8 @@ impl Tls {
     }
 }
 
-/// What a client would hold against a certificate, whoever signed it. rustls checks that before it
-/// looks for the signer, so no authority is needed to find out.
+/// Why a client would refuse this certificate whoever signed it, such as that it has expired. rustls checks
+/// those things before it looks for the signer, so an empty list of authorities will do.
 fn fault(certificate: &CertificateDer, time: UnixTime) -> Option<CertificateError> {
     let parsed = ParsedCertificate::try_from(certificate).ok()?;
     let algorithms = provider().signature_verification_algorithms.all;

@@ -1,5 +1,5 @@
-//! One batch. The workers read its boards straight from the message, and write their solutions in
-//! wire form, so nothing is allocated for an ordinary board or handed between threads with it.
+//! Solves one batch. The workers read its boards straight from the request, and write their solutions straight
+//! in wire form. So an ordinary board needs no allocation.
 //!
 //! First every board gets a try as short work. Then the message is dropped, and the few boards that
 //! are left become long searches.
@@ -14,12 +14,13 @@ use tokio::sync::oneshot;
 use tonic::Status;
 
 use super::job::Job;
+use crate::open_call::{Stop, search_failed};
 use crate::scheduler::{Allowance, Task, TimeSlice};
-use crate::{metrics::BoardCounts, open_call::search_failed, sync::lock};
+use crate::{metrics::BoardCounts, sync::lock};
 
 const MAX_CHUNK_BOARDS: usize = 256;
 
-/// The memory of a batch that has no boards, of a solution, and of a hard board beyond its cells.
+/// The memory to reserve: for a batch itself, for each solution, and for each hard board besides its cells.
 const BATCH_BYTES: usize = 1024;
 const SOLUTION_BYTES: usize = 104;
 const HARD_BOARD_BYTES: usize = 512;
@@ -39,11 +40,12 @@ pub(super) struct Batch {
     pub(super) field: u32,
 }
 
-/// What one slice made of some neighbouring boards.
+/// The results of one time slice, for some consecutive boards.
 struct Part {
     boards: Range<usize>,
     solutions: SolutionsOut,
-    /// The boards that outlasted their first try, each with its offset among the solutions.
+    /// The boards that outlasted their first try, each with the byte offset in `solutions` at which its
+    /// solution belongs.
     hard: Vec<(usize, Board)>,
     counts: BoardCounts,
 }
@@ -56,7 +58,8 @@ pub(super) struct TriedBatch {
 }
 
 impl Batch {
-    /// The memory to reserve before it starts, so that it is not solved and then refused.
+    /// The most memory that the batch and its response can take. It is reserved before any board is solved, so
+    /// that no work is wasted on a batch that is then refused.
     pub(super) fn size(&self) -> usize {
         let count = self.boards.count();
         let mut solution = SOLUTION_BYTES;
@@ -70,7 +73,8 @@ impl Batch {
         as_json.max(BATCH_BYTES + self.boards.size() + count * solution)
     }
 
-    /// Queues the first tries at once.
+    /// Gives every board its first try. The work is queued by this call, and not when the future is first
+    /// polled.
     pub(super) fn try_all(self) -> impl Future<Output = Result<TriedBatch, Status>> {
         let count = self.boards.count();
         let mut tried = TriedBatch { job: self.job.clone(), field: self.field, parts: Vec::new() };
@@ -78,7 +82,8 @@ impl Batch {
         // Even a small batch is spread over every thread.
         let size = count.div_ceil(call.shared.config.threads.get()).clamp(1, MAX_CHUNK_BOARDS);
         let parts = Arc::new(Mutex::new(Vec::new()));
-        // The sender is dropped with the batch, when its last chunk is done.
+        // Nothing is ever sent. The chunks share the sender, so the receiver wakes when the last of them is
+        // dropped.
         let (sender, is_done) = oneshot::channel::<()>();
         let batch = Arc::new((self, call.permit.busy(), sender));
         let chunks = (0..count).step_by(size).map(|first| {
@@ -143,16 +148,14 @@ impl TriedBatch {
         BATCH_BYTES + hard_bytes + self.parts.iter().map(part_bytes).sum::<usize>()
     }
 
-    /// Queues the hard boards at once, in their order. The future gives a solution for each board.
+    /// Gives a solution for each board. The hard boards are queued in order by this call, and not when the
+    /// future is first polled.
     pub(super) fn finish(mut self) -> impl Future<Output = Result<SolutionsOut, Status>> {
         let search = |(offset, board): (usize, Board)| {
             let job = self.job.clone();
-            (
-                offset,
-                self.job
-                    .call
-                    .search_slowly(Allowance::Small, job.time_limit, move |stop| job.answer(&board, stop)),
-            )
+            let time_limit = job.time_limit;
+            let search = move |stop: Stop| job.answer(&board, stop);
+            (offset, self.job.call.search_slowly(Allowance::Small, time_limit, search))
         };
         let searches: Vec<Vec<_>> = self
             .parts

@@ -1,4 +1,4 @@
-//! Solving under one request's options.
+//! The options of one request, and the searches that are run under them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
@@ -78,7 +78,8 @@ impl Job {
     }
 }
 
-/// Makes a panic fail its own call alone, and logs what it takes to repeat it.
+/// Runs a search so that a panic fails only its own call. The board and its limit are logged, to reproduce the
+/// bug.
 #[inline]
 pub(super) fn guarded<T>(
     board: &dyn Debug,

@@ -1,7 +1,8 @@
 //! One `SolveBatches` stream: reads a bounded amount ahead, and answers in order.
 //!
-//! Hard boards are queued in the order of their batches, so none waits for a later batch's. A batch
-//! shrinks after its first tries, so a stream can read far past a hard board and find work for other cores.
+//! Hard boards are queued in the order of their batches, so none waits for a later batch's. After its first
+//! tries, a batch holds only its solutions and its few hard boards. So while one hard board holds up the
+//! responses, the stream can read many more batches, and find hard boards for the other cores.
 
 use std::{pin::pin, sync::Arc};
 
@@ -14,8 +15,10 @@ use super::batch::{Batch, TriedBatch};
 use super::job::Job;
 use crate::{open_call::Call, shutdown::shutting_down};
 
-/// A stream reads a second batch, and any more, only while its unanswered batches hold less than this.
-const MAX_BACKLOG: [usize; 2] = [1 << 20, 320 << 10];
+/// A stream reads ahead only while its unanswered batches hold less memory than this. The limit is higher while
+/// there is only one of them, so that the next batch can be read while a large one is solved.
+const MAX_BACKLOG: usize = 320 << 10;
+const MAX_BACKLOG_OF_ONE_BATCH: usize = 1 << 20;
 
 /// Gives the responses. Requests are read only while these are being taken.
 pub(super) fn answer(
@@ -30,10 +33,11 @@ pub(super) fn answer(
         let mut is_reading = true;
         let mut failure = None;
         while is_reading || !trying.is_empty() || !finishing.is_empty() {
-            // Reading ahead is a luxury, which a server that is short of memory does without.
+            // Reading ahead only adds speed, so a server that is short of memory reads one batch at a time.
             let has_room = match trying.len() + finishing.len() {
                 0 => true,
-                batches => backlog < MAX_BACKLOG[usize::from(batches > 1)] && !call.shared.limits.is_over_half_full(),
+                1 => backlog < MAX_BACKLOG_OF_ONE_BATCH && !call.shared.limits.is_over_half_full(),
+                _ => backlog < MAX_BACKLOG && !call.shared.limits.is_over_half_full(),
             };
             tokio::select! {
                 biased;
@@ -80,7 +84,7 @@ fn admit(request: RequestIn, backlog: usize, call: &Arc<Call>) -> Result<(u64, B
     Ok((batch_id, batch))
 }
 
-/// Queues the batch's hard boards at once, if there is `room` for them.
+/// Queues the batch's hard boards, and gives its response. `room` is the result of reserving memory for them.
 fn finish(
     batch_id: u64,
     tried: Result<TriedBatch, Status>,

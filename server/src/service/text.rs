@@ -13,7 +13,8 @@ use crate::scheduler::Allowance;
 /// An entry may take this many times the memory of its text.
 const MAX_GROWTH: usize = 200;
 
-/// The most that an entry adds to a response beyond its own length, and the most that ends a response.
+/// An upper bound on the bytes that frame an entry in a response, and also on those of the response's other
+/// fields.
 const FRAMING_BYTES: usize = 16;
 
 pub(super) async fn read(text: String, call: &Call) -> Result<v1::ReadBoardsResponse, Status> {
@@ -22,7 +23,8 @@ pub(super) async fn read(text: String, call: &Call) -> Result<v1::ReadBoardsResp
     let text = Arc::new(text);
     let work = move |stop: Stop| Ok(entries(Stoppable { bytes: text.as_bytes(), stop }));
     let response = call.convert(size, Speed::Slow, work.clone()).await?;
-    // Only a text of very many titles takes so long that it is stopped, which leaves an error with no line.
+    // A text of very many title lines can outlast the time limit of a conversion. The reader then ends with an
+    // error that has no line, and the text is read again as a long search.
     match response.entries.last() {
         Some(v1::TextEntry { line: 0, .. }) => {
             call.search_slowly(Allowance::Small, Duration::MAX, work).await

@@ -1,7 +1,7 @@
 //! Which web pages may call, by the browsers' rules for cross-origin requests.
 //!
-//! tower-http writes the headers. By itself it would refuse nothing and answer every `OPTIONS`
-//! request, so it gets only the requests of pages that are allowed.
+//! tower-http only writes the headers: it refuses nothing, and answers every `OPTIONS` request. So we check the
+//! origin ourselves, and pass it only the requests of pages that are allowed.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -31,7 +31,8 @@ impl Cors {
         Self { origins: origins.iter().map(|origin| as_browsers_write(origin)).collect(), headers }
     }
 
-    /// Whether a request comes from a page. The error is the origin of one that may not call.
+    /// Gives `true` for a page that may call, `false` for a request from no page, and the origin as the error
+    /// for a page that may not call.
     pub(super) fn is_from_allowed_page(&self, request: &Request<Body>) -> Result<bool, String> {
         let Some(origin) = header_text(request.headers(), ORIGIN) else { return Ok(false) };
         let is_named = self.origins.iter().any(|named| named == "*" || *named == as_browsers_write(&origin));
@@ -65,9 +66,12 @@ fn as_browsers_write(origin: &str) -> String {
     }
 }
 
-/// Whether the page came from the address that it calls. A name that matches is not enough, since
-/// any site can point its own name at this server. Browsers send `Sec-Fetch-Site` only to localhost
-/// and over TLS, where that trick fails.
+/// Whether the page that calls was served by this server.
+///
+/// It is not enough that the origin's host name equals the `Host` header, because any site can point its own
+/// name at this server, which is known as DNS rebinding. So we accept a match only for an IP address. We also
+/// accept the browser's `Sec-Fetch-Site: same-origin`, which it sends only to localhost and over TLS, where
+/// rebinding does not work.
 fn is_own_page(request: &Request<Body>, origin: &str) -> bool {
     let is_same_address = || {
         let origin = Url::parse(origin)

@@ -25,7 +25,8 @@ impl Listener {
                 let (socket, address) = listener.accept().await?;
                 // It fails only for a peer that is gone already, which the first read notices.
                 let _ = socket.set_nodelay(true);
-                // Otherwise the system would hold megabytes for a slow reader, and charge them to the container.
+                // Without this, the kernel would buffer megabytes for each slow reader, and count them against
+                // the container's memory limit.
                 #[cfg(target_os = "linux")]
                 let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_BYTES);
                 Ok((

@@ -29,10 +29,10 @@ use crate::limits::STREAM_WINDOW;
 use crate::peer::{Peer, ResettableTasks, SharedSocket};
 use crate::{shared::Shared, site::Site};
 
-/// A way in that takes requests as they are.
+/// The server as a service for a client in the same process, with no socket and no HTTP/2 between them.
 pub type DirectService = BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>;
 
-/// A lack of room is logged only this often.
+/// The warning that no connection can be accepted is logged at most this often.
 const WARNING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The most that an HTTP/1.1 connection buffers, and so the size of its largest headers.
@@ -41,7 +41,7 @@ const HTTP1_BUFFER: usize = 64 << 10;
 /// How long a closing connection has to deliver what it still holds.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A duration is added to the time of day, which a longer one than this could overflow.
+/// This stands for no timeout. `Duration::MAX` would overflow when it is added to the present time.
 const FOREVER: Duration = Duration::from_hours(24 * 365 * 30);
 
 pub(crate) struct Connections {
@@ -64,7 +64,7 @@ impl Connections {
         }
     }
 
-    /// While there is no room, connections wait in the system's queue.
+    /// Accepts connections for ever. While the server is at its limit, new ones wait in the system's backlog.
     pub(crate) async fn accept_all(self: &Arc<Self>, listener: Listener) {
         let mut next_warning = Instant::now();
         let mut wait_for_room = |cause: &str| {
@@ -72,7 +72,7 @@ impl Connections {
                 tracing::warn!(cause, "cannot accept a connection");
                 next_warning = Instant::now() + WARNING_INTERVAL;
             }
-            // Room also comes when a connection has been idle for long enough.
+            // Try again when a connection closes, or after a pause, by when one may be idle enough to evict.
             timeout(ACCEPT_PAUSE, self.one_closed.notified()).map(drop)
         };
         loop {
@@ -108,7 +108,8 @@ impl Connections {
                 )
                 .await;
             };
-            // An evicted connection was idle, and a newcomer is waiting for its descriptor.
+            // An evicted connection is dropped at once. It was idle, so it has nothing to deliver, and a new
+            // connection is waiting for its file descriptor.
             peer.permit.close.run_until_cancelled(serve).await;
             this.shared.limits.release(&peer.permit);
             drop(peer);
@@ -125,7 +126,7 @@ impl Connections {
             .unwrap_or_else(|late| Err(late.into()))
         {
             Ok(encrypted) => return Some(Box::new(encrypted)),
-            // A port check connects and leaves.
+            // A health probe that only checks the port connects and leaves, which is not worth a log line.
             Err(error)
                 if matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset) => {}
             Err(error) => {
@@ -166,7 +167,8 @@ impl Connections {
         let mut dead = pin!(
             peer.wait_until_dead(config.peer_timeout, config.ping_timeout.unwrap_or(config.peer_timeout))
         );
-        // With a tenth more or less, connections that were opened together do not all come back together.
+        // The age varies by a tenth either way, so that connections that were opened together do not all
+        // reconnect together.
         let jitter = 0.9 + 0.2 * fastrand::f64();
         let lifetime = config.max_connection_age.map_or(FOREVER, |age| age.min(FOREVER).mul_f64(jitter));
         let mut should_leave = pin!(timeout(
@@ -201,8 +203,9 @@ impl Connections {
 
 fn http_settings(shared: &Shared) -> auto::Builder<ResettableTasks> {
     let config = &shared.config;
-    // Every call that can be admitted has a window of its own, so that a stalled stream never blocks
-    // its connection, and a call past the limit is refused rather than left queueing.
+    // The connection's flow-control window has room for every stream's, so one stalled stream never blocks the
+    // others. HTTP/2's limit on streams is above our own, so a call past our limit is refused with a reason,
+    // and does not wait in the client.
     let max_calls = shared.limits.max_calls();
     let mut http = auto::Builder::new(ResettableTasks);
     http.http1().header_read_timeout(config.peer_timeout.min(FOREVER)).max_buf_size(HTTP1_BUFFER);
@@ -211,7 +214,8 @@ fn http_settings(shared: &Shared) -> auto::Builder<ResettableTasks> {
         .max_concurrent_streams(u32::try_from(max_calls).ok())
         .initial_stream_window_size(STREAM_WINDOW as u32)
         .initial_connection_window_size(max_calls.saturating_mul(STREAM_WINDOW).min(i32::MAX as usize) as u32)
-        // A client that drops all its streams at once is not an attacker.
+        // By default, many resets at once count as an attack. But a client that cancels all its calls does the
+        // same.
         .max_pending_accept_reset_streams(max_calls)
         .max_frame_size(64 << 10)
         .max_send_buf_size(32 << 10)

@@ -10,8 +10,12 @@ use tokio::time::sleep;
 
 use crate::peer::Peer;
 
-/// hyper pings only a peer that has sent nothing for a while, but a proxy takes a server that sends
-/// nothing for frozen. On this clock no time seems to pass between reads, so hyper pings regularly.
+/// Makes hyper send pings regularly, even while the peer is sending.
+///
+/// hyper pings only after a time in which it has read nothing. But nginx takes a server that has written
+/// nothing for some seconds to be frozen, as may happen during a long search whose caller keeps sending. This clock
+/// always gives the same time, so hyper never sees a recent read. Guarded by the test
+/// `nginx_keeps_a_stream_whose_caller_goes_on_sending_behind_a_hard_board`.
 pub(super) struct PingTimer(pub(super) Instant);
 
 impl Timer for PingTimer {
@@ -28,8 +32,11 @@ impl Timer for PingTimer {
     }
 }
 
-/// hyper's timeout for the head of an HTTP/1.1 request would also run while the connection is idle
-/// in a pool. This one starts with the request's first byte, except for a connection's first request.
+/// Starts hyper's timeout for the headers of an HTTP/1.1 request only with the request's first byte.
+///
+/// hyper starts it as soon as the previous response is sent, and so would close connections that are idle in a
+/// caller's pool. A connection's first request is still timed from the start. Guarded by the test
+/// `an_idle_connection_stays_but_a_slow_request_on_it_does_not`.
 pub(super) struct HeadTimer(pub(super) Arc<Peer>);
 
 impl Timer for HeadTimer {
