@@ -11,16 +11,18 @@ use futures_util::{Stream, StreamExt, stream};
 const MAX_BATCH_BOARDS: usize = 1024;
 const MAX_BATCH_BYTES: usize = 128 << 10;
 
-/// With many streams, batches are smaller, since each stream's buffers grow to hold a few.
+/// One batch for each of a job's streams comes to at most this size. So many streams get smaller batches, which
+/// keeps down the memory of their buffers.
 const ROUND_BYTES: usize = 512 << 10;
 
-/// A lone stream's batches double from this size.
+/// With one stream, the first batch has this many boards, so that the first answers come soon. Each further
+/// batch is twice as large.
 const FIRST_BATCH_BOARDS: usize = 8;
 
 /// The size on the wire of the largest board.
 const BOARD_BYTES: usize = Board::MAX_SIDE * Board::MAX_SIDE + 10;
 
-/// Some boards, perhaps none, and notes that come back with their solutions.
+/// A batch of boards, which may be empty. Its `notes` are the caller's own, and come back with the solutions.
 #[derive(Debug)]
 pub struct Batch<T> {
     pub(crate) boards: BoardsOut,
@@ -89,7 +91,8 @@ impl Batcher {
     }
 }
 
-/// Boards that are ready travel together, and none waits for a later one.
+/// Cuts a stream of boards into batches. A batch is sent as soon as no more boards are ready, so no board waits
+/// for a later one.
 pub(crate) fn batches(
     boards: impl Stream<Item = Board>,
     streams: NonZeroUsize,

@@ -10,7 +10,8 @@ use tonic::{Code, Status};
 
 use crate::channel::QUICK_TIMEOUT;
 
-/// Marks a status that the other end sent, as against one that tonic made up for a broken stream.
+/// A header that we add to each gRPC status that a server or proxy has really sent. tonic makes up statuses of
+/// its own for a broken stream, and those must be told apart.
 pub(crate) const SENT_BY_PEER: &str = "curling-sent-by-peer";
 
 /// A failure to get answers. Its message is meant for people.
@@ -61,7 +62,8 @@ impl std::error::Error for Error {
     }
 }
 
-// The source is only ever read, so a panic cannot leave it half changed.
+// A boxed source is not unwind safe by itself. But it is only ever read, so a panic cannot leave it half
+// changed.
 impl std::panic::UnwindSafe for Error {}
 impl std::panic::RefUnwindSafe for Error {}
 
@@ -71,7 +73,7 @@ impl Error {
         self.kind
     }
 
-    /// The command line's option that would mend it.
+    /// The command-line option that would fix it, such as `tls-ca`.
     #[doc(hidden)]
     pub fn hint(&self) -> Option<&'static str> {
         self.hint
@@ -119,7 +121,8 @@ impl Error {
         if let Pushback::Wait(pause) = self.pushback { pause } else { Duration::ZERO }
     }
 
-    /// In gRPC's header, anything but a number from 0 up forbids a retry. HTTP's has seconds or a date.
+    /// Reads what the headers say about a retry. gRPC's has milliseconds, and any other value there forbids a
+    /// retry. HTTP's `Retry-After` has seconds or a date.
     pub(crate) fn with_pushback(self, headers: &HeaderMap) -> Self {
         let text = |name: &str| Some(headers.get(name)?.to_str().unwrap_or_default().trim());
         let until = |date| httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok();
@@ -162,6 +165,10 @@ impl Error {
     }
 
     /// Makes the error for a call that got no response.
+    ///
+    /// No server has seen the call if hyper cancelled it before sending, or if the server turned it away with
+    /// GOAWAY or REFUSED_STREAM. Guarded by the test
+    /// `a_call_that_meets_a_draining_connection_goes_elsewhere_without_a_retry`.
     pub(crate) fn from_hyper(error: hyper::Error) -> Self {
         let http2 = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<h2::Error>());
         let is_turned_away = http2.is_some_and(|error| {
@@ -172,7 +179,7 @@ impl Error {
         Self { was_never_sent, ..Self::new(ErrorKind::Unavailable, message).caused_by(error) }
     }
 
-    /// Follows the schema's table of statuses.
+    /// Decides what a status means, by the table in `solver.proto`.
     pub(crate) fn from_status(status: Status) -> Self {
         let source = std::error::Error::source(&status);
         if let Some(ours) = source.and_then(|source| source.downcast_ref::<Self>()) {
@@ -213,8 +220,9 @@ impl Error {
         error.with_pushback(status.metadata().as_ref()).caused_by(status)
     }
 
-    /// Makes the error for a response that is not gRPC. It is a proxy's, another kind of server's,
-    /// or our server's `explanation` of why it does not take the request for gRPC.
+    /// Makes the error for a response that is not gRPC. It usually comes from a proxy or another kind of
+    /// server, and then we guess the cause from the status. If our own server refused the request, it has given
+    /// an `explanation`.
     pub(crate) fn from_http(status: http::StatusCode, explanation: Option<String>) -> Self {
         let error = |kind, guess| {
             Self::new(

@@ -191,10 +191,8 @@ impl Client {
     pub async fn solve_one(&self, board: &Board, options: Options) -> Result<Solution, Error> {
         let request =
             v1::SolveRequest { board: Some(board.clone().into()), options: Some(self.wire_options(options)) };
-        let response = self
-            .channel
-            .call(self.outage(options), request, async |mut solver, request| solver.solve(request).await)
-            .await?;
+        let response =
+            self.call(options, request, async |mut solver, request| solver.solve(request).await).await?;
         explained(convert(response)?, options)
     }
 
@@ -205,10 +203,7 @@ impl Client {
             options: Some(self.wire_options(options)),
         };
         let v1::SolveBatchResponse { solutions } = self
-            .channel
-            .call(self.outage(options), request, async |mut solver, request| {
-                solver.solve_batch(request).await
-            })
+            .call(options, request, async |mut solver, request| solver.solve_batch(request).await)
             .await?;
         if solutions.len() != boards.len() {
             return Err(Error::against_schema(format!(
@@ -233,10 +228,7 @@ impl Client {
             max_throws: Some(options.max_throws.get()),
         };
         let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit: _ } = self
-            .channel
-            .call(self.outage(options), request, async |mut solver, request| {
-                solver.check_route(request).await
-            })
+            .call(options, request, async |mut solver, request| solver.check_route(request).await)
             .await?;
         let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
         Ok(with_ending_beyond_limit(replay, board, route, options))
@@ -249,10 +241,8 @@ impl Client {
             played: wire::wire_route(played),
             options: Some(self.wire_options(options)),
         };
-        let v1::HintResponse { verdict, steps, position, solution } = self
-            .channel
-            .call(self.outage(options), request, async |mut solver, request| solver.hint(request).await)
-            .await?;
+        let v1::HintResponse { verdict, steps, position, solution } =
+            self.call(options, request, async |mut solver, request| solver.hint(request).await).await?;
         let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
         let replay = with_ending_beyond_limit(replay, board, played, options);
         let solution = solution.map(|solution| explained(convert(solution)?, options)).transpose()?;
@@ -264,10 +254,8 @@ impl Client {
     pub async fn generate(&self, spec: &LevelSpec, options: Options) -> Result<Level, Error> {
         let request =
             v1::GenerateRequest { time_limit: self.wire_options(options).time_limit, ..spec.into() };
-        let v1::GenerateResponse { board, solution } = self
-            .channel
-            .call(self.outage(options), request, async |mut solver, request| solver.generate(request).await)
-            .await?;
+        let v1::GenerateResponse { board, solution } =
+            self.call(options, request, async |mut solver, request| solver.generate(request).await).await?;
         let level = Level::new(required("board", board)?, required("solution", solution)?);
         if spec.difficulty.is_some() && level.solution.difficulty.is_none() {
             let message = "the server ignored the difficulty; that needs release 0.3.0 or later";
@@ -314,7 +302,17 @@ impl Client {
     #[cfg(feature = "cli")]
     async fn workers(&self, options: Options) -> Result<u32, Error> {
         let ask = async |mut solver: wire::SolverServiceClient<_>, request| solver.get_limits(request).await;
-        Ok(self.channel.call(self.outage(options), v1::GetLimitsRequest {}, ask).await?.workers)
+        Ok(self.call(options, v1::GetLimitsRequest {}, ask).await?.workers)
+    }
+
+    /// Makes a unary call, with retries.
+    async fn call<R: Clone, T, F: Future<Output = Result<tonic::Response<T>, tonic::Status>>>(
+        &self,
+        options: Options,
+        request: R,
+        send: impl Fn(wire::SolverServiceClient<Connection>, R) -> F,
+    ) -> Result<T, Error> {
+        self.channel.call(self.outage(options), request, send).await
     }
 
     fn wire_options(&self, options: Options) -> v1::SolveOptions {
@@ -344,7 +342,8 @@ fn embedded_threads() -> Result<Option<NonZeroUsize>, Error> {
     threads.map(Some).ok_or_else(fault)
 }
 
-/// An older server ignores `explain`, and its answer must not pass for an explained one.
+/// A server before release 0.5.0 ignores `explain`. That is an error, because the caller would otherwise get no
+/// values and no reason.
 fn explained(solution: Solution, options: Options) -> Result<Solution, Error> {
     if options.explain && solution.throw_values.is_none() {
         Err(Error::cannot_explain())
@@ -353,7 +352,8 @@ fn explained(solution: Solution, options: Options) -> Result<Solution, Error> {
     }
 }
 
-/// Neither a hint nor an older server says whether a route would win beyond the limit, so it is played here.
+/// Sets `wins_beyond_limit`. A `Hint` response lacks that field, and older servers never set it, so the route
+/// is replayed here.
 fn with_ending_beyond_limit(
     mut replay: Replay,
     board: &Board,

@@ -16,7 +16,7 @@ pub struct Remote {
     pub(crate) address: String,
     pub(crate) tls: Option<TlsOptions>,
     pub(crate) token: Option<String>,
-    /// This one of the name's addresses stands for it, so that `curling status` can ask each.
+    /// If set, only this address of the name is used. `curling status` sets it to ask each replica.
     pub(crate) only_address: Option<std::net::SocketAddr>,
 }
 

@@ -193,7 +193,9 @@ impl<R: Read> Words<R> {
         let mut is_text = !line.contains(&0);
         while is_text && let Some(byte) = self.peek(0)?.filter(|byte| !matches!(byte, b'\n' | b'\r')) {
             is_text = byte != 0;
-            line.extend((line.len() < max_bytes).then_some(byte));
+            if line.len() < max_bytes {
+                line.push(byte);
+            }
             self.at += 1;
         }
         if line.starts_with(&GZIP_MARK) {

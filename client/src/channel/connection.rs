@@ -19,14 +19,16 @@ use crate::error::{Error, SENT_BY_PEER};
 /// The longest error body that is read for its explanation.
 const MAX_ERROR_BYTES: usize = 1024;
 
-/// Clones share it. It closes when they, and its calls, are gone.
+/// An HTTP/2 connection, or the embedded server. Clones share it, and it closes when they and its calls are
+/// gone.
 #[derive(Clone)]
 pub(crate) struct Connection {
     pub(super) sender: Arc<Sender>,
     pub(crate) replica: ReplicaId,
-    /// The runtime that drives it. A call may be dropped on a thread that has none.
+    /// The runtime that drives it. When a call is dropped, we spawn a health check, and that may be on a thread
+    /// without a runtime.
     pub(super) runtime: tokio::runtime::Handle,
-    /// The server, for people.
+    /// The server's name in messages.
     pub(crate) name: Arc<str>,
     pub(super) origin: Uri,
     pub(super) authorization: Option<HeaderValue>,
@@ -94,7 +96,8 @@ impl tonic::codegen::Service<Request<Body>> for Connection {
     }
 }
 
-/// Refuses a response that is not gRPC before tonic tries to decode it, and marks its status.
+/// Turns a response that is not gRPC, such as a proxy's error page, into an error before tonic tries to decode
+/// it. It also marks any gRPC status as [`SENT_BY_PEER`].
 async fn checked(mut response: Response<Body>) -> Result<Response<Body>, Error> {
     let mark = |headers: &mut HeaderMap| {
         if headers.contains_key(Status::GRPC_STATUS) {
@@ -121,7 +124,8 @@ async fn checked(mut response: Response<Body>) -> Result<Response<Body>, Error> 
     }))
 }
 
-/// The server explains in JSON why it does not take a request for gRPC.
+/// Reads the reason from the JSON error with which our own server refuses a request. That happens when a proxy
+/// passes gRPC on over HTTP/1.1.
 async fn explanation(response: Response<Body>) -> Option<String> {
     let body = timeout(QUICK_TIMEOUT, Limited::new(response, MAX_ERROR_BYTES).collect()).await.ok()?.ok()?;
     let error: serde_json::Value = serde_json::from_slice(&body.to_bytes()).ok()?;

@@ -34,7 +34,7 @@ enum Target {
 
 pub(crate) struct Dialer {
     target: Target,
-    /// The target, for people.
+    /// The target's name in messages.
     pub(crate) name: Arc<str>,
     origin: Uri,
     tls: Option<Tls>,
@@ -77,7 +77,8 @@ impl Dialer {
         }
     }
 
-    /// The addresses of the server's name, in order. A server that has no name has the one address `None`.
+    /// The addresses of the server's name, sorted. A Unix socket or the embedded server has the single address
+    /// `None`.
     pub(crate) async fn look_up(&self) -> Result<Vec<Option<SocketAddr>>, Error> {
         let Target::Tcp(host, port) = &self.target else { return Ok(vec![None]) };
         let found = timeout(LOOK_UP_TIMEOUT, lookup_host((host.as_str(), *port))).await;
@@ -90,7 +91,8 @@ impl Dialer {
         }
     }
 
-    /// Opens a new connection. Messages about it give the address too, if the name alone would not tell which it is.
+    /// Opens a new connection. With `shows_address`, messages give the address after the name, to tell the
+    /// name's replicas apart.
     pub(super) async fn dial(&self, replica: ReplicaId, shows_address: bool) -> Result<Connection, Error> {
         let name: Arc<str> =
             match replica.1.filter(|address| shows_address && !self.name.ends_with(&address.to_string())) {

@@ -1,8 +1,12 @@
-//! The one way to the servers, for streams and unary calls alike. It looks names up, keeps a connection to
-//! each replica, and picks one. Every look-up and dial is a task of its own, so none waits for another.
+//! The client's connections, for streams and unary calls alike.
 //!
-//! tonic's `Channel` will not do. It cannot say which replica took a call, so we could neither name one that
-//! fails nor avoid it. It takes a frozen server's open port for a connection, and it hides a proxy's HTTP status.
+//! A *server* is one entry of the list that the user gave, and each address of its name is a *replica*. The
+//! channel looks the names up, keeps a connection to each replica, and picks one for each call. Every look-up
+//! and every dial is a task of its own, so a slow name or replica holds up no other.
+//!
+//! We do not use tonic's `Channel`, for three reasons. It cannot say which replica took a call, so we could
+//! neither name a failing one nor avoid it. It counts a frozen server as connected, because the port still
+//! accepts connections. And it hides the HTTP status of a proxy's error.
 
 mod connection;
 mod dial;
@@ -67,7 +71,8 @@ impl Channel {
         self.state().replicas.0.len().max(self.servers.len())
     }
 
-    /// Whether some replica may be about to join, since its name or its first dial is still being waited for.
+    /// Whether another replica may come up soon, because a name's first look-up or a replica's first dial is
+    /// under way.
     pub(crate) fn is_starting(&self) -> bool {
         let state = self.state();
         let has_replicas = |server| state.replicas.0.iter().any(|(id, _)| id.0 == server);
@@ -76,7 +81,8 @@ impl Channel {
             || state.replicas.0.iter().any(|(_, replica)| !replica.has_worked && replica.failure.is_none())
     }
 
-    /// The replicas that are live now. The others are dialled meanwhile, so one that comes back gets work again.
+    /// The replicas that have a working connection. This also starts the dials and look-ups that are due, so a
+    /// replica that comes back gets work again.
     pub(crate) fn live(self: &Arc<Self>) -> Vec<ReplicaId> {
         let mut state = self.state();
         self.start_dials(&mut state);
@@ -84,12 +90,14 @@ impl Channel {
         state.replicas.live().map(|connection| connection.replica).collect()
     }
 
-    /// The live replica with the least `rank`. Equals take turns, and one without a rank is never chosen.
+    /// The live replica with the least `rank`, round robin among equals. One whose rank is `None` is never
+    /// chosen.
     pub(crate) fn choose(&self, rank: impl Fn(ReplicaId) -> Option<usize>) -> Option<Connection> {
         self.state().replicas.choose(rank)
     }
 
-    /// Gives the live replicas in turn, or else the first that comes up. It fails once all have had another try.
+    /// Gives the next live replica that has not refused the token. If there is none, it waits for the first
+    /// that comes up, and fails once each has been dialled again in vain.
     pub(crate) async fn connection(self: &Arc<Self>, refusals: &Refusals) -> Result<Connection, Error> {
         let began = Instant::now();
         let mut changed = self.changed.subscribe();
@@ -111,13 +119,16 @@ impl Channel {
         }
     }
 
-    /// Opens one more connection to a replica, which a balancer there may send elsewhere than the first.
+    /// Opens one more connection to a replica. If that address is a load balancer, the new connection may reach
+    /// another server behind it.
     pub(crate) async fn dial_again(&self, id: ReplicaId) -> Result<Connection, Error> {
         self.servers[id.0].dial(id, self.replica_count() > self.servers.len()).await
     }
 
-    /// Hears of a failed call, and names its server in the error if there are several. A new connection may lead
-    /// to a better replica, so the next call gets one, unless the server is merely full.
+    /// Notes a failed call, and adds its server's name to the error if there are several servers.
+    ///
+    /// If the server was unavailable, the connection is dropped, because behind a load balancer a new one may
+    /// reach a server that works. The connection to a server that is merely full is kept.
     pub(crate) fn report(&self, failed: &Connection, error: Error) -> Error {
         if error.kind() == ErrorKind::Unavailable
             && !error.is_overload()
@@ -131,8 +142,8 @@ impl Channel {
         if is_clear { error } else { error.with_message(format!("{}: {message}", failed.name)) }
     }
 
-    /// Hears that a caller stopped waiting for a call. Its replica may be frozen, so if there are others, it
-    /// gets no more work until it has answered a health check.
+    /// Notes that a caller gave up on a call, as after a timeout. The replica may be frozen. So if there are
+    /// others, it gets no more work until it has answered a health check.
     fn suspect(self: &Arc<Self>, silent: &Connection) {
         if self.replica_count() > 1
             && let Some(replica) = self.state().replicas.get(silent.replica)
@@ -192,7 +203,8 @@ impl Channel {
         });
     }
 
-    /// Makes the task that waits for a dial and notes its outcome. It does not keep the channel open.
+    /// Makes the task that waits for a dial and stores its outcome. The task holds the channel only weakly, so
+    /// dropping the client still closes its connections.
     fn settle<F>(self: &Arc<Self>, id: ReplicaId, dial: F) -> impl Future<Output = ()> + use<F>
     where
         F: Future<Output = Result<Connection, Error>>,
@@ -236,7 +248,8 @@ impl State {
                 of_name.iter().filter(|(answered, _)| *answered == has_answered).map(|&(_, error)| error);
             failures.extend(telling.chain(not_found.as_ref().filter(|_| of_name.is_empty())));
         }
-        // The whole is worth a retry if any part is.
+        // The combined error takes its kind from the first. A retryable one goes first, since one replica that
+        // comes back is enough.
         failures.sort_by_key(|failure| (!failure.is_retryable(), failure.to_string()));
         let causes: Vec<_> = failures.iter().map(|failure| failure.to_string()).collect();
         Some((*failures.first()?).clone().with_message(causes.join("; ")))

@@ -11,7 +11,8 @@ use crate::Error;
 /// leaves out is kept for as long as its connection works, up to this many for one name.
 const MAX_UNLISTED: usize = 8;
 
-/// The index of a server in the list, and one of the addresses of its name. A Unix socket has none.
+/// The index of a server in the user's list, and one of the addresses of its name. A Unix socket has no
+/// address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ReplicaId(pub(super) usize, pub(super) Option<SocketAddr>);
 
@@ -62,7 +63,8 @@ impl Replicas {
         self.0.iter().filter_map(|(_, replica)| replica.connection.as_ref())
     }
 
-    /// Chooses among the live replicas, and puts the chosen one last, so that equals take turns.
+    /// Chooses among the live replicas. The chosen one moves to the end, so that those of equal rank are used
+    /// round robin.
     pub(super) fn choose(&mut self, rank: impl Fn(ReplicaId) -> Option<usize>) -> Option<Connection> {
         let chosen = first_with_least(self.live().map(|connection| connection.replica), rank)?;
         let index = self.0.iter().position(|(id, _)| *id == chosen)?;

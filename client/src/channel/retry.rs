@@ -11,13 +11,14 @@ use crate::Error;
 const MIN_PAUSE: Duration = Duration::from_millis(25);
 const MAX_PAUSE: Duration = Duration::from_secs(1);
 
-/// The listener hears nothing of a shorter outage, such as a move to another replica.
+/// A shorter outage, such as a move to another replica, is not reported to the [`RetryListener`].
 const MIN_REPORTED_OUTAGE: Duration = Duration::from_millis(500);
 
-/// Work that was under way on this many calls that broke may be what breaks them.
+/// If this many calls break while they carry the same work, that work may be the cause, and we give up.
 const MAX_BREAKS: u32 = 10;
 
-/// Hears of each outage once, however many calls it holds up, and of each replica that a job does without.
+/// Lets the command tell its user that it is retrying, or is going on without a replica. An outage is reported
+/// once, however many calls it holds up.
 pub(crate) struct RetryListener {
     pub(crate) tell: Box<dyn Fn(&Error) + Send + Sync>,
     pub(crate) has_heard: AtomicBool,
@@ -26,9 +27,9 @@ pub(crate) struct RetryListener {
 /// A failure that is worth another try.
 #[derive(PartialEq, Eq)]
 pub(crate) enum Setback {
-    /// No server took the work, or it had no room for it. That is never the work's fault.
+    /// No server took the work, or none had room for it. The work cannot be the cause.
     Outage,
-    /// The call broke while the work was under way, so it is one of that work's [`Breaks`].
+    /// The call broke after a server had taken the work. That counts toward the work's [`Breaks`].
     Break,
 }
 
@@ -36,19 +37,20 @@ pub(crate) enum Setback {
 pub(crate) struct Backoff(Duration);
 
 impl Backoff {
-    /// Half of a pause is left to chance, so that a restart does not bring every client back at once.
-    /// It is at least as long as the other end asked.
+    /// The pause before the next try. It is random between half and all of its length, so that clients do not
+    /// all return at once after a restart. It is never shorter than the server or proxy has asked for.
     pub(crate) fn pause_after(&mut self, failure: &Error) -> Duration {
         self.0 = (2 * self.0).clamp(MIN_PAUSE, MAX_PAUSE);
         self.0.mul_f64(0.5 + fastrand::f64() / 2.0).max(failure.least_pause())
     }
 }
 
-/// The stretch of time, if there is one now, in which there is work and no server gets on with it.
+/// Tracks for how long there has been work that no server is making progress on. After `retry_for`, the client
+/// gives up.
 pub(crate) struct Outage {
     retry_for: Duration,
     listener: Option<Arc<RetryListener>>,
-    /// The time at which it began, and the latest failure.
+    /// When the present outage began, and its latest failure. This is `None` while there is no outage.
     present: Option<(Instant, Error)>,
     is_reported: bool,
 }
@@ -58,7 +60,8 @@ impl Outage {
         Self { retry_for, listener, present: None, is_reported: false }
     }
 
-    /// Decides what a failure means. `taken_at` is when a server took the work, if one is known to have.
+    /// Notes a failure, and gives it back as the error if a retry cannot help. `taken_at` is when a server took
+    /// the work, if one is known to have.
     pub(crate) fn judge(&mut self, failure: &Error, taken_at: Option<Instant>) -> Result<Setback, Error> {
         if !failure.is_retryable() {
             return Err(failure.clone());
@@ -67,14 +70,14 @@ impl Outage {
         if is_break {
             self.end();
         }
-        // The time for which the work was under way is no part of the outage.
+        // While a server was working, there was no outage. So the start of the outage moves later by that much.
         let now = Instant::now();
         let began = self.present.take().map_or(now, |(began, _)| began + (now - taken_at.unwrap_or(now)));
         self.present = Some((began.min(now), failure.clone()));
         Ok(if is_break { Setback::Break } else { Setback::Outage })
     }
 
-    /// Notes that a server has got on with the work.
+    /// Ends the outage, because a server has made progress.
     pub(crate) fn end(&mut self) {
         self.present = None;
         self.is_reported = false;
@@ -110,7 +113,7 @@ impl Outage {
     }
 }
 
-/// The calls that broke while one piece of work was under way on them.
+/// Counts the calls that broke while they carried one piece of work.
 #[derive(Default)]
 pub(crate) struct Breaks(u32);
 

@@ -66,7 +66,7 @@ fn roots(authorities: &[Vec<u8>]) -> Result<RootCertStore, CredentialError> {
     if roots.is_empty() { Err(CredentialError::new("tls-ca", fault)) } else { Ok(roots) }
 }
 
-/// Explains a failure of TLS that another try would not cure.
+/// Explains a failure of TLS that a retry would not cure. Any other error gives `None`.
 pub(super) fn explain(error: &io::Error) -> Option<Error> {
     let error = error.get_ref()?.downcast_ref::<rustls::Error>()?;
     let refused = |message: &str| Error::new(ErrorKind::Refused, message);

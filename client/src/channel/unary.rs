@@ -1,4 +1,4 @@
-//! Unary calls, which go to the replicas in turn.
+//! Unary calls, which go to the replicas round robin.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,7 +13,8 @@ use crate::{Error, ErrorKind};
 const PROBE_DELAY: Duration = Duration::from_secs(1);
 
 impl Channel {
-    /// Gives a call that searches nothing one short try for each replica.
+    /// Makes a call that needs no search, with a short timeout and no pauses. It tries each replica at most
+    /// once.
     pub(crate) async fn call_once<T, F>(self: &Arc<Self>, send: impl Fn(Connection) -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<Response<T>, Status>>,
@@ -36,8 +37,9 @@ impl Channel {
 
     /// Makes a unary call, and repeats it until it ends in a way that another try would not mend.
     ///
-    /// A call is silent until it ends, so a search that is under way looks just like a proxy that is
-    /// slow to say it has no server. A quick call beside it tells them apart.
+    /// A unary call gives no sign of life until it ends. So when a retry fails after a long wait, we cannot
+    /// tell whether a server was searching, or a proxy was slow to say that it has none. Only the second is an
+    /// outage. To tell them apart, a retry that lasts makes a quick `GetLimits` call on the same connection.
     pub(crate) async fn call<R: Clone, T, F>(
         self: &Arc<Self>,
         mut outage: Outage,
@@ -89,7 +91,8 @@ impl Channel {
                         Err(status) => Error::from_status(status),
                     };
                     let error = self.report(&connection, error);
-                    // Neither of these is a retry: one replica will not let us in, or the call never left.
+                    // In two cases we go on to the next replica at once, even with a `retry_for` of zero: this
+                    // one refused the token, or the call was never sent.
                     if error.kind() == ErrorKind::Unauthenticated {
                         refusals.push((connection.replica, error));
                         continue;

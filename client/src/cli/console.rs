@@ -1,4 +1,4 @@
-//! Standard output, standard error and the progress bar, kept in step, and the exit code so far.
+//! A run's output. It keeps results, messages and the progress bar in order, and tracks the exit code so far.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -54,7 +54,8 @@ impl Console {
         result.and(flushed).map(|()| self.exit).map_err(|failure| failure.after(self.exit))
     }
 
-    /// Awaits `next`, and shows everything so far if that takes any time.
+    /// Awaits `next`. If that is not ready at once, the buffered output is flushed first, so that no answer
+    /// waits for a later one.
     pub(crate) async fn wait_for<T>(&mut self, next: impl Future<Output = T>) -> io::Result<T> {
         let mut next = pin!(next);
         if let Some(ready) = next.as_mut().now_or_never() {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use curling_reader::printable;
 
-/// The highest that applies is the run's.
+/// An exit code. If several apply to a run, the highest is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
     Answered = 0,
@@ -30,7 +30,7 @@ impl Failure {
         Self { exit: Exit::Server, message: Some(message.into()) }
     }
 
-    /// Takes on a higher code that applied before the failure.
+    /// Keeps the code from `earlier` in the run, if that is higher.
     pub(crate) fn after(self, earlier: Exit) -> Self {
         Self { exit: self.exit.max(earlier), ..self }
     }
@@ -43,7 +43,8 @@ impl Failure {
     }
 }
 
-/// Only writing to standard output uses `?` on an I/O error.
+/// This is for errors in writing to standard output, which are the only I/O errors that the commands pass on
+/// with `?`. A closed pipe, as after `| head`, is no failure.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {

@@ -15,8 +15,8 @@ Examples:
   curling gen --size 8x6 --density 0.3 --throws 8..10
   curling gen --throws none";
 
-/// The work to spend on one board before giving up: a few seconds. The unit is a square generated.
-/// Work is counted, not timed, so that a seed gives the same file on any machine.
+/// The work to spend on finding one board before giving up, which takes a few seconds. One unit is the work of
+/// generating one square. Work is counted and not timed, so that a seed gives the same file on any machine.
 const MAX_WORK: usize = 500_000_000;
 const WORK_OF_A_TRY: usize = 150;
 const WORK_OF_A_POLL: usize = 10_000;

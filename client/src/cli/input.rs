@@ -17,7 +17,8 @@ pub(crate) fn open(path: &Path) -> io::Result<Input> {
     if is_stdin(path) { Input::stdin() } else { Input::open(path, || Ok(())) }
 }
 
-/// A terminal is often both input and output, so only a regular file counts.
+/// Whether `path` is the regular file that standard output goes to. A terminal is often both input and output,
+/// and does not count.
 fn is_standard_output(path: &Path) -> io::Result<bool> {
     let output = Handle::stdout()?;
     if !output.as_file().metadata()?.is_file() {
@@ -46,7 +47,7 @@ pub(crate) fn expand(argument: &Path) -> Vec<PathBuf> {
 /// The files that an argument stands for. Windows shells leave `*` and `?` to the program.
 #[cfg(windows)]
 pub(crate) fn expand(argument: &Path) -> Vec<PathBuf> {
-    // Brackets are ordinary letters there.
+    // On Windows, brackets are ordinary characters of a file name, so they are escaped for `glob`.
     let pattern =
         argument.to_str().filter(|text| text.contains(['*', '?'])).map(|text| text.replace('[', "[[]"));
     let options = glob::MatchOptions { case_sensitive: false, ..Default::default() };

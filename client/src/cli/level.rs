@@ -24,10 +24,10 @@ Examples:
   curling level | curling play
   curling level --count 50 --size 7x9 --difficulty 1..16 --unique --format json > pack.jsonl";
 
-/// The levels that may be finished ahead of one that takes long.
+/// Levels are printed in order. While one takes long, up to this many later ones are designed.
 const AHEAD: usize = 256;
 
-/// The most calls open at once, which leaves most of a server's room to others.
+/// The most calls open at once. It leaves most of a server's limit on calls to other callers.
 const MAX_CALLS: usize = 128;
 
 /// A level that repeats an earlier one is designed again from another seed, up to this many times.
@@ -42,7 +42,8 @@ const ROUTE_TRIES: u64 = 40;
 const RETRY_SQUARES: u64 = 2000;
 const RETRY_SQUARES_PER_LEVEL: u64 = 40;
 
-/// Later tries take plain seeds, whose levels vary more and are quicker to design.
+/// Only this many tries prefer good-looking levels. Later ones use [plain seeds](LevelSpec::make_seed_plain),
+/// whose levels vary more and are quicker to design.
 const TASTEFUL_TRIES: u64 = 2;
 
 /// Design levels of a given length or difficulty; within one release, a seed gives the same pack
@@ -122,8 +123,9 @@ impl Args {
         spec.set_throws(throws);
         spec.seed = match 8 * (index * MAX_TRIES + attempt) {
             0 => self.seed,
-            // The other seeds are scrambled, so that packs with neighbouring seeds share no level. They
-            // stay below 2^53, so that every reader of JSON gets them right.
+            // The first level uses `--seed` itself. The others mix it with the level's index and the try, so
+            // that packs with neighbouring seeds share no level. They stay below 2^53, because many JSON
+            // readers round larger numbers.
             offset => (Generator::new(self.seed).number(1..=1 << 22) as u64) << 30 | offset,
         };
         if attempt >= TASTEFUL_TRIES {

@@ -101,7 +101,8 @@ fn run(arguments: Vec<OsString>) -> Result<Exit, Failure> {
     }
 }
 
-/// Runs a command on this thread, which may block on its output.
+/// Runs a command on this thread. That is not one of the runtime's, so the command may block while it writes
+/// its output.
 fn block_on(command: impl Future<Output = Result<Exit, Failure>>) -> Result<Exit, Failure> {
     let runtime = crate::runtime::start().map_err(Failure::bad_input)?;
     let result = runtime.block_on(command);

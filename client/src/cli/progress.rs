@@ -86,7 +86,9 @@ impl Bar {
         }
         self.bar.update(|state| {
             state.set_pos(done);
-            all.inspect(|&all| state.set_len(all));
+            if let Some(all) = all {
+                state.set_len(all);
+            }
         });
     }
 }
@@ -97,8 +99,8 @@ impl Drop for Bar {
     }
 }
 
-/// The rate and the time left are averages over the whole run, since hard boards come in bursts.
-/// Both are written to a string, which cannot fail.
+/// indicatif's own rate and time left follow the last few seconds, and would jump about because hard boards
+/// come in bursts. So we show averages over the whole run. Writing them cannot fail, since it is to a string.
 fn style(noun: &str, end_is_known: bool) -> ProgressStyle {
     let template = match end_is_known {
         true => "{wide_bar} {human_pos} NOUN, {rate}/s, {left} left",

@@ -44,7 +44,8 @@ pub(crate) struct ServerArgs {
 }
 
 impl ServerArgs {
-    /// Refuses credentials that were typed for a local run. Exported ones are simply not used.
+    /// Refuses a credential on the command line if there is no `--server`. One from a variable is ignored
+    /// instead, so that an exported token does not break local runs.
     pub(crate) fn check(matches: &ArgMatches) -> Result<(), Failure> {
         let is_set = |id| matches.try_contains_id(id).unwrap_or(false);
         let is_typed = |id| is_set(id) && matches.value_source(id) == Some(ValueSource::CommandLine);
@@ -73,7 +74,7 @@ impl ServerArgs {
             Some(dialer) => dialer.look_up().await.unwrap_or_default(),
             None => Vec::new(),
         };
-        // With no address, connecting will say why.
+        // If the look-up failed, we connect by name all the same, which fails with a proper message.
         let addresses = if addresses.is_empty() { vec![None] } else { addresses };
         addresses
             .into_iter()
@@ -99,7 +100,7 @@ impl ServerArgs {
             remote = remote.tls_server_name(name);
         }
         if let Some(token) = &self.token_file {
-            // A line of the server's file serves too, name and all.
+            // Users often copy a whole line of the server's token file, so `NAME TOKEN` is accepted too.
             let text = String::from_utf8_lossy(&read(token)?).into_owned();
             remote = match token_lines(&text).as_deref() {
                 Ok(&[(_name, secret)]) => remote.token(secret),

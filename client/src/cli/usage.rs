@@ -1,4 +1,4 @@
-//! What clap does not do by itself.
+//! Additions to clap: empty variables, a tip for a forgotten `solve`, and better completions.
 
 use std::{ffi::OsString, path::Path};
 
@@ -22,7 +22,8 @@ pub(crate) fn parse(command: Command, arguments: Vec<OsString>) -> ArgMatches {
     })
 }
 
-/// Shells offer file names for any value that they know nothing about, such as a number.
+/// Prepares the command for shell completion. A shell offers file names for any value that has no hint, even a
+/// number, so such values are marked as free text.
 pub(crate) fn for_completion(command: Command) -> Command {
     each_option(command, |arg| {
         let is_free_text = arg.get_action().takes_values() && arg.get_value_hint() == ValueHint::Unknown;

@@ -1,17 +1,16 @@
-//! A job: deals batches to its streams, resends what a broken one leaves, and keeps the order.
+//! A *job* solves a stream of boards. It deals their batches to one or more `SolveBatches` streams, resends
+//! those that a broken stream leaves unanswered, and gives the answers back in order.
 //!
-//! Each batch goes to the stream with the least to do, among those that flow control has room on.
-//! While any stream is open the job goes on, and the others keep trying to join. While none is,
-//! there is an [`Outage`], which ends the job if it lasts.
+//! Each batch goes to the stream with the fewest unanswered batches, among those that flow control has room on.
+//! The job goes on as long as any stream works. While none does, there is an [`Outage`], which ends the job if
+//! it lasts.
 //!
 //! Whenever the job has a stream too few, it opens one to the live replica that has the fewest.
 
 mod stream;
 mod window;
 
-use std::{num::NonZeroUsize, panic, pin::pin, time::Duration};
-
-use std::sync::Arc;
+use std::{num::NonZeroUsize, panic, pin::pin, sync::Arc, time::Duration};
 
 use curling_proto::{flat::RequestOut, v1};
 use futures_util::{Stream, StreamExt, future::join_all};
@@ -23,18 +22,21 @@ use self::stream::{Event, JobStream, Phase, Reporter};
 use self::window::Window;
 use crate::batching::{Batch, SolvedBatch};
 use crate::channel::{Backoff, Channel, Connection, Outage, Refusals, ReplicaId, Setback};
-use crate::{Client, Error, ErrorKind, MAX_DEFAULT_STREAMS, Options, Solution, ThrowLimit};
+use crate::{Client, Error, ErrorKind, MAX_DEFAULT_STREAMS, Options, ThrowLimit};
 
-/// How long a finished job waits for its calls to end cleanly, which spares the server's log.
+/// How long a finished job waits for its streams to end cleanly. Otherwise the server would log them as
+/// cancelled.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// The first streams to open wait this long for the others, or they would take all of a short job.
+/// At the start, no batch is dealt until all streams are open, or this much time has passed. Otherwise the
+/// first stream to open would take all of a short job.
 const HEAD_START: Duration = Duration::from_millis(250);
 
-/// Even with no news, a job asks the channel this often, which keeps its look-ups and dials going.
+/// The channel looks names up and dials only when it is asked. So a job asks this often, even if nothing has
+/// happened.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The other end may ask for any pause, and a longer one than this could overflow the clock.
+/// A server or proxy may ask for any pause. It is cut to this, so that adding it to the time cannot overflow.
 const MAX_PAUSE: Duration = Duration::from_hours(24 * 365);
 
 pub(crate) fn solve<T: Send + 'static>(
@@ -49,7 +51,8 @@ pub(crate) fn solve<T: Send + 'static>(
         while let Some(answer) = answers.recv().await {
             yield answer;
         }
-        // A panic in the caller's stream must not pass for its end.
+        // If the caller's stream of boards panicked, the answers end early. That must not look like a normal
+        // end.
         if let Some(panic) = job.await.err().and_then(|error| error.try_into_panic().ok()) {
             panic::resume_unwind(panic);
         }
@@ -79,6 +82,7 @@ async fn run<T>(
         events,
     };
     let Err(error) = job.work(batches, &mut inbox, &outbox).await else { return job.close().await };
+    // The job has failed. The batches that were answered in order still go out, and the next one carries the error.
     job.streams.clear();
     loop {
         let is_last = !job.window.first_is_answered();
@@ -95,12 +99,14 @@ struct Job<T> {
     options: v1::SolveOptions,
     window: Window<T>,
     channel: Arc<Channel>,
-    /// The streams that were asked for. Otherwise there is one for each live replica.
+    /// The number of streams that the user asked for. Without one, the job has a stream for each live replica.
     wanted_streams: Option<usize>,
     streams: Vec<JobStream>,
-    /// The replicas on which a stream has failed, and has not worked since. They must wait for `pause_ends`.
+    /// The replicas on which a stream has failed, and none has worked since. They get no new stream before
+    /// `pause_ends`.
     failed: Vec<ReplicaId>,
     refusals: Refusals,
+    /// How many of the `refusals` have been reported to the user.
     refusals_told: usize,
     backoff: Backoff,
     pause_ends: Instant,
@@ -136,7 +142,8 @@ impl<T> Job<T> {
                     self.deal();
                 }
             }
-            // A first try is waited for, however short `retry_for` is.
+            // The job never gives up while a stream is open or is on its first try, however short `retry_for`
+            // is.
             let may_give_up =
                 self.streams.iter().all(|stream| matches!(stream.phase, Phase::Opening { is_retry: true }));
             tokio::select! {
@@ -167,6 +174,7 @@ impl<T> Job<T> {
         if self.streams.is_empty() && live.is_empty() && !is_pausing {
             return self.open(None);
         }
+        // While one stream is waiting for any replica to come up, no others are opened.
         while self.streams.iter().all(|stream| stream.replica.is_some()) {
             let replicas: Vec<_> = self.streams.iter().map(working_replica).collect();
             let streams_to = |id| replicas.iter().filter(|&&other| other == Some(id)).count();
@@ -189,8 +197,11 @@ impl<T> Job<T> {
         }
     }
 
-    /// Opens a stream to a replica, or else to the first that comes up. Only a replica's first stream uses the
-    /// shared connection. Each other needs one of its own, for a balancer of connections to spread.
+    /// Opens a stream to the `target`, or without one to the first replica that comes up. The target's flag
+    /// says whether this is the job's first stream to that replica.
+    ///
+    /// Only the first uses the channel's shared connection. Each further stream dials its own, so that a load
+    /// balancer at that address can send it to another server.
     fn open(&mut self, target: Option<(Connection, bool)>) {
         let replica = target.as_ref().map(|(connection, _)| connection.clone());
         let is_retry =
@@ -205,23 +216,11 @@ impl<T> Job<T> {
             }
         };
         self.streams_started += 1;
-        let number = self.streams_started;
-        let (batches, task) = stream::start(
-            self.channel.clone(),
-            connect,
-            Reporter { stream: number, events: self.events.clone() },
-        );
-        let phase = Phase::Opening { is_retry };
-        self.streams.push(JobStream {
-            number,
-            phase,
-            replica,
-            batches: Some(batches),
-            in_flight: Default::default(),
-            task,
-        });
+        let reporter = Reporter { stream: self.streams_started, events: self.events.clone() };
+        self.streams.push(JobStream::start(self.channel.clone(), connect, reporter, replica, is_retry));
     }
 
+    /// Sends unsent batches for as long as some stream has room.
     fn deal(&mut self) {
         loop {
             let ready = self.streams.iter().enumerate().filter(|(_, stream)| stream.takes_batch());
@@ -248,12 +247,12 @@ impl<T> Job<T> {
             }
             (Event::TookBatch, Phase::Open { has_room, .. }) => *has_room = true,
             (Event::Answered(response), Phase::Open { has_answered, .. }) => {
-                let is_unexplained = |solution: Solution| solution.throw_values.is_none();
-                let taken = match self.options.explain
-                    && response.items.clone().flatten().next().is_some_and(is_unexplained)
-                {
-                    true => Err(Error::cannot_explain()),
-                    false => self.window.answer(stream.in_flight.front().copied(), response),
+                let first = response.items.clone().flatten().next();
+                let taken = match first {
+                    Some(first) if self.options.explain && first.throw_values.is_none() => {
+                        Err(Error::cannot_explain())
+                    }
+                    _ => self.window.answer(stream.in_flight.front().copied(), response),
                 };
                 if let (Err(fault), Some(connection)) = (taken, &stream.replica) {
                     return Err(self.channel.report(connection, fault));
@@ -265,7 +264,8 @@ impl<T> Job<T> {
                     self.backoff = Backoff::default();
                 }
                 self.outage.end();
-                // Only now is it known that the job can do without the replicas that refused it.
+                // A replica that refused the job is reported only now that another has answered. If all refuse,
+                // the job's error says so.
                 for (_, refusal) in &self.refusals[self.refusals_told..] {
                     self.outage.tell(refusal);
                 }
@@ -288,12 +288,16 @@ impl<T> Job<T> {
             Phase::Opening { .. } => (None, false),
             Phase::Open { since, has_answered, .. } => (Some(since), has_answered),
         };
-        let has_retired = stream.batches.is_none() && first.is_none();
-        if has_retired || failure.was_never_sent() && replica.is_some_and(|id| !self.failed.contains(&id)) {
-            self.failed.extend(replica.filter(|_| !has_retired));
+        // We closed this stream ourselves, and it has answered all that it had.
+        if stream.batches.is_none() && first.is_none() {
             return Ok(());
         }
-        // A replica that will not let this client in is no reason to leave the others.
+        // The connection was draining, so another replica is tried at once. That happens only once for each.
+        if let Some(id) = replica.filter(|id| failure.was_never_sent() && !self.failed.contains(id)) {
+            self.failed.push(id);
+            return Ok(());
+        }
+        // If one replica refuses this client, as for its token, the job goes on with the others.
         let is_refusal =
             !failure.is_retryable() && (since.is_none() || failure.kind() == ErrorKind::Unauthenticated);
         if let Some(id) = replica
@@ -302,10 +306,12 @@ impl<T> Job<T> {
             self.refusals.push((id, failure));
         } else {
             self.failed.extend(replica.filter(|id| !self.failed.contains(id)));
-            // Streams that fail together wait together, and count as one failure.
+            // When several streams fail at once, as in a restart, they share one pause, and the back-off grows
+            // only once.
             if Instant::now() >= self.pause_ends {
                 self.pause_ends = Instant::now() + self.backoff.pause_after(&failure).min(MAX_PAUSE);
             }
+            // A refusal that gets here is from a replica on which another stream works, so it is no outage.
             if self.window.has_unanswered()
                 && !(is_refusal && replica.is_some())
                 && self.outage.judge(&failure, first.and(since))? == Setback::Break
@@ -326,7 +332,7 @@ impl<T> Job<T> {
     }
 }
 
-/// The replica of a stream that takes work, or is about to.
+/// The replica of a stream, unless the stream is being closed or has no replica yet.
 fn working_replica(stream: &JobStream) -> Option<ReplicaId> {
     stream.replica.as_ref().filter(|_| stream.batches.is_some()).map(|connection| connection.replica)
 }

@@ -1,4 +1,4 @@
-//! One stream of a job. Its `SolveBatches` call is a task, which reports what becomes of it.
+//! One `SolveBatches` stream of a job. It runs as a task, and tells the job what happens through [`Event`]s.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -17,7 +17,8 @@ pub(super) struct JobStream {
     pub(super) phase: Phase,
     /// A connection to its replica. It has none while it waits for any replica to come up.
     pub(super) replica: Option<Connection>,
-    /// This is dropped to let the call end after the batches that it has.
+    /// The queue of batches to send. Dropping it lets the stream end once it has answered the batches that it
+    /// has.
     pub(super) batches: Option<UnboundedSender<RequestOut>>,
     pub(super) in_flight: VecDeque<u64>,
     pub(super) task: AbortOnDropHandle<()>,
@@ -30,6 +31,27 @@ pub(super) enum Phase {
 }
 
 impl JobStream {
+    /// Starts a call on the connection that `connect` gives, which is to `replica` if that is known already.
+    pub(super) fn start(
+        channel: Arc<Channel>,
+        connect: impl Future<Output = Result<Connection, Error>> + Send + 'static,
+        reporter: Reporter,
+        replica: Option<Connection>,
+        is_retry: bool,
+    ) -> Self {
+        let (batches, queue) = mpsc::unbounded_channel();
+        let number = reporter.stream;
+        let task = AbortOnDropHandle::new(tokio::spawn(async move {
+            let error = match connect.await {
+                Ok(connection) => channel.report(&connection, call(&connection, queue, &reporter).await),
+                Err(error) => error,
+            };
+            reporter.report(Event::Ended(error));
+        }));
+        let phase = Phase::Opening { is_retry };
+        Self { number, phase, replica, batches: Some(batches), in_flight: VecDeque::new(), task }
+    }
+
     pub(super) fn takes_batch(&self) -> bool {
         self.batches.is_some() && matches!(self.phase, Phase::Open { has_room: true, .. })
     }
@@ -55,7 +77,8 @@ pub(super) enum Event {
     Ended(Error),
 }
 
-/// Tells a job of one stream's events. The job's window bounds this queue, and that of the batches.
+/// Sends one stream's events to its job. This queue and that of the batches need no bound of their own, because
+/// the job's window limits the batches under way.
 #[derive(Clone)]
 pub(super) struct Reporter {
     pub(super) stream: u64,
@@ -64,30 +87,13 @@ pub(super) struct Reporter {
 
 impl Reporter {
     fn report(&self, event: Event) {
-        // Whoever drops the events aborts this task as well.
+        // Sending fails only if the job has ended, and then this task is being aborted.
         let _ = self.events.send((self.stream, event));
     }
 }
 
-/// Starts a call on the connection that `connect` gives.
-pub(super) fn start(
-    channel: Arc<Channel>,
-    connect: impl Future<Output = Result<Connection, Error>> + Send + 'static,
-    reporter: Reporter,
-) -> (UnboundedSender<RequestOut>, AbortOnDropHandle<()>) {
-    let (batches, queue) = mpsc::unbounded_channel();
-    let task = tokio::spawn(async move {
-        let error = match connect.await {
-            Ok(connection) => channel.report(&connection, call(&connection, queue, &reporter).await),
-            Err(error) => error,
-        };
-        reporter.report(Event::Ended(error));
-    });
-    (batches, AbortOnDropHandle::new(task))
-}
-
-/// A call starts with an empty batch, and counts as open once that is answered, so that real work never
-/// waits on a replica that is frozen or full. This gives why it ended.
+/// Runs the call, and gives the reason why it ended. It starts with an empty batch, and counts as open only
+/// once that is answered. So real batches are never sent to a replica that is frozen or full.
 async fn call(
     connection: &Connection,
     mut batches: UnboundedReceiver<RequestOut>,
@@ -104,7 +110,8 @@ async fn call(
         Ok(responses.message().await?.map(|_| responses))
     };
     let early = Error::new(ErrorKind::Unavailable, "the server ended the stream early");
-    // A proxy answers pings for a frozen replica, so those would never notice one.
+    // This needs a timeout of its own. HTTP/2 pings would not find a frozen replica behind a proxy, because the
+    // proxy answers them.
     let mut responses = match timeout(QUICK_TIMEOUT, open).await {
         Ok(Ok(Some(responses))) => responses,
         Ok(Ok(None)) => return early,

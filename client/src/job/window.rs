@@ -12,15 +12,18 @@ use curling_proto::v1;
 use crate::batching::{Batch, Solutions, SolvedBatch};
 use crate::{Error, channel::Breaks};
 
-/// Flow control keeps a job far below both of these, unless its first batch is held up. Then the
-/// first lets a server find more hard boards for its other cores, and the second lets the fast
-/// replicas work on while a slow one finishes.
+/// Flow control normally keeps a job far below these limits. They matter only while the first batch is held up,
+/// as by a hard board.
+///
+/// The first limits the boards that are sent but unanswered, among which a server may find hard boards for its
+/// other cores. The second also counts answers that wait for their turn, so that fast replicas can work ahead
+/// of a slow one.
 const MAX_UNANSWERED_BYTES: usize = 12 << 20;
 const MAX_BYTES: usize = 28 << 20;
 
 const BATCH_BYTES: usize = 512;
 
-/// A request that is too much for one call is split into this many.
+/// When a stream breaks before it has answered its first request, that request is split into this many.
 const PIECES: usize = 8;
 
 pub(super) struct Window<T> {
@@ -73,7 +76,8 @@ impl<T> Window<T> {
         self.batches.front().is_some_and(|batch| batch.end <= self.first_unanswered())
     }
 
-    /// Whether to read another batch. There is no use in that while the reader of the answers lags.
+    /// Whether to read another batch. There is no need while one is still unsent, or the caller has not taken
+    /// the answers that are ready.
     pub(super) fn wants_more(&self) -> bool {
         self.unsent.is_empty()
             && !self.first_is_answered()
@@ -114,8 +118,9 @@ impl<T> Window<T> {
         self.unsent.extend(ids);
     }
 
-    /// Notes that a call broke before it had answered its first request. That request may need more
-    /// time than a proxy gives a call, so it is split. Only a board that is alone can be to blame.
+    /// Notes that a stream broke before it had answered its first request, `id`. A proxy may have cut it off
+    /// because the request took too long, so the request is split. A request of a single board cannot be split,
+    /// and after too many breaks the job gives up on it.
     pub(super) fn note_break(&mut self, id: u64, cause: &Error) -> Result<(), Error> {
         match self.unanswered.get_mut(&id) {
             Some((boards, breaks)) if boards.count() == 1 => return breaks.count(cause),

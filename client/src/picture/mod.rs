@@ -81,7 +81,7 @@ impl Picture {
         Self { name, summary, notes: Vec::new(), legs: Vec::new() }
     }
 
-    /// Goes on from `position` with what the answer for it has to show.
+    /// Adds the legs of a hint: the route or the stops that `answer` has for `position`.
     pub(crate) fn add_hint(&mut self, position: &Board, answer: &Explanation) {
         if answer.route.is_empty() && answer.stops.is_empty() {
             return;
@@ -140,7 +140,8 @@ fn legs(board: Board, thrown: usize, route: &[Direction], steps: &[Step], is_hin
 }
 
 impl Leg {
-    /// Its own heading among this many `legs`, where the picture's does not say it all.
+    /// The leg's heading, given the number of `legs` in its picture. A lone leg needs none, unless it is a
+    /// hint.
     fn heading(&self, legs: usize) -> Option<String> {
         if self.throws.is_empty() {
             return (legs > 1).then(|| "the board now".to_owned());

@@ -85,7 +85,8 @@ impl Sheet<'_> {
                 captions.extend(lines(&picture.summary).map(|line| ("summary", line)));
                 captions.extend(picture.notes.iter().map(|note| ("note", note.clone())));
                 if index > 0 {
-                    // A later leg may start a row, so it keeps the name. Blank lines keep the boards level.
+                    // A later leg repeats the name, since it may start a new row. Its other captions are blank
+                    // lines, which keep the boards of a row level.
                     captions[1..].fill(("note", String::new()));
                 }
                 captions
@@ -195,7 +196,8 @@ fn draw_label(f: &mut fmt::Formatter<'_>, (x, y): (isize, isize), class: &str, l
     writeln!(f, r#"<text class="label" x="{x}" y="{}">{label}</text>"#, y + 4)
 }
 
-/// Each arrow keeps to its right, so that a throw and its return do not hide each other.
+/// Each arrow is shifted a little to its right, so that two throws in opposite directions do not hide each
+/// other.
 fn draw_throw(f: &mut fmt::Formatter<'_>, throw: &Arrow) -> fmt::Result {
     let (right, down) = match throw.direction {
         Direction::Up => (0, -1),

@@ -48,7 +48,7 @@ pub(crate) fn draw(out: &mut Vec<u8>, picture: &Picture, has_colour: bool) -> io
             writeln!(out, "\n{heading}")?;
         }
         write!(out, "{faint}    ")?;
-        (1..=leg.board.width()).for_each(|column| out.extend(number(column)));
+        out.extend((1..=leg.board.width()).flat_map(number));
         writeln!(out, "{faint:#}")?;
         for (row, marks) in (1..).zip(marks(leg).chunks(leg.board.width())) {
             write!(out, "{faint}{row:>3}:{faint:#}")?;

@@ -39,7 +39,9 @@ pub(super) fn idle_blocks(board: &Board, steps: &[Step]) -> (Vec<Square>, f64) {
     let mut stone = board.start();
     for step in steps {
         plays.explore(stone, DETOUR);
-        step.broken.into_iter().for_each(|block| plays.cells[board.index(block)] = b'0');
+        if let Some(block) = step.broken {
+            plays.cells[board.index(block)] = b'0';
+        }
         stone = step.stop;
     }
     let squares =

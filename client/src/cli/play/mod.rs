@@ -57,7 +57,7 @@ enum Format {
 #[derive(Clone)]
 struct Route(Vec<Direction>);
 
-/// A board, and what became of the throws made on it.
+/// A board, the throws that were played on it, and their result.
 struct Game<'a> {
     board: Board,
     limit: ThrowLimit,

@@ -117,7 +117,10 @@ impl Expected {
 
     fn next(&mut self, console: &mut Console) -> io::Result<Option<Claim>> {
         match self.reader.as_mut().map_or(Ok(None), AnswerReader::read) {
-            Ok(claim) => Ok(claim.inspect(|_| self.answers += 1)),
+            Ok(claim) => {
+                self.answers += u64::from(claim.is_some());
+                Ok(claim)
+            }
             Err(problem) => {
                 self.reader = None;
                 console.explain(&self.file, &problem).map(|()| None)
@@ -136,7 +139,8 @@ fn flaw_in_route(Claim { answer, route, .. }: &Claim, board: Option<(&Board, Thr
     (!proves_answer).then(|| ending(route, &replay))
 }
 
-/// An undecided board rules out only the answers below its bound.
+/// Whether their answer agrees with ours. If our search was undecided, only an answer below its lower bound is
+/// known to be wrong.
 fn may_be_right(theirs: Answer, ours: Answer, solution: Option<&Solution>) -> bool {
     match (ours, theirs, solution) {
         (Answer::Undecided, Answer::Number(throws), Some(solution)) => {

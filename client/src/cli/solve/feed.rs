@@ -1,4 +1,5 @@
-//! The reading thread. It makes batches, with notes on what the report must know of each entry.
+//! The thread that reads the input files and cuts them into batches. Each batch has [`Notes`], which tell the
+//! report where its boards came from, and what else stood between them.
 
 use std::cell::RefCell;
 use std::io::{self, Read};
@@ -17,7 +18,7 @@ use crate::cli::input::open;
 use crate::cli::progress::Progress;
 use crate::cli::values::MaxThrows;
 
-/// The most faults in a batch's notes, and the memory that each is taken to hold.
+/// The most warnings and errors in one batch's notes, and the memory that each is assumed to hold.
 const MAX_DIAGNOSTICS: usize = 256;
 const DIAGNOSTIC_BYTES: usize = 512;
 
@@ -62,14 +63,16 @@ impl ReaderThread {
         Ok((Self(thread), stream::poll_fn(move |context| batches.poll_recv(context))))
     }
 
-    /// Once the batches have ended, tells whether that was the end of the input.
+    /// Call this after the last batch. It fails if the thread panicked, which would otherwise look like the end
+    /// of the input.
     pub(super) fn finish(self) -> Result<(), Failure> {
         let bug = "reading stopped early, so answers are missing; this is a bug in curling";
         self.0.join().map(drop).map_err(|_| Failure::bad_input(bug))
     }
 }
 
-/// Gives `None` if the run ended first.
+/// Reads every file. Here and in [`Outbox`], `None` means that the report has stopped taking batches, so
+/// reading should stop too.
 fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
     let mut cells = Vec::new();
     for (file, path) in plan.files.iter().enumerate() {
@@ -116,7 +119,9 @@ impl Outbox {
             }
         };
         self.make_room(throws)?;
-        self.notes.boards.extend(self.keeps_boards.then(|| board.clone()));
+        if self.keeps_boards {
+            self.notes.boards.push(board.clone());
+        }
         self.add_board(line, board.width(), board.height(), board.cells())
     }
 
@@ -154,7 +159,8 @@ impl Outbox {
     }
 }
 
-/// A source that counts its bytes, and empties the outbox before a read that may wait for long.
+/// Counts the bytes read, for the progress bar. Before a read that may block, as on a pipe or a terminal, it
+/// sends the unfinished batch, so that boards which have been typed are answered at once.
 struct Watched<'a> {
     source: Input,
     outbox: &'a RefCell<Outbox>,

@@ -74,9 +74,10 @@ pub(crate) struct Args {
     server: ServerArgs,
 }
 
-/// What became of one entry of a file.
+/// The result for one entry of a file.
 enum Finding<'a> {
-    /// The board and its limit are there if it is to be drawn or played.
+    /// A solution. It comes with the board and its limit only if those are needed, to draw it or to check a
+    /// route from `--expect`.
     Searched(&'a Solution, Option<(&'a Board, ThrowLimit)>),
     Invalid(&'a Problem),
     Unreadable(&'a Problem),
@@ -130,9 +131,9 @@ struct Report<'a> {
     console: Console,
     printer: Printer,
     expected: Option<Expected>,
-    /// Routes are being counted, and no count has been missing yet.
+    /// Whether to warn of the next solution that lacks its count of routes. The warning is given only once.
     awaits_counts: bool,
-    /// The same for difficulties.
+    /// The same for a missing difficulty.
     awaits_ratings: bool,
 }
 

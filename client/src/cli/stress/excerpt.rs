@@ -13,7 +13,8 @@ const LINES: usize = 6;
 /// The characters shown of a line. No character takes more than four bytes.
 const WIDTH: usize = 160;
 
-/// How sanitizers and runtimes announce a crash, which may come between debug lines and a trace.
+/// Words with which sanitizers and runtimes announce a crash. The first such line is always kept, since it
+/// often lies in the middle, between debug output and a stack trace.
 const ALARMS: [&str; 5] = ["ERROR: ", "runtime error", "Exception", "panicked at", "terminate called"];
 
 #[derive(Clone, Default)]

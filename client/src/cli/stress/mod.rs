@@ -78,7 +78,7 @@ async fn test_program(args: Args) -> Result<Exit, Failure> {
             "curling: note: {option} goes to the program here; for stress, write it before the program"
         ));
     }
-    // Dropping the hunt ends the program that it is running.
+    // On an interrupt, the future of `hunt` is dropped, which kills the program that it is running.
     tokio::select! {
         exit = hunt(&args) => exit,
         () = interrupted => Ok(Exit::Interrupted),
@@ -98,7 +98,8 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
     let mut unrepeated = Vec::new();
     let mut shares_lines = false;
     let mut leaves_output_open = false;
-    // Files start small, so that a program which fails on everything is quick to show.
+    // The first file has one board, and each further file twice as many. So a program that fails on everything
+    // leaves little to shrink.
     let mut file_boards = 1;
     while tried < args.count {
         let boards: Vec<_> = cases.by_ref().take(file_boards).collect();
@@ -148,7 +149,8 @@ async fn hunt(args: &Args) -> Result<Exit, Failure> {
             "Warning: it ends, but a child process keeps its output open, and a judge may wait for that."
         )?;
     }
-    // A busy machine can make a right program late, but cannot make it wrong.
+    // A timeout that did not recur may be the fault of a busy machine, so it alone is no failure. A wrong
+    // answer or a crash is one.
     Ok(if unrepeated.iter().all(|&fault| fault == Fault::Hang) { Exit::Answered } else { Exit::Difference })
 }
 

@@ -66,7 +66,8 @@ pub(super) struct Run {
     /// Judges ignore standard error, so any amount is allowed.
     pub(super) stderr: Excerpt,
     pub(super) time: Duration,
-    /// A process that it started, outside its group, still had its output open when it had ended.
+    /// Whether the output stayed open after the program ended, because a process that it had started had left
+    /// its process group.
     pub(super) left_output_open: bool,
 }
 
@@ -131,7 +132,7 @@ impl Program {
                 () = stopwatch.wait_until(allowed) => Ending::TimedOut(allowed),
             };
             let time = stopwatch.elapsed();
-            // Its children would keep the pipes open.
+            // Kill any processes that the program has started, since they would keep its output open.
             drop(group);
             let left_output_open = !pipes.is_terminated()
                 && tokio::select! {
@@ -185,7 +186,9 @@ fn advice(name: &str, error: &io::Error) -> Option<String> {
 async fn drain(mut pipe: impl AsyncRead + Unpin, mut keep: impl FnMut(&[u8]) -> bool) -> Result<(), ()> {
     let mut buffer = vec![0; 16 << 10];
     while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
-        keep(&buffer[..count]).then_some(()).ok_or(())?;
+        if !keep(&buffer[..count]) {
+            return Err(());
+        }
     }
     Ok(())
 }

@@ -13,7 +13,8 @@ use crate::cli::gallery::Gallery;
 use crate::picture::Picture;
 use crate::wording::count;
 
-/// `is_minimal` says that no board can be taken out, so that several must matter together.
+/// Writes the report. `is_minimal` says that shrinking has finished. If several boards are left then, the
+/// failure needs all of them.
 pub(super) fn write(
     out: &mut Vec<u8>,
     trial: &Trial,

@@ -19,7 +19,8 @@ pub(super) async fn shrink(
     slowest: Duration,
 ) -> Result<(Trial, bool), Failure> {
     let mut shrinker = Shrinker { program, failed, hurry: None, began: Instant::now() };
-    // Every step toward a smaller hang costs a whole timeout, so a short one is tried first.
+    // Each smaller input that still hangs costs a whole timeout. So we shrink with a short timeout first, and
+    // then check the result with the real one.
     if shrinker.failed.fault() == Some(Fault::Hang) {
         let original = shrinker.failed.clone();
         shrinker.hurry = Some((4 * slowest).max(Duration::from_millis(200)));
@@ -56,7 +57,8 @@ impl Shrinker<'_> {
             let before = self.failed.boards.clone();
             self.thin(Removable::Boards).await?;
             let boards = self.failed.boards.len();
-            // A square that one board leaves to the next must stay in the same place on both.
+            // If the bug is a cell left over from an earlier board, the boards must stay aligned. So we first
+            // try to remove the same rows and columns from all of them.
             if boards > 1 {
                 self.thin(Removable::Rows(0..boards)).await?;
                 self.thin(Removable::Columns(0..boards)).await?;
@@ -72,7 +74,7 @@ impl Shrinker<'_> {
         }
     }
 
-    /// Tries to take out long runs of a part, then ever shorter ones.
+    /// Tries to remove all the items of a part, then each half of them, then each quarter, and so on.
     async fn thin(&mut self, part: Removable) -> Result<(), Failure> {
         let mut length = part.count(&self.failed.boards);
         while length > 0 {

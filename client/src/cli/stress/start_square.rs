@@ -64,7 +64,9 @@ fn wins_within(
                     return false;
                 }
                 let standing = broken.len();
-                broken.extend((next != board.start() || mistake == Mistake::Block).then_some(next));
+                if next != board.start() || mistake == Mistake::Block {
+                    broken.push(next);
+                }
                 let wins = wins_within(board, mistake, stop, throws - 1, broken);
                 broken.truncate(standing);
                 return wins;

@@ -8,7 +8,7 @@ use curling_reader::Answer;
 use super::program::{Ending, Program, Run};
 use crate::cli::exit::Failure;
 
-/// An input, and what the program made of it.
+/// One run of the program: its input, the right answers, and what it did.
 #[derive(Clone)]
 pub(super) struct Trial {
     pub(super) boards: Vec<Board>,

@@ -30,7 +30,8 @@ pub(super) fn peak_memory() -> Option<u64> {
     Some(unit * u64::try_from(getrusage(UsageWho::RUSAGE_CHILDREN).ok()?.max_rss()).ok()?)
 }
 
-/// Catches the signals that would end this process but miss the program's group.
+/// Completes on a signal that would end this process. The program is in its own process group and does not get
+/// that signal, so we must catch it and kill the program.
 pub(super) fn interrupted() -> io::Result<impl Future<Output = ()>> {
     let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()].into_iter();
     let kinds = kinds.chain((!is_under_nohup()).then(SignalKind::hangup));
@@ -40,8 +41,8 @@ pub(super) fn interrupted() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Catching hangups would undo `nohup`. Linux says which signals are ignored; elsewhere, the sign is
-/// that `nohup` takes the output off the terminal.
+/// Whether SIGHUP is being ignored, as under `nohup`. We must not catch it then. Linux lists the ignored
+/// signals. Elsewhere we guess from the output, which `nohup` redirects away from the terminal.
 fn is_under_nohup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored =

@@ -1,5 +1,5 @@
-//! Boards within the judges' limits, chosen where programs go wrong. They come in kinds, which `stress`
-//! takes by turns and `--write` puts in files of their own.
+//! Boards within the judges' limits, of kinds on which programs tend to go wrong. `stress` mixes the kinds, and
+//! `--write` gives each kind its own files.
 
 mod evolved;
 mod grid;
@@ -51,7 +51,8 @@ pub(super) fn kinds(seed: u64) -> impl Iterator<Item = (&'static str, impl Itera
     })
 }
 
-/// The boards of every kind by turns. That mixes large and small ones, which shows stale state.
+/// One board of each kind, over and over. So large and small boards follow each other, which exposes state that
+/// a program fails to reset.
 pub(super) fn mixed(seed: u64) -> impl Iterator<Item = Board> {
     let mut kinds: Vec<_> = kinds(seed).map(|(_, boards)| boards).collect();
     (0..KINDS.len()).cycle().map_while(move |index| kinds[index].next())

@@ -8,7 +8,8 @@ use curling_core::{Board, Generator, Square, ThrowLimit, count_routes, solve};
 use super::grid::{BLOCK, GOAL, Grid, ICE, START};
 use super::{MAX_SIDE, every_way};
 
-/// Boards that branch the most for six throws go on doing so, and are far quicker to find.
+/// A board is scored by its positions within this many throws. One that branches most up to there goes on doing
+/// so, and scoring all ten throws would take far longer.
 const SCORED_THROWS: u32 = 6;
 const STEPS: usize = 2000;
 
@@ -29,7 +30,8 @@ pub(in crate::cli::stress) fn boards(seed: u64) -> impl Iterator<Item = Board> {
     iter::repeat_with(from_one_maze).flatten()
 }
 
-/// Climbs to a board, as yet without a goal, on which nearly every throw is legal and stays on the board.
+/// Finds a board, as yet without a goal, on which nearly every throw is legal and stays on the board. It does
+/// so by hill climbing.
 fn evolve_maze(dice: &mut Generator) -> Grid {
     let cell = |at: Square| match at.row.abs_diff(CENTRE.row).max(at.column.abs_diff(CENTRE.column)) {
         0 => START,
@@ -59,7 +61,8 @@ fn with_goal(maze: &Grid, index: usize) -> Option<Board> {
     grid.board()
 }
 
-/// Gives 0 for no route. A shorter route would let a search stop early, so it counts as the most.
+/// The key by which boards are sorted, hardest first: 0 for no route, and otherwise the number of routes of
+/// exactly ten throws. Boards with a shorter route come last, since a search can stop early on them.
 fn routes_at_the_limit(board: &Board) -> u32 {
     let limit = ThrowLimit::default();
     match solve(board, limit).throws() {
