@@ -1,15 +1,17 @@
 //! A board's explanation: the same by every way in, bounded, and shown in the drawings.
 
-use curling_client::{Board, Client, Direction, ErrorKind, Options, Remote, ThrowLimit, ThrowValue};
+use curling_client::{Board, Client, Direction, ErrorKind, Options, ThrowLimit, ThrowValue};
 use curling_core::Generator;
 use curling_proto::v1;
-use curling_tests::http::{self, JSON, post};
+use curling_tests::http::{JSON, post};
 use curling_tests::process::{ServerProcess, curling};
 use curling_tests::proxy::FakeProxy;
-use curling_tests::{hard_board, judge_file};
-use futures_util::{TryStreamExt, future::join_all, stream};
+use curling_tests::{hard_board, http, judge_file};
+use futures_util::future::join_all;
+use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
 
+use crate::common::connect;
 use crate::{assert_says, easy_board};
 
 /// The table that Python and the WebAssembly example are held to as well.
@@ -41,7 +43,7 @@ fn of_json<'a>(values: impl IntoIterator<Item = &'a Value>) -> Value {
 #[tokio::test]
 async fn every_way_in_gives_the_tables_explanation() {
     let server = ServerProcess::start("");
-    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let client = connect(&server.address).await;
     let options = Options::default().with_explain(true);
     let (boards, rows): (Vec<_>, Vec<_>) = table().into_iter().unzip();
     let call = async |method, mut request: Value| {
@@ -183,7 +185,7 @@ async fn a_route_over_the_limit_is_told_whether_it_would_win() {
 async fn a_server_that_ignores_explain_is_reported() {
     let unexplained = || v1::Solution::from(curling_core::solve(&easy_board(), ThrowLimit::default()));
     let options = Options::default().with_explain(true);
-    let connect = async |server: &FakeProxy| Client::connect(Remote::new(&server.address)).await.unwrap();
+    let connect = async |server: &FakeProxy| connect(&server.address).await;
 
     let server =
         FakeProxy::answering(v1::SolveResponse { solution: Some(unexplained()), ..Default::default() }).await;

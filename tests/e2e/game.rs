@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use curling_client::{Board, Client, Direction, ErrorKind, LevelSpec, Options, Remote, ThrowLimit, Verdict};
+use curling_client::{Board, Client, Direction, ErrorKind, LevelSpec, Options, ThrowLimit, Verdict};
 use curling_core::{Generator, reference};
 use curling_tests::local::LocalServer;
 use curling_tests::process::curling;
@@ -11,19 +11,14 @@ use curling_tests::{patiently, random_boards};
 use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
 
+use crate::common::{BOARD, connect, json_lines};
 use crate::{THREE, assert_says, easy_board};
-
-const BOARD: &str = "5 3  20011 00000 00030\n";
 
 /// It is won by right, down and by down, right.
 const TWO_WAYS: &str = "3 3  201 030 100\n";
 
 fn limit(throws: u32) -> ThrowLimit {
     ThrowLimit::new(throws).unwrap()
-}
-
-pub(crate) fn records(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// The fewest throws that finish `played` within `most` in all, by trying every way.
@@ -36,6 +31,19 @@ fn best_finish(board: &Board, played: &[Direction], most: ThrowLimit) -> Option<
             .min(),
         _ => None,
     }
+}
+
+/// Whether a game can still be won. It notes that, and one way there, for every position that follows.
+fn can_win(board: &Board, played: &[Direction], known: &mut HashMap<Board, (Vec<Direction>, bool)>) -> bool {
+    let replay = curling_core::replay(board, played, ThrowLimit::MAX);
+    let Some(position) = replay.position(board).filter(|_| replay.verdict == Verdict::EndsShort) else {
+        return replay.verdict == Verdict::Wins;
+    };
+    if !known.contains_key(&position) {
+        let wins = Direction::ALL.map(|next| can_win(board, &[played, &[next]].concat(), known));
+        known.insert(position.clone(), (played.to_vec(), wins.contains(&true)));
+    }
+    known[&position].1
 }
 
 #[tokio::test]
@@ -69,19 +77,6 @@ async fn a_hint_after_any_throws_is_the_best_finish_or_the_verdict() {
         }
     }
     assert!(finishes > 100, "{finishes}");
-}
-
-/// Whether a game can still be won. It notes that, and one way there, for every position that follows.
-fn can_win(board: &Board, played: &[Direction], known: &mut HashMap<Board, (Vec<Direction>, bool)>) -> bool {
-    let replay = curling_core::replay(board, played, ThrowLimit::MAX);
-    let Some(position) = replay.position(board).filter(|_| replay.verdict == Verdict::EndsShort) else {
-        return replay.verdict == Verdict::Wins;
-    };
-    if !known.contains_key(&position) {
-        let wins = Direction::ALL.map(|next| can_win(board, &[played, &[next]].concat(), known));
-        known.insert(position.clone(), (played.to_vec(), wins.contains(&true)));
-    }
-    known[&position].1
 }
 
 #[tokio::test]
@@ -136,7 +131,7 @@ async fn a_count_or_a_rating_that_runs_out_of_time_leaves_the_answer() {
         });
     })
     .await;
-    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let client = connect(&server.address).await;
     let options = Options::default()
         .with_count_routes_up_to(1_000_000)
         .with_rate(true)
@@ -148,7 +143,7 @@ async fn a_count_or_a_rating_that_runs_out_of_time_leaves_the_answer() {
 #[test]
 fn count_routes_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
     let input = format!("{TWO_WAYS}{BOARD}3 1 213\n");
-    let counted = records(&curling("solve --count-routes 5 --format json", &input).stdout);
+    let counted = json_lines(&curling("solve --count-routes 5 --format json", &input).stdout);
     assert_eq!(
         counted.iter().map(|record| record.get("shortest_routes").cloned().unwrap()).collect::<Value>(),
         json!([2, 1, null])
@@ -166,7 +161,7 @@ fn count_routes_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
 #[test]
 fn rate_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
     let input = "5 2  10201 00030  3 1 213\n";
-    let rated = records(&curling("solve --rate --format json", input).stdout);
+    let rated = json_lines(&curling("solve --rate --format json", input).stdout);
     assert_eq!(
         rated.iter().map(|record| record.get("difficulty").cloned().unwrap()).collect::<Value>(),
         json!([1.0, null])
@@ -179,7 +174,7 @@ fn rate_adds_a_key_and_a_remark_and_leaves_the_other_formats_alone() {
 #[tokio::test]
 async fn generate_refuses_the_impossible_at_once_and_says_how_near_it_came_to_the_rest() {
     let server = LocalServer::start(|_| {}).await;
-    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let client = connect(&server.address).await;
     let spec = |side, throws, blocks| {
         let mut spec = LevelSpec::new(side, side, limit(throws));
         spec.blocks = blocks;
@@ -267,5 +262,5 @@ fn plays_json_can_drive_a_renderer() {
         "position": board("002010000000030"),
         "hint": { "outcome": "solved", "throws": 2, "route": "RD", "lower_bound": 2, "proven_unreachable": false },
     });
-    assert_eq!(records(&curling("play --route R --hint --format json", BOARD).stdout), [expected]);
+    assert_eq!(json_lines(&curling("play --route R --hint --format json", BOARD).stdout), [expected]);
 }

@@ -2,37 +2,40 @@
 
 #![cfg(unix)]
 
-mod api;
-mod bounded_work;
+mod admission;
+mod browsers;
+mod common;
 mod comparing;
+mod compression;
+mod connections;
 mod explaining;
 mod game;
 mod generating;
-mod limits;
-mod operating;
-mod others;
-mod overload;
+mod health;
+mod json;
+mod monitoring;
+mod names;
+mod outside_clients;
 mod packs;
 mod pictures;
-mod platforms;
 mod proxies;
 mod reading;
 mod recipes;
 mod released;
 mod reloading;
 mod replicas;
-mod resending;
 mod retrying;
+mod rpcs;
+mod scheduling;
 mod security;
-mod sharing;
 mod shutdown;
+mod slow_readers;
 mod solving;
-mod staying_up;
+mod starting;
 mod stressing;
 mod structure;
 mod test_sets;
-mod turns;
-mod ways_in;
+mod time_limits;
 
 use curling_core::Board;
 

@@ -5,7 +5,8 @@ use curling_tests::judge_output;
 use curling_tests::process::{ServerProcess, curling};
 use serde_json::json;
 
-use crate::{Folder, assert_says, game::records};
+use crate::common::json_lines;
+use crate::{Folder, assert_says};
 
 /// Release 0.2.0 wrote this with `level --count 2 --size 6x5 --throws 3..12 --format json`.
 const RELEASED_PACK: &str = include_str!("../boards/pack-0.2.0.jsonl");
@@ -25,8 +26,8 @@ fn a_pack_rises_evenly_and_is_the_same_for_any_thread_count() {
     assert_ne!(curling(&args.replace("--seed 5", "--seed 6"), "").stdout, pack);
 
     let solved =
-        records(&curling("solve --max-throws 15 --format json --count-routes 2 --rate", &pack).stdout);
-    let levels = records(&curling(&format!("{args} --format json"), "").stdout);
+        json_lines(&curling("solve --max-throws 15 --format json --count-routes 2 --rate", &pack).stdout);
+    let levels = json_lines(&curling(&format!("{args} --format json"), "").stdout);
     assert_eq!(levels.len(), 7);
     for ((level, solved), board) in
         levels.iter().zip(solved).zip(curling_client::judge::read_boards(pack.as_bytes()))
@@ -75,17 +76,18 @@ fn a_pack_of_small_levels_gives_up_taste_before_it_gives_up() {
     ] {
         let args = format!("level {args} --format json");
         let ran = curling(&format!("{args} --count {count}"), "");
-        let levels = records(&ran.stdout);
+        let levels = json_lines(&ran.stdout);
         assert_eq!((ran.code, levels.len()), (0, count), "{args}: {}", ran.stderr);
         let last = &levels[count - 1];
-        assert_eq!(records(&curling(&format!("{args} --seed {}", last["seed"]), "").stdout)[0], *last);
+        assert_eq!(json_lines(&curling(&format!("{args} --seed {}", last["seed"]), "").stdout)[0], *last);
     }
 }
 
 #[test]
 fn a_campaign_never_gets_easier_and_each_level_comes_back_from_its_seed() {
-    let levels =
-        records(&curling("level --count 30 --size 7x9 --difficulty 1..9 --unique --format json", "").stdout);
+    let levels = json_lines(
+        &curling("level --count 30 --size 7x9 --difficulty 1..9 --unique --format json", "").stdout,
+    );
     let bits: Vec<_> = levels.iter().map(|level| level["difficulty"].as_f64().unwrap()).collect();
     assert!(bits.len() == 30 && bits.is_sorted(), "{bits:?}");
     for (index, level) in levels.iter().enumerate() {
@@ -93,7 +95,7 @@ fn a_campaign_never_gets_easier_and_each_level_comes_back_from_its_seed() {
         assert!(level["seed"].as_u64().unwrap() < 1 << 53);
         let args = format!("--seed {} --difficulty {}", level["seed"], level["difficulty"]);
         assert_eq!(
-            records(&curling(&format!("level --size 7x9 --unique --format json {args}"), "").stdout)[0],
+            json_lines(&curling(&format!("level --size 7x9 --unique --format json {args}"), "").stdout)[0],
             *level
         );
     }

@@ -2,9 +2,8 @@
 
 use curling_tests::process::{binary, curling, run, workspace};
 
+use crate::common::BOARD;
 use crate::{Folder, THREE, assert_says};
-
-const BOARD: &str = "5 3  20011 00000 00030\n";
 
 #[test]
 fn a_drawing_shows_stops_broken_blocks_and_a_line_a_throw() {

@@ -3,16 +3,15 @@
 use std::io::Write;
 use std::net::TcpStream;
 use std::process::Command;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::sync::mpsc::{TryRecvError, channel};
 use std::time::{Duration, Instant};
 
 use curling_tests::process::{Process, ServerProcess, Signal, binary, run, workspace};
 use curling_tests::{eventually, grpc, http, judge_output, random_boards, reference_answer};
 
 use crate::Folder;
-use crate::others::{assert_connect_node_passes, grpcio, lines};
-use crate::recipes::grpcio_with_policy;
+use crate::common::{
+    assert_connect_node_passes, grpcio, grpcio_with_policy, keep_working, one_board_a_line, own_host,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Proxy {
@@ -31,11 +30,8 @@ struct Site {
 }
 
 impl Site {
-    /// Each site has a loopback address of its own, on which nothing else takes a port.
     fn start(kind: Proxy) -> Self {
-        static SITES: AtomicU8 = AtomicU8::new(1);
-        let [.., high, low] = std::process::id().to_be_bytes();
-        let host = format!("127.{high}.{low}.{}", SITES.fetch_add(1, Relaxed) + 1);
+        let host = own_host();
         let [front, first, second, json_front] = [0, 1, 2, 3].map(|number| format!("{host}:2005{number}"));
         let addresses =
             [("PROXY", &front), ("REPLICA_1", &first), ("REPLICA_2", &second), ("JSON_PROXY", &json_front)];
@@ -88,31 +84,21 @@ fn replica(kind: Proxy, address: &str) -> ServerProcess {
     ))
 }
 
-/// Checks that a job gets every answer right, although `disturb` acts while it runs.
-fn keep_working(kind: Proxy, client: fn(&str) -> Command, disturb: impl FnOnce(&mut Site, &mut Process)) {
+/// Checks that a job gets every answer right through a proxy, although `disturb` acts while it runs.
+fn keep_working_behind(
+    kind: Proxy,
+    client: fn(&str) -> Command,
+    disturb: impl FnOnce(&mut Site, &mut Process),
+) {
     let mut site = Site::start(kind);
-    // The job goes on until it is told to end, so batches are always under way.
-    let boards = random_boards(1, 3001, 12);
-    let round = lines(&boards);
-    let mut client = Process::start(&mut client(&site.front));
-    let (mut stdin, (go_on, told)) = (client.child.stdin.take().unwrap(), channel::<()>());
-    let feeder = std::thread::spawn(move || {
-        let rounds = (0..5000).take_while(|_| told.try_recv() == Err(TryRecvError::Empty));
-        rounds.map(|_| stdin.write_all(round.as_bytes()).unwrap()).count()
+    keep_working(client(&site.front), |client| {
+        disturb(&mut site, client);
+        site.busy_replica();
     });
-
-    disturb(&mut site, &mut client);
-    site.busy_replica();
-    drop(go_on);
-
-    let expected = judge_output(boards.iter().map(reference_answer)).repeat(feeder.join().unwrap());
-    let ran = client.finish();
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
-    assert!(ran.stdout == expected, "answers were lost, repeated or reordered");
 }
 
 fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
-    keep_working(kind, client, |site, client| {
+    keep_working_behind(kind, client, |site, client| {
         for signal in [Signal::TERM, Signal::KILL, Signal::STOP] {
             let (index, began) = (site.busy_replica(), Instant::now());
             site.replicas[index].process.signal(signal);
@@ -135,7 +121,7 @@ fn lose_replicas_in_mid_job(kind: Proxy, client: fn(&str) -> Command) {
 
 fn restart_one_after_the_other(kind: Proxy) {
     for client in [rust, |front: &str| grpcio_with_policy("calls", front)] {
-        keep_working(kind, client, |site, client| {
+        keep_working_behind(kind, client, |site, client| {
             for index in [0, 1, 0, 1] {
                 client.await_lines(client.printed_lines() + 10_000);
                 site.replicas[index].process.signal(Signal::TERM);
@@ -165,7 +151,7 @@ fn pause_reading(kind: Proxy, seconds: u64) {
         &format!("\"$0\" solve --retry-for 0s --server {} | (sleep {seconds}; cat)", site.front),
     ]);
     slow_pipe.arg(binary("curling").get_program());
-    let input = lines(&boards);
+    let input = one_board_a_line(&boards);
     std::thread::scope(|scope| {
         scope.spawn(|| assert!(run(&mut slow_pipe, &input.repeat(60)).stdout == expected.repeat(60)));
         let mut python =

@@ -1,4 +1,4 @@
-//! The one reader, behind pipes, gzip and `ReadBoards`.
+//! Files are read as people save them: from pipes, in gzip, and through `ReadBoards`.
 
 use std::io::Write;
 use std::time::Duration;
@@ -91,4 +91,25 @@ async fn read_boards_says_when_a_text_holds_more_than_a_response() {
         [(2, 5), (7, 7), (7, 7), (8, 9)]
     );
     assert_eq!(read(" ".repeat(MAX_MESSAGE_BYTES)).await.unwrap_err().code(), tonic::Code::OutOfRange);
+}
+
+#[test]
+fn a_file_that_is_also_the_output_is_refused_and_the_others_are_solved() {
+    let folder = Folder::with(&[("first", "2 1 23"), ("results", ""), ("last", "3 1 213")]);
+    let output = std::fs::File::create(folder.0.path().join("results")).unwrap();
+    let ran = folder.command("curling", "solve first results last").stdout(output).output().unwrap();
+    assert_eq!((ran.status.code(), folder.read("results").as_str()), (Some(2), "1\n-1\n"));
+    assert_says(&String::from_utf8_lossy(&ran.stderr), "results: cannot read: this file is also the output");
+}
+
+#[test]
+fn zeros_may_follow_a_gzip_file_and_other_bytes_are_named() {
+    let folder = Folder::with(&[]);
+    for (ending, code) in [(&[0; 70_000][..], 0), (b"\0\0junk", 2), (b"x", 2)] {
+        let member = curling_tests::http::gzip(b"2 1 23\n");
+        std::fs::write(folder.0.path().join("in.gz"), [&member, &member, ending].concat()).unwrap();
+        let ran = folder.curling("solve in.gz", "");
+        assert_eq!((ran.code, ran.stdout.as_str()), (code, "1\n1\n"));
+        assert_eq!(ran.stderr.contains("bytes that are not gzip follow"), code == 2);
+    }
 }

@@ -2,25 +2,11 @@
 
 use std::process::Command;
 
-use curling_tests::process::{Process, ServerProcess, Signal, binary, run, workspace};
+use curling_tests::process::{Process, ServerProcess, Signal, binary, run};
 use curling_tests::{judge_output, random_boards, reference_answer};
 
 use crate::Folder;
-use crate::others::{grpcio, lines};
-
-/// The first block of code in a page of the manual that holds `words`.
-pub(crate) fn code_block(page: &str, words: &str) -> String {
-    let text = std::fs::read_to_string(workspace().join("docs").join(page)).unwrap();
-    let block = text.split("```").skip(1).step_by(2).find(|block| block.contains(words)).unwrap();
-    block.split_once('\n').unwrap().1.to_owned()
-}
-
-/// A driver that makes unary calls with the manual's channel and retries, and none of its own.
-pub(crate) fn grpcio_with_policy(mode: &str, address: &str) -> Command {
-    let mut python = grpcio(&[mode, address]);
-    python.env("MAKE_CHANNEL", code_block("api.md", "waitForReady"));
-    python
-}
+use crate::common::{code_block, credentials, grpcio_with_policy, one_board_a_line};
 
 #[test]
 #[ignore = "needs grpcio"]
@@ -30,12 +16,12 @@ fn the_manuals_retries_carry_a_full_batch_through_a_kill_and_a_long_gap() {
     let mut server = ServerProcess::start(&format!("--listen {address}"));
     let boards = random_boards(1, 4096, 31);
     let mut python = Process::start(&mut grpcio_with_policy("batches", &address));
-    python.type_in(&lines(&boards));
+    python.type_in(&one_board_a_line(&boards));
     python.await_lines(4096);
 
     // The second batch is sent to a server that will never answer it.
     server.process.signal(Signal::STOP);
-    python.type_in(&lines(&boards));
+    python.type_in(&one_board_a_line(&boards));
     python.child.stdin = None;
     std::thread::sleep(std::time::Duration::from_secs(2));
     server.process.signal(Signal::KILL);
@@ -52,7 +38,7 @@ fn the_service_config_splits_calls_over_replicas() {
     let servers = [(); 2].map(|()| ServerProcess::start(""));
     let boards = random_boards(1, 40_000, 5);
     let target = format!("ipv4:{},{}", servers[0].address, servers[1].address);
-    let ran = run(&mut grpcio_with_policy("calls", &target), &lines(&boards));
+    let ran = run(&mut grpcio_with_policy("calls", &target), &one_board_a_line(&boards));
     assert!(ran.stdout == judge_output(boards.iter().map(reference_answer)), "{}", ran.stderr);
     assert!(servers.iter().all(|server| server.boards_answered() > 15_000.0));
 }
@@ -66,13 +52,13 @@ fn the_manuals_channel_leaves_a_frozen_replica() {
     let mut python = Process::start(&mut grpcio_with_policy("batches", &target));
     let mut batches = 0;
     while servers.iter().any(|server| server.boards_answered() == 0.0) {
-        python.type_in(&lines(&boards));
+        python.type_in(&one_board_a_line(&boards));
         batches += 1;
         python.await_lines(4096 * batches);
     }
     // Without pings, every second call would now wait for its deadline, which is far beyond this test's patience.
     servers[0].process.signal(Signal::STOP);
-    python.type_in(&lines(&boards).repeat(4));
+    python.type_in(&one_board_a_line(&boards).repeat(4));
     python.await_lines(4096 * (batches + 4));
 }
 
@@ -113,7 +99,7 @@ print(opener.open(f'https://{sys.argv[1]}/healthz').status)";
 #[test]
 #[ignore = "needs promtool and curl"]
 fn promtool_accepts_the_metrics_and_the_alerts() {
-    let folder = crate::security::credentials();
+    let folder = credentials();
     let server =
         ServerProcess::from(&mut folder.command("curling-server", "--tls-cert our-cert --tls-key our-key"));
     let status = ["status", "--tls-ca", "our-ca", "--server", &server.address];

@@ -3,12 +3,12 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use curling_tests::eventually;
-use curling_tests::grpc::{self, OpenStream, batch};
+use curling_tests::grpc::{OpenStream, batch};
 use curling_tests::process::{ServerProcess, Signal, find_metric};
+use curling_tests::{eventually, grpc};
 use tonic::Code;
 
-use crate::security::credentials;
+use crate::common::credentials;
 use crate::{Folder, THREE, assert_says, easy_board};
 
 #[tokio::test]

@@ -1,56 +1,21 @@
-//! One job on several replicas, with no proxy.
+//! A job uses several replicas with no proxy, and trouble with one costs the others nothing.
 
 use std::io::Write;
-use std::process::Command;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::sync::mpsc::{TryRecvError, channel};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
 use curling_client::{Client, Options, Remote};
 use curling_tests::local::{LocalServer, stalling_board};
-use curling_tests::process::{Process, ServerProcess, Signal, binary, curling, run, workspace};
-use curling_tests::proxy::{FakeProxy, grpc_response, web_page};
+use curling_tests::process::{Process, ServerProcess, Signal, binary, curling};
 use curling_tests::relay::{Relay, Route};
-use curling_tests::{eventually, judge_file, judge_output, patiently, random_boards, reference_answer};
+use curling_tests::{eventually, judge_file, patiently, random_boards, reference_answer};
 
-use crate::{Folder, THREE, assert_says, easy_board, others::lines};
+use crate::common::{PORT, await_work, connect, keep_working, own_host, replica, start_job};
+use crate::{Folder, THREE, assert_says, easy_board};
 
-const PORT: u16 = 20070;
-
-/// A loopback address on which nothing else takes a port.
-fn own_host() -> String {
-    static HOSTS: AtomicU8 = AtomicU8::new(100);
-    let [.., high, low] = std::process::id().to_be_bytes();
-    format!("127.{high}.{low}.{}", HOSTS.fetch_add(1, Relaxed))
-}
-
-fn replica(host: &str) -> ServerProcess {
-    ServerProcess::start(&format!("--listen {host}:{PORT}"))
-}
-
-/// Waits until a replica has answered a good many more boards.
-fn await_work(replica: &ServerProcess) {
-    let before = replica.boards_answered();
-    eventually("work", || (replica.boards_answered() > before + 10_000.0).then_some(()));
-}
-
-/// Checks that a job gets every answer right, although `disturb` acts while it runs.
-fn keep_working(mut command: Command, disturb: impl FnOnce(&Process)) {
-    let boards = random_boards(1, 3001, 12);
-    let round = lines(&boards);
-    let mut client = Process::start(&mut command);
-    let mut stdin = client.child.stdin.take().unwrap();
-    let (go_on, told) = channel::<()>();
-    let feeder = std::thread::spawn(move || {
-        let rounds = (0..5000).take_while(|_| told.try_recv() == Err(TryRecvError::Empty));
-        rounds.map(|_| stdin.write_all(round.as_bytes()).unwrap()).count()
-    });
-    disturb(&client);
-    drop(go_on);
-    let expected = judge_output(boards.iter().map(reference_answer)).repeat(feeder.join().unwrap());
-    let ran = client.finish();
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
-    assert!(ran.stdout == expected, "answers were lost, repeated or reordered");
+fn streams(count: usize) -> Options {
+    Options::default().with_streams(NonZeroUsize::new(count).unwrap())
 }
 
 #[test]
@@ -136,127 +101,6 @@ async fn unary_calls_take_turns_pass_over_a_replica_and_return_to_it() {
     }
     relay.switch_to(&servers[0].address);
     patiently(until_both_work()).await;
-}
-
-#[test]
-fn jobs_that_overfill_a_server_all_finish() {
-    let server = ServerProcess::start("--max-memory 192MiB");
-    let boards = random_boards(1, 30_000, 12);
-    let folder = Folder::with(&[("boards", &judge_file(&boards))]);
-    let args = format!("solve --streams 64 --retry-for 1h --server {} boards", server.address);
-    for mut job in [(); 4].map(|()| Process::start(&mut folder.command("curling", &args))) {
-        let ran = job.finish_within(Duration::from_secs(120));
-        assert!(
-            ran.code == 0 && ran.stdout == judge_output(boards.iter().map(reference_answer)),
-            "{}",
-            ran.stderr
-        );
-    }
-    assert!(server.metric(r#"curling_calls_total{method="SolveBatches",status="RESOURCE_EXHAUSTED"}"#) > 0.0);
-}
-
-#[test]
-#[ignore = "needs the right to mount a hosts file of its own"]
-fn a_name_stands_for_all_of_its_addresses_and_is_looked_up_again() {
-    let hosts = [own_host(), own_host(), own_host()];
-    let replicas = hosts.each_ref().map(|host| replica(host));
-    let folder = Folder::with(&[]);
-    let file = folder.0.path().join("hosts");
-    let name = |indices: [usize; 2]| {
-        std::fs::write(&file, indices.map(|index| format!("{} rink\n", hosts[index])).concat())
-    };
-    let solve = |streams: &str| {
-        let script =
-            format!("mount --bind \"$0\" /etc/hosts && exec \"$1\" solve --server rink:{PORT} {streams}");
-        let mut command = Command::new("unshare");
-        command
-            .args(["--map-root-user", "--mount", "sh", "-c", &script])
-            .arg(&file)
-            .arg(binary("curling").get_program());
-        command
-    };
-    name([0, 1]).unwrap();
-    keep_working(solve("--streams 8"), |_| replicas[..2].iter().for_each(await_work));
-    replicas[0].process.signal(Signal::STOP);
-    keep_working(solve(""), |_| {
-        await_work(&replicas[1]);
-        name([1, 2]).unwrap();
-        replicas[1..].iter().for_each(await_work);
-    });
-    // A replica that joins in mid-job gets a stream too, although the first one stays.
-    name([1, 1]).unwrap();
-    keep_working(solve(""), |_| {
-        await_work(&replicas[1]);
-        name([1, 2]).unwrap();
-        await_work(&replicas[2]);
-    });
-}
-
-/// `curling`, with the names of `resolver.c` in the place of the system's.
-fn with_test_names(folder: &Folder, args: &str) -> Command {
-    let library = folder.0.path().join("resolver.so");
-    let mut compiler = Command::new("cc");
-    compiler.args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"]).arg(&library);
-    assert_eq!(run(compiler.arg(workspace().join("tests/resolver.c")), "").code, 0);
-    let mut command = folder.command("curling", args);
-    command.env("LD_PRELOAD", library);
-    command
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_slow_name_is_waited_for_but_holds_up_no_other_and_a_missing_one_is_blamed() {
-    let server = ServerProcess::start("");
-    let port = server.address.rsplit(':').next().unwrap();
-    let folder = Folder::with(&[]);
-    for list in [format!("missing.test:{port},{}", server.address), format!("late.test:{port}")] {
-        let mut client = Process::start(&mut with_test_names(&folder, &format!("solve --server {list}")));
-        client.type_in(THREE);
-        client.child.stdin = None;
-        // This is far less than the look-up of the missing name takes.
-        assert_eq!(client.finish_within(Duration::from_secs(25)).stdout, "1\n2\n-1\n");
-    }
-    let ran = run(&mut with_test_names(&folder, "solve --server unknown.test"), THREE);
-    assert_says(&ran.stderr, "unknown.test:50051: the look-up of its name failed");
-
-    let ran = run(&mut with_test_names(&folder, &format!("status --server two.test:{port}")), "");
-    assert_eq!(ran.code, 0);
-    assert_says(&ran.stdout, &format!("two.test:{port} at 127.0.0.1:{port}\nhealth: SERVING\n"));
-    assert_says(&ran.stdout, &format!("two.test:{port} at 127.0.0.2:{port}\nhealth: UNKNOWN\n"));
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_name_whose_addresses_shift_costs_few_connections() {
-    let server = ServerProcess::start("");
-    let port = server.address.rsplit(':').next().unwrap().to_owned();
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let connections = std::sync::Arc::new(AtomicU8::new(0));
-    for host in 2..=41 {
-        let listener =
-            runtime.block_on(tokio::net::TcpListener::bind(format!("127.0.0.{host}:{port}"))).unwrap();
-        let connections = connections.clone();
-        let address = server.address.clone();
-        runtime.spawn(async move {
-            while let Ok((mut near, _)) = listener.accept().await {
-                connections.fetch_add(1, Relaxed);
-                let mut far = tokio::net::TcpStream::connect(&address).await.unwrap();
-                tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
-            }
-        });
-    }
-    let folder = Folder::with(&[]);
-    let mut client =
-        Process::start(&mut with_test_names(&folder, &format!("solve --server shifting.test:{port}")));
-    // Each look-up adds three addresses. After the second, the first three must still have their streams.
-    let mut boards = 0;
-    eventually("a second look-up", || {
-        client.type_in("2 1 23\n");
-        boards += 1;
-        client.await_lines(boards);
-        (server.metric("curling_open_streams") == 6.0).then_some(())
-    });
-    assert_eq!(connections.load(Relaxed), 6);
 }
 
 #[tokio::test]
@@ -351,19 +195,30 @@ fn boards_that_come_one_at_a_time_go_to_the_replicas_in_turn() {
 }
 
 #[tokio::test]
-async fn levels_first_call_is_retried() {
-    let proxy = FakeProxy::start(async || web_page(503)).await;
-    let args = format!("level --retry-for 300ms --server {}", proxy.address);
-    assert_says(&crate::blocking(move || curling(&args, "")).await.stderr, "gave up after retrying");
-    assert!(proxy.requests() > 1);
+async fn a_job_uses_the_streams_that_it_gets() {
+    let server = LocalServer::start(|config| config.max_streams = NonZeroUsize::new(4).unwrap()).await;
+    let boards = random_boards(1, 30_000, 4);
+    let expected: Vec<_> = boards.iter().map(reference_answer).collect();
+    let job = start_job(&connect(&server.address).await, boards, streams(8).with_retry_for(Duration::ZERO));
+    assert_eq!(patiently(job).await.unwrap().unwrap(), expected);
 }
 
 #[tokio::test]
-async fn a_wrong_response_ends_the_job_and_never_leaves_it_waiting() {
-    // The first message answers the probe, and the second holds no solution for the batch.
-    let proxy = FakeProxy::start(async || grpc_response([0; 10][..].into(), tonic::Status::ok(""))).await;
-    let args = format!("solve --retry-for 1h --server {}", proxy.address);
-    let ran = crate::blocking(move || curling(&args, THREE)).await;
-    assert_eq!(ran.code, 4);
-    assert_says(&ran.stderr, "against the schema");
+async fn a_replica_that_lags_gets_no_more_than_it_has_room_for() {
+    let (gate, healthy) = (Arc::new(std::sync::RwLock::new(())), LocalServer::start(|_| {}).await);
+    let (open, hold) = std::sync::mpsc::channel::<()>();
+    let (closed, is_closed) = tokio::sync::oneshot::channel();
+    let keeper = gate.clone();
+    std::thread::spawn(move || drop((keeper.write(), closed.send(()), hold.recv())));
+    is_closed.await.unwrap();
+    let lagging = LocalServer::start(|config| {
+        config.solver = Arc::new(move |board, limit, _| (gate.read(), curling_core::solve(board, limit)).1);
+    })
+    .await;
+
+    let relay = Relay::to(&[&lagging.address, &healthy.address]).await;
+    let job = start_job(&connect(&relay.address).await, vec![easy_board(); 200_000], streams(2));
+    patiently(healthy.searches.begun.subscribe().wait_for(|&begun| begun >= 140_000)).await.unwrap();
+    drop(open);
+    assert!(patiently(job).await.unwrap().unwrap() == [Some(2); 200_000]);
 }

@@ -1,24 +1,26 @@
-//! The client's one retry policy, as streams and unary calls both follow it.
+//! The client retries whatever a retry can cure, and otherwise ends and says why.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use curling_client::{Client, Error, ErrorKind, Options, Remote};
-use curling_tests::local::{LocalServer, stalling_board};
+use curling_client::{Client, Error, ErrorKind, Options};
+use curling_tests::local::{LocalServer, panicking_board, stalling_board};
+use curling_tests::process::{Process, binary, curling};
 use curling_tests::proxy::{FakeProxy, grpc_response, web_page};
 use curling_tests::relay::{Relay, Route};
 use curling_tests::{http, patiently, random_boards, reference_answer, skip};
-use futures_util::{StreamExt, TryStreamExt, future::join_all, stream};
+use futures_util::future::join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, Full};
-use hyper::{Response, body::Bytes};
-use tonic::{Code, Status, body::Body};
+use hyper::Response;
+use hyper::body::Bytes;
+use tonic::body::Body;
+use tonic::{Code, Status};
 
-use crate::{assert_says, easy_board};
-
-async fn connect(address: &str) -> Client {
-    Client::connect(Remote::new(address)).await.unwrap()
-}
+use crate::common::{connect, credentials, start_job};
+use crate::{THREE, assert_says, blocking, easy_board};
 
 /// The failures of a stream and of a unary call.
 async fn failures(proxy: &FakeProxy, retry_for: Duration) -> [Error; 2] {
@@ -32,28 +34,6 @@ async fn failures(proxy: &FakeProxy, retry_for: Duration) -> [Error; 2] {
 fn assert_retried(error: &Error, is_retried: bool) {
     let signs = [error.kind() == ErrorKind::Unavailable, error.to_string().contains("after retrying")];
     assert_eq!(signs, [is_retried; 2], "{error}");
-}
-
-#[tokio::test]
-async fn a_proxys_page_is_named_by_its_cause_and_retried_only_if_that_can_help() {
-    for (status, cause, is_retried) in [
-        (401, "credentials", false),
-        (403, "credentials", false),
-        (404, "routes", false),
-        (200, "routes", false),
-        (413, "size", false),
-        (429, "limiting the rate", true),
-        (502, "no working replica", true),
-        (503, "no working replica", true),
-        (504, "timeout", true),
-    ] {
-        let proxy = FakeProxy::start(move || async move { web_page(status) }).await;
-        for error in failures(&proxy, Duration::from_millis(100)).await {
-            assert_retried(&error, is_retried);
-            assert_says(&error.to_string(), &format!("HTTP {status}"));
-            assert_says(&error.to_string(), cause);
-        }
-    }
 }
 
 /// Fails every call with `status`: at once, or after it has taken the work and held it for a while.
@@ -107,6 +87,33 @@ async fn outcomes(proxy: &FakeProxy, retry_for: Duration) -> [(Error, Duration, 
         (error, began.elapsed(), reports.load(Relaxed))
     };
     tokio::join!(run(true), run(false)).into()
+}
+
+/// For a connection that never gets as far as a certificate.
+fn trusting_anything(address: &str) -> curling_client::Remote {
+    curling_client::Remote::new(address).tls_ca(credentials().read("our-ca"))
+}
+
+#[tokio::test]
+async fn a_proxys_page_is_named_by_its_cause_and_retried_only_if_that_can_help() {
+    for (status, cause, is_retried) in [
+        (401, "credentials", false),
+        (403, "credentials", false),
+        (404, "routes", false),
+        (200, "routes", false),
+        (413, "size", false),
+        (429, "limiting the rate", true),
+        (502, "no working replica", true),
+        (503, "no working replica", true),
+        (504, "timeout", true),
+    ] {
+        let proxy = FakeProxy::start(move || async move { web_page(status) }).await;
+        for error in failures(&proxy, Duration::from_millis(100)).await {
+            assert_retried(&error, is_retried);
+            assert_says(&error.to_string(), &format!("HTTP {status}"));
+            assert_says(&error.to_string(), cause);
+        }
+    }
 }
 
 #[tokio::test]
@@ -275,4 +282,143 @@ async fn a_board_that_breaks_every_call_is_blamed_alone_after_the_answers_before
         }
         () = crash_for_ever => {}
     }
+}
+
+#[tokio::test]
+async fn levels_first_call_is_retried() {
+    let proxy = FakeProxy::start(async || web_page(503)).await;
+    let args = format!("level --retry-for 300ms --server {}", proxy.address);
+    assert_says(&blocking(move || curling(&args, "")).await.stderr, "gave up after retrying");
+    assert!(proxy.requests() > 1);
+}
+
+#[tokio::test]
+async fn a_wrong_response_ends_the_job_and_never_leaves_it_waiting() {
+    // The first message answers the probe, and the second holds no solution for the batch.
+    let proxy = FakeProxy::start(async || grpc_response([0; 10][..].into(), tonic::Status::ok(""))).await;
+    let args = format!("solve --retry-for 1h --server {}", proxy.address);
+    let ran = blocking(move || curling(&args, THREE)).await;
+    assert_eq!(ran.code, 4);
+    assert_says(&ran.stderr, "against the schema");
+}
+
+#[tokio::test]
+async fn only_unanswered_batches_go_to_the_next_server() {
+    let (first, second) = tokio::join!(LocalServer::start(|_| {}), LocalServer::start(|_| {}));
+    let relay = Relay::to(&[&first.address]).await;
+    let (boards, mut queue) = tokio::sync::mpsc::unbounded_channel();
+    let mut solutions = connect(&relay.address)
+        .await
+        .solve(stream::poll_fn(move |context| queue.poll_recv(context)), Options::default());
+    let mut next = async || patiently(solutions.next()).await.map(|solution| solution.unwrap().throws());
+    boards.send(easy_board()).unwrap();
+    assert_eq!(next().await, Some(Some(2)));
+
+    boards.send(stalling_board()).unwrap();
+    first.searches.until_stalled(1).await;
+    second.searches.release();
+    relay.switch_to(&second.address);
+    drop(boards);
+    assert_eq!([next().await, next().await], [Some(Some(3)), None]);
+    // The one board had a first try, and then a long search.
+    assert_eq!(*second.searches.begun.borrow(), 2);
+}
+
+#[tokio::test]
+async fn one_long_batch_outlasts_restarts_far_apart_and_long_absences() {
+    let mut server = LocalServer::start(|_| {}).await;
+    let relay = Relay::to(&[&server.address]).await;
+    let job = start_job(&connect(&relay.address).await, vec![stalling_board()], Options::default());
+    for _ in 0..3 {
+        server.searches.until_stalled(1).await;
+        skip(Duration::from_secs(40)).await;
+        relay.set(Route::Nowhere);
+        relay.until_connections(relay.connections() + 1).await;
+        skip(Duration::from_secs(15)).await;
+        server = LocalServer::start(|_| {}).await;
+        relay.switch_to(&server.address);
+    }
+    server.searches.release();
+    assert_eq!(patiently(job).await.unwrap().unwrap(), [Some(3)]);
+}
+
+#[tokio::test]
+async fn a_unary_call_outlasts_a_restart_too() {
+    let (first, second) = tokio::join!(LocalServer::start(|_| {}), LocalServer::start(|_| {}));
+    let relay = Relay::to(&[&first.address]).await;
+    let (client, board) = (connect(&relay.address).await, stalling_board());
+    let (solution, ()) = tokio::join!(patiently(client.solve_one(&board, Options::default())), async {
+        first.searches.until_stalled(1).await;
+        skip(Duration::from_secs(40)).await;
+        relay.set(Route::Nowhere);
+        relay.until_connections(3).await;
+        second.searches.release();
+        relay.switch_to(&second.address);
+    });
+    assert_eq!(solution.unwrap().throws(), Some(3));
+}
+
+#[tokio::test]
+async fn a_connect_that_is_never_answered_is_given_up_and_tried_again() {
+    let server = LocalServer::start(|_| {}).await;
+    let relay = Relay::to(&[&server.address]).await;
+    let client = connect(&relay.address).await;
+    relay.set(Route::Nowhere);
+    client.limits().await.unwrap_err();
+    relay.set(Route::Silence);
+
+    let before = relay.connections();
+    let job =
+        start_job(&client, vec![easy_board()], Options::default().with_retry_for(Duration::from_hours(1)));
+    for tries in 1..=2 {
+        relay.until_connections(before + tries).await;
+        skip(Duration::from_secs(6)).await;
+    }
+    relay.switch_to(&server.address);
+    assert_eq!(patiently(job).await.unwrap().unwrap(), [Some(2)]);
+
+    relay.set(Route::Silence);
+    let (before, secure) = (relay.connections(), trusting_anything(&relay.address));
+    let (failure, ()) = tokio::join!(Client::connect(secure), async {
+        relay.until_connections(before + 1).await;
+        skip(Duration::from_secs(6)).await;
+    });
+    assert_says(&failure.unwrap_err().to_string(), "no answer within 5s");
+}
+
+#[tokio::test]
+async fn a_search_that_panics_ends_the_job_at_once() {
+    let server = LocalServer::start(|_| {}).await;
+    let error = start_job(&connect(&server.address).await, vec![panicking_board()], Options::default())
+        .await
+        .unwrap()
+        .unwrap_err();
+    assert_eq!((error.kind(), *server.searches.begun.borrow()), (ErrorKind::Refused, 1));
+    assert_says(&error.to_string(), "Internal: a search failed");
+    assert!(std::error::Error::source(&error).is_some());
+}
+
+#[tokio::test]
+async fn a_refusal_is_the_last_item() {
+    let server = LocalServer::start(|_| {}).await;
+    let options = Options::default().with_time_limit(Duration::ZERO);
+    let solutions = connect(&server.address).await.solve(stream::repeat(easy_board()), options);
+    let items = solutions.map(|solution| solution.map_err(|error| error.kind())).collect::<Vec<_>>();
+    assert_eq!(patiently(items).await, [Err(ErrorKind::Refused)]);
+}
+
+#[tokio::test]
+async fn a_server_that_stays_away_gets_one_line_and_then_exit_4_with_how_far_it_got() {
+    let server = LocalServer::start(|_| {}).await;
+    let relay = Relay::to(&[&server.address]).await;
+    let mut client =
+        Process::start(binary("curling").args(["solve", "--retry-for", "2s", "--server", &relay.address]));
+    client.type_in(THREE);
+    let mut client = blocking(move || (client.await_lines(3), client).1).await;
+    relay.set(Route::Nowhere);
+    client.type_in(THREE);
+    let ran = blocking(move || client.finish()).await;
+    assert_eq!((ran.code, ran.stdout.as_str(), ran.stderr.lines().count()), (4, "1\n2\n-1\n", 2), "{ran:?}");
+    assert_says(&ran.stderr, "; retrying for up to 2s\n");
+    assert_says(&ran.stderr, "(see --retry-for); answered 3 boards, and stopped before the one at -:8");
 }

@@ -1,41 +1,16 @@
 //! TLS, mutual TLS and the token, between the two binaries.
 
-use curling_tests::grpc::{self, OpenStream, single};
-use curling_tests::process::{ServerProcess, run};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
+use std::process::Command;
+
+use curling_tests::grpc;
+use curling_tests::grpc::{OpenStream, single};
+use curling_tests::process::{ServerProcess, binary, curling, run};
 use tonic::Code;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
 
-use crate::{Folder, THREE, assert_says, easy_board};
-
-const TOKEN: &str = "s3cret-of-the-rink";
-
-/// Tokens, and two authorities that have each signed a certificate for loopback.
-pub(crate) fn credentials() -> Folder {
-    let folder = Folder::with(&[("token", &format!("{TOKEN}\n")), ("wrong-token", "guess"), ("empty", "\n")]);
-    for owner in ["our", "other"] {
-        let mut authority = CertificateParams::default();
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(rcgen::DnType::CommonName, owner);
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
-        let key = KeyPair::generate().unwrap();
-        let certificate =
-            CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
-        let mut expired = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
-        expired.not_after = rcgen::date_time_ymd(2006, 6, 30);
-        for (name, pem) in [
-            ("ca", authority.pem()),
-            ("ca-key", authority.key().serialize_pem()),
-            ("cert", certificate.pem()),
-            ("expired", expired.signed_by(&key, &authority).unwrap().pem()),
-            ("key", key.serialize_pem()),
-        ] {
-            std::fs::write(folder.0.path().join(format!("{owner}-{name}")), pem).unwrap();
-        }
-    }
-    folder
-}
+use crate::common::{TOKEN, credentials};
+use crate::{THREE, assert_says, easy_board};
 
 #[test]
 fn tls_and_mutual_tls_admit_only_the_right_certificates() {
@@ -133,11 +108,6 @@ fn listening_beyond_loopback_unguarded_draws_a_warning() {
     }
 }
 
-/// For a connection that never gets as far as a certificate.
-pub(crate) fn trusting_anything(address: &str) -> curling_client::Remote {
-    curling_client::Remote::new(address).tls_ca(credentials().read("our-ca"))
-}
-
 #[test]
 fn each_tls_mistake_ends_the_run_without_a_retry_and_names_what_to_mend() {
     let folder = credentials();
@@ -211,4 +181,46 @@ async fn debug_forms_hide_the_secrets() {
     let (remote, served) = (remote.tls_identity(chain, &key), curling_server::Server::new(config.clone()));
     let shown = format!("{config:?} {served:?} {remote:?} {client:?}");
     assert!(shown.len() < 600 && !shown.contains(TOKEN) && shown.contains(&server.address), "{shown}");
+}
+
+#[test]
+#[ignore = "needs openssl"]
+fn what_openssl_makes_by_default_is_explained() {
+    let folder = credentials();
+    for args in [
+        "pkey -in our-key -aes128 -passout pass:word -out locked-key",
+        "req -new -key our-key -subj /CN=old -out request",
+        "x509 -req -in request -key our-key -out old-cert",
+    ] {
+        assert_eq!(run(Command::new("openssl").current_dir(&folder.0).args(args.split(' ')), "").code, 0);
+    }
+    for (files, cause) in [
+        ("--tls-cert our-cert --tls-key locked-key", "is encrypted"),
+        ("--tls-cert old-cert --tls-key our-key", "X.509 version 1"),
+    ] {
+        assert_says(
+            &run(&mut folder.command("curling-server", &format!("--listen 127.0.0.1:0 {files}")), "").stderr,
+            cause,
+        );
+        assert_says(
+            &folder.curling(&format!("status --server 127.0.0.1:1 --tls-ca our-ca {files}"), "").stderr,
+            cause,
+        );
+    }
+}
+
+#[test]
+fn an_empty_variable_is_unset_and_exported_credentials_leave_a_local_solve_alone() {
+    for (name, value) in
+        [("SERVER", ""), ("RETRY_FOR", ""), ("TOKEN_FILE", "missing"), ("TLS_CA", "x"), ("TLS_CERT", "x")]
+    {
+        let ran = run(binary("curling").arg("solve").env(format!("CURLING_{name}"), value), THREE);
+        assert_eq!((ran.code, ran.stdout.as_str()), (0, "1\n2\n-1\n"), "{name}: {ran:?}");
+    }
+    let typed = curling("solve --token-file token", THREE);
+    assert_eq!((typed.code, typed.stderr.as_str()), (2, "curling: --token-file needs --server\n"));
+
+    let empty = ["THREADS", "TOKEN_FILE", "TLS_CERT", "DRAIN"].map(|name| (format!("CURLINGD_{name}"), ""));
+    let server = curling_tests::process::ServerProcess::from(binary("curling-server").envs(empty));
+    assert_eq!(curling(&format!("solve --server {}", server.address), THREE).code, 0);
 }

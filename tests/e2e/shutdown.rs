@@ -1,16 +1,18 @@
-//! Draining.
+//! A shutdown drains the server, and loses no answer.
 
 use std::time::Duration;
 
-use curling_tests::grpc::{self, OpenStream, batch, single};
+use curling_server::{Config, Server};
+use curling_tests::grpc::{OpenStream, batch, single};
 use curling_tests::local::{LocalServer, stalling_board};
-use curling_tests::patiently;
 use curling_tests::process::{ServerProcess, Signal};
 use curling_tests::relay::Relay;
+use curling_tests::{grpc, patiently};
+use tokio::net::TcpListener;
 use tonic::Code;
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
-};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
 
 use crate::{blocking, easy_board};
 
@@ -85,23 +87,9 @@ async fn a_signal_ends_the_process_with_0_despite_idle_streams_and_watchers() {
 }
 
 #[tokio::test]
-async fn an_old_connection_is_replaced_and_its_open_call_finishes() {
-    let server =
-        LocalServer::start(|config| config.max_connection_age = Some(std::time::Duration::from_secs(5)))
-            .await;
-    let relay = curling_tests::relay::Relay::to(&[&server.address]).await;
-    let solver = grpc::solver(&relay.address).await;
-    let mut stream = OpenStream::open(&solver).await.unwrap();
-    stream.send(batch(1, &[stalling_board()]));
-    server.searches.until_stalled(1).await;
-    curling_tests::skip(std::time::Duration::from_secs(6)).await;
-    curling_tests::patiently(async {
-        while relay.connections() < 2 {
-            // This client does not repeat the one call that meets the server's request to leave.
-            drop(grpc::solve(&solver, grpc::single(crate::easy_board())).await);
-        }
-    })
-    .await;
-    server.searches.release();
-    assert_eq!(stream.throws().await, (1, vec![Some(3)]));
+async fn a_server_runs_once() {
+    let server = Server::new(Config::default()).unwrap();
+    let listener = async || TcpListener::bind("127.0.0.1:0").await.unwrap();
+    server.run(listener().await, async {}).await;
+    patiently(server.run(listener().await, std::future::pending())).await;
 }

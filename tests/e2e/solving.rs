@@ -139,16 +139,6 @@ fn a_variable_sets_the_embedded_servers_threads() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_program_under_stress_keeps_its_huge_pages() {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let setting = status.lines().find(|line| line.starts_with("THP_enabled")).unwrap();
-    let program = ["sh", "-c", "grep THP_enabled /proc/self/status"];
-    let ran = run(binary("curling").args(["stress", "--count", "1", "--"]).args(program), "");
-    assert_says(&(ran.stdout + &ran.stderr), setting);
-}
-
-#[test]
 fn a_server_that_is_not_there_is_exit_4() {
     // A socket that is bound but does not listen keeps its port from other tests.
     let unheard = tokio::net::TcpSocket::new_v4().unwrap();
@@ -241,27 +231,6 @@ fn the_hard_boards_have_their_known_answers() {
             let verdict = solution.route().map(|route| replay(board, route, ThrowLimit::MAX).verdict);
             assert_eq!(verdict, throws.map(|_| Verdict::Wins), "{board}");
         }
-    }
-}
-
-#[test]
-fn a_file_that_is_also_the_output_is_refused_and_the_others_are_solved() {
-    let folder = Folder::with(&[("first", "2 1 23"), ("results", ""), ("last", "3 1 213")]);
-    let output = std::fs::File::create(folder.0.path().join("results")).unwrap();
-    let ran = folder.command("curling", "solve first results last").stdout(output).output().unwrap();
-    assert_eq!((ran.status.code(), folder.read("results").as_str()), (Some(2), "1\n-1\n"));
-    assert_says(&String::from_utf8_lossy(&ran.stderr), "results: cannot read: this file is also the output");
-}
-
-#[test]
-fn zeros_may_follow_a_gzip_file_and_other_bytes_are_named() {
-    let folder = Folder::with(&[]);
-    for (ending, code) in [(&[0; 70_000][..], 0), (b"\0\0junk", 2), (b"x", 2)] {
-        let member = curling_tests::http::gzip(b"2 1 23\n");
-        std::fs::write(folder.0.path().join("in.gz"), [&member, &member, ending].concat()).unwrap();
-        let ran = folder.curling("solve in.gz", "");
-        assert_eq!((ran.code, ran.stdout.as_str()), (code, "1\n1\n"));
-        assert_eq!(ran.stderr.contains("bytes that are not gzip follow"), code == 2);
     }
 }
 

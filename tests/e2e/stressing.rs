@@ -23,17 +23,21 @@ fn catch(options: &str, bug: &str) -> (String, String) {
     (stdout, folder.read("saved"))
 }
 
+/// Runs `stress` on a shell script, in which `$0` is a right program.
+fn stress_script(script: &str) -> Ran {
+    run(binary("curling").args(["stress", "--count", "7", "--", "sh", "-c", script, CONTESTANT]), "")
+}
+
+fn header_line(record: &str) -> usize {
+    serde_json::from_str::<serde_json::Value>(record).unwrap()["line"].as_u64().unwrap() as usize
+}
+
 #[test]
 fn a_right_program_passes_with_a_count() {
     let ran = run(&mut command(&Folder::with(&[]), " --count 300", "none"), "");
     assert_eq!((ran.code, ran.stdout.lines().count()), (0, 2));
     assert_says(&ran.stdout, "Passed: right on all 300 boards in 9 files (seed 1).\nIts slowest file took ");
     assert_says(&ran.stdout, " s, and its peak memory was ");
-}
-
-/// Runs `stress` on a shell script, in which `$0` is a right program.
-fn stress_script(script: &str) -> Ran {
-    run(binary("curling").args(["stress", "--count", "7", "--", "sh", "-c", script, CONTESTANT]), "")
 }
 
 #[test]
@@ -170,10 +174,6 @@ fn each_misread_rule_is_caught_and_shrunk_until_every_block_matters() {
     }
 }
 
-fn header_line(record: &str) -> usize {
-    serde_json::from_str::<serde_json::Value>(record).unwrap()["line"].as_u64().unwrap() as usize
-}
-
 #[test]
 fn a_crash_is_shown_on_the_smallest_board_that_causes_it() {
     let (report, saved) = catch("", "small-array");
@@ -261,4 +261,14 @@ fn the_start_square_is_named_only_where_it_is_the_cause() {
             ran.stdout
         );
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_under_stress_keeps_its_huge_pages() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let setting = status.lines().find(|line| line.starts_with("THP_enabled")).unwrap();
+    let program = ["sh", "-c", "grep THP_enabled /proc/self/status"];
+    let ran = run(binary("curling").args(["stress", "--count", "1", "--"]).args(program), "");
+    assert_says(&(ran.stdout + &ran.stderr), setting);
 }

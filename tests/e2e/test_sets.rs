@@ -1,15 +1,18 @@
 //! `curling stress --write`.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
 use std::sync::LazyLock;
-use std::{fs, process::Command};
 
 use curling_client::judge::read_boards;
-use curling_core::{Board, reference::for_each_arrival};
+use curling_core::Board;
+use curling_core::reference::for_each_arrival;
 use curling_tests::process::{binary, curling, run};
 use curling_tests::{judge_file, judge_output, reference_answer};
 
-use crate::{Folder, assert_says, recipes::code_block};
+use crate::common::code_block;
+use crate::{Folder, assert_says};
 
 type Files = BTreeMap<String, String>;
 

@@ -21,7 +21,7 @@ pub fn stalling_board() -> Board {
     Board::new(5, 1, "20113").unwrap()
 }
 
-/// The search of this board is too long for the fast lane, and then ends. Its answer is 4.
+/// The search of this board is too long for a first try, and then ends. Its answer is 4.
 pub fn medium_board() -> Board {
     Board::new(6, 1, "201113").unwrap()
 }
@@ -41,7 +41,7 @@ pub struct LocalServer {
 
 #[derive(Default)]
 pub struct Searches {
-    /// The stalled searches in the slow lane now.
+    /// The long searches that are stalled now.
     stalled: watch::Sender<usize>,
     /// The searches begun, of any board.
     pub begun: watch::Sender<usize>,
@@ -66,7 +66,7 @@ impl Searches {
         self.begun.send_modify(|begun| *begun += 1);
         assert_ne!(*board, panicking_board(), "this panic is the test's");
         if [stalling_board(), medium_board()].contains(board) {
-            // No search is asked this often in the fast lane.
+            // No search polls this often in its first try.
             let mut stopped = (0..1000).any(|_| stop());
             if !stopped && *board == stalling_board() {
                 self.stalled.send_modify(|stalled| *stalled += 1);
@@ -89,7 +89,7 @@ impl Searches {
 }
 
 impl LocalServer {
-    /// Two threads a lane, and no time limit or drain that a test could reach by accident.
+    /// Two threads, and no time limit or drain that a test could reach by accident.
     pub async fn start(adjust: impl FnOnce(&mut Config)) -> Self {
         let (searches, shutdown) = (Arc::new(Searches::default()), Arc::new(Notify::new()));
         let mut config = Config::default();

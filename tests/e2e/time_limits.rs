@@ -1,15 +1,24 @@
-//! No search outlives its use, and none holds up an ordinary board.
+//! A search ends with its time limit, its deadline or its caller.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use curling_proto::v1::{self, Outcome};
-use curling_tests::grpc::{self, OpenStream, batch, single};
-use curling_tests::local::{LocalServer, STALLED_BOUND, panicking_board, stalling_board};
+use curling_client::Options;
+use curling_core::Solution;
+use curling_proto::v1;
+use curling_proto::v1::Outcome;
+use curling_tests::grpc::{OpenStream, batch, single};
+use curling_tests::http::JSON;
+use curling_tests::local::{LocalServer, STALLED_BOUND, stalling_board};
 use curling_tests::relay::{Relay, Route};
-use curling_tests::{patiently, random_boards, reference_answer, skip};
+use curling_tests::{grpc, http, patiently, skip};
+use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
+use serde_json::json;
 use tokio::net::TcpStream;
 use tonic::Code;
 
+use crate::common::connect;
 use crate::easy_board;
 
 fn time_limit(limit: Duration) -> Option<v1::SolveOptions> {
@@ -36,31 +45,6 @@ async fn a_board_out_of_time_is_undecided_and_its_neighbours_are_answered() {
             answers,
             [(Outcome::Solved, 2), (Outcome::Undecided, STALLED_BOUND), (Outcome::Solved, 2)]
         );
-    }
-}
-
-#[tokio::test]
-async fn one_stream_uses_every_thread_and_keeps_its_order() {
-    let server = LocalServer::start(|_| {}).await;
-    let mut stream = OpenStream::open(&grpc::solver(&server.address).await).await.unwrap();
-    stream.send(batch(1, &[stalling_board(), stalling_board()]));
-    stream.send(batch(2, &[easy_board()]));
-    server.searches.until_stalled(2).await;
-    server.searches.release();
-    assert_eq!(stream.throws().await, (1, vec![Some(3); 2]));
-    assert_eq!(stream.throws().await, (2, vec![Some(2)]));
-}
-
-#[tokio::test]
-async fn ordinary_boards_pass_while_hard_ones_fill_the_slow_lane() {
-    let server = LocalServer::start(|_| {}).await;
-    let solver = grpc::solver(&server.address).await;
-    let hog = OpenStream::open(&solver).await.unwrap();
-    hog.send(batch(1, &vec![stalling_board(); 500]));
-    server.searches.until_stalled(2).await;
-    for board in random_boards(5, 200, 20) {
-        let expected = reference_answer(&board);
-        assert_eq!(grpc::solve(&solver, single(board)).await.unwrap().throws, expected);
     }
 }
 
@@ -139,19 +123,52 @@ async fn a_deadline_on_a_unary_call_is_the_servers_to_enforce() {
 }
 
 #[tokio::test]
-async fn a_panic_fails_its_own_call_alone() {
+async fn dropping_the_solutions_stops_the_searches() {
     let server = LocalServer::start(|_| {}).await;
-    let solver = grpc::solver(&server.address).await;
-    let mut bystander = OpenStream::open(&solver).await.unwrap();
-    // More panics than there are threads.
-    for _ in 0..5 {
-        let mut stream = OpenStream::open(&solver).await.unwrap();
-        stream.send(batch(1, &[easy_board()]));
-        stream.send(batch(2, &[easy_board(), panicking_board()]));
-        assert_eq!(stream.throws().await.0, 1);
-        assert_eq!(stream.failure().await.code(), Code::Internal);
+    let mut solutions =
+        connect(&server.address).await.solve(stream::iter([stalling_board()]), Options::default());
+    tokio::select! {
+        solution = solutions.next() => panic!("{solution:?}"),
+        () = server.searches.until_stalled(1) => drop(solutions),
     }
-    assert_eq!(grpc::solve(&solver, single(panicking_board())).await.unwrap_err().code(), Code::Internal);
-    bystander.send(batch(3, &[easy_board()]));
-    assert_eq!(bystander.throws().await, (3, vec![Some(2)]));
+    server.searches.until_stalled(0).await;
+}
+
+#[tokio::test]
+async fn a_call_ends_with_its_connection_whatever_was_sent_after_it() {
+    let server = LocalServer::start(|_| {}).await;
+    let body = json!({ "board": http::board(&stalling_board()) }).to_string();
+    for more in ["\n", "POST /curling.v1.SolverService/Solve HTTP/1.1\r\n", &"x".repeat(80_000)] {
+        let request =
+            http::head("Solve", JSON, body.len()).replace("Connection: close\r\n", "") + &body + more;
+        let socket = http::send(&server.address, request.as_bytes()).await;
+        server.searches.until_stalled(1).await;
+        drop(socket);
+        server.searches.until_stalled(0).await;
+    }
+}
+
+#[tokio::test]
+async fn time_that_a_search_spends_off_the_processor_is_not_charged() {
+    let server = LocalServer::start(|config| {
+        config.time_limit = Duration::from_millis(100);
+        config.solver = Arc::new(|board, limit, stop| {
+            let mut is_stopped = (0..100).any(|_| stop());
+            if !is_stopped {
+                std::thread::sleep(Duration::from_millis(300));
+                is_stopped = stop();
+            }
+            if is_stopped {
+                Solution::new(curling_core::Outcome::Undecided { lower_bound: 1 }, 0)
+            } else {
+                curling_core::solve(board, limit)
+            }
+        });
+    })
+    .await;
+    let solver = grpc::solver(&server.address).await;
+    // More than there are cores, so that some wait for their turn as well.
+    for solution in join_all((0..5).map(|_| grpc::solve(&solver, single(easy_board())))).await {
+        assert_eq!(solution.unwrap().throws, Some(2));
+    }
 }

@@ -2,28 +2,21 @@
 
 use std::time::Duration;
 
-use curling_client::{Client, LevelSpec, Options, Remote};
+use curling_client::{LevelSpec, Options};
 use curling_core::Board;
-use curling_proto::Rpc;
-use curling_proto::v1::{self, Direction, Outcome, Verdict};
-use curling_tests::grpc::{self, OpenStream, batch, single};
-use curling_tests::local::LocalServer;
-use curling_tests::{random_boards, reference_answer};
+use curling_proto::v1::{Direction, Outcome, Verdict};
+use curling_proto::{Rpc, v1};
+use curling_tests::grpc::{OpenStream, batch, single};
+use curling_tests::{grpc, random_boards, reference_answer};
 use futures_util::{TryStreamExt, stream};
 use tonic::Code;
-use tonic_health::pb::health_check_response::ServingStatus;
 
+use crate::common::{connect, server_and_stub};
 use crate::{assert_says, easy_board};
-
-async fn start() -> (LocalServer, grpc::Solver) {
-    let server = LocalServer::start(|_| {}).await;
-    let solver = grpc::solver(&server.address).await;
-    (server, solver)
-}
 
 #[tokio::test]
 async fn each_batch_is_answered_in_order_without_waiting_for_the_next() {
-    let (_server, solver) = start().await;
+    let (_server, solver) = server_and_stub().await;
     let mut stream = OpenStream::open(&solver).await.unwrap();
     stream.send(batch(9, &[easy_board()]));
     assert_eq!(stream.throws().await, (9, vec![Some(2)]));
@@ -39,7 +32,7 @@ async fn each_batch_is_answered_in_order_without_waiting_for_the_next() {
 
 #[tokio::test]
 async fn a_bad_board_in_mid_stream_costs_no_other_answer() {
-    let (_server, solver) = start().await;
+    let (_server, solver) = server_and_stub().await;
     let mut stream = OpenStream::open(&solver).await.unwrap();
     let mut request = batch(1, &[easy_board(), easy_board()]);
     request.boards.insert(1, v1::Board { width: 3, height: 1, cells: b"2x\xff".into() });
@@ -57,7 +50,7 @@ async fn a_bad_board_in_mid_stream_costs_no_other_answer() {
 
 #[tokio::test]
 async fn a_bad_request_ends_the_stream_after_the_responses_owed() {
-    let (_server, solver) = start().await;
+    let (_server, solver) = server_and_stub().await;
     let with = |max_throws, time_limit| v1::SolveBatchesRequest {
         options: Some(v1::SolveOptions { max_throws, time_limit, ..Default::default() }),
         ..batch(2, &[])
@@ -85,7 +78,7 @@ async fn a_bad_request_ends_the_stream_after_the_responses_owed() {
 
 #[tokio::test]
 async fn solve_fills_each_field_and_refuses_a_bad_board() {
-    let (_server, solver) = start().await;
+    let (_server, solver) = server_and_stub().await;
     let solved = grpc::solve(&solver, single(easy_board())).await.unwrap();
     assert_eq!((solved.outcome(), solved.throws, solved.lower_bound), (Outcome::Solved, Some(2), 2));
     assert_eq!(solved.route, [Direction::Right as i32, Direction::Down as i32]);
@@ -107,7 +100,7 @@ async fn solve_fills_each_field_and_refuses_a_bad_board() {
 
 #[tokio::test]
 async fn check_route_gives_the_steps_and_the_verdict() {
-    let (_server, solver) = start().await;
+    let (_server, solver) = server_and_stub().await;
     let check = async |route: &[i32], max_throws| {
         let request =
             v1::CheckRouteRequest { board: Some(easy_board().into()), route: route.to_vec(), max_throws };
@@ -138,7 +131,7 @@ async fn check_route_gives_the_steps_and_the_verdict() {
 
 #[tokio::test]
 async fn get_limits_tells_the_servers_settings() {
-    let (_server, mut solver) = start().await;
+    let (_server, mut solver) = server_and_stub().await;
     let expected = v1::GetLimitsResponse {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         workers: 2,
@@ -152,35 +145,11 @@ async fn get_limits_tells_the_servers_settings() {
     assert_eq!(solver.get_limits(v1::GetLimitsRequest {}).await.unwrap().into_inner(), expected);
 }
 
-#[tokio::test]
-async fn health_and_both_versions_of_reflection_are_served() {
-    let (server, _) = start().await;
-    let channel = grpc::connect(&server.address).await;
-    for service in ["", "curling.v1.SolverService"] {
-        assert_eq!(grpc::health(&channel, service).await.unwrap(), ServingStatus::Serving);
-    }
-    macro_rules! describe {
-        ($version:ident) => {{
-            use tonic_reflection::pb::$version::{
-                server_reflection_client::*, server_reflection_request::*, *,
-            };
-            let symbol = MessageRequest::FileContainingSymbol("curling.v1.SolverService".to_owned());
-            let request = ServerReflectionRequest { host: String::new(), message_request: Some(symbol) };
-            let call = ServerReflectionClient::new(channel.clone())
-                .server_reflection_info(stream::iter([request]))
-                .await;
-            format!("{:?}", call.unwrap().into_inner().message().await.unwrap().unwrap().message_response)
-        }};
-    }
-    assert_says(&describe!(v1), "FileDescriptorResponse");
-    assert_says(&describe!(v1alpha), "FileDescriptorResponse");
-}
-
 /// The `match` stops compiling when the schema gains an RPC that the client library lacks.
 #[tokio::test]
 async fn the_client_library_has_a_method_for_each_rpc() {
-    let (server, _) = start().await;
-    let client = Client::connect(Remote::new(&server.address)).await.unwrap();
+    let (server, _) = server_and_stub().await;
+    let client = connect(&server.address).await;
     let board = easy_board();
     let options = Options::default();
     for &rpc in Rpc::ALL {

@@ -1,28 +1,25 @@
-//! JSON, gzip and Unix sockets: the same answers as plain gRPC, behind the same guards.
+//! Every unary call works in JSON too, with the same answers and behind the same guards as in gRPC.
 
 use std::io::Read;
 use std::time::Duration;
 
 use curling_client::{Client, Options, Remote};
-use curling_core::{Board, Generator, Solution, ThrowLimit, solve};
+use curling_core::{Generator, Solution, ThrowLimit, solve};
 use curling_proto::v1;
 use curling_server::Token;
-use curling_tests::grpc::{self, batch, single};
-use curling_tests::http::{self, JSON, gzip, gzip_bomb, post};
+use curling_tests::grpc::batch;
+use curling_tests::http::{JSON, gzip, post};
 use curling_tests::local::{LocalServer, stalling_board};
-use curling_tests::process::{ServerProcess, Signal};
-use curling_tests::{random_boards, skip};
-use futures_util::{TryStreamExt, future::join_all, stream};
+use curling_tests::process::ServerProcess;
+use curling_tests::{grpc, http, random_boards};
+use futures_util::future::join_all;
+use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
-use tonic::{Code, codec::CompressionEncoding::Gzip};
+use tonic::Code;
+use tonic::codec::CompressionEncoding::Gzip;
 
-use crate::{Folder, THREE, assert_says, easy_board};
-
-const GZIP_JSON: &str = "Content-Type: application/json\r\nContent-Encoding: gzip\r\n";
-
-fn ask(board: &Board) -> String {
-    json!({ "board": http::board(board) }).to_string()
-}
+use crate::common::{GZIP_JSON, connect, grpc_refusal, solve_request};
+use crate::{Folder, assert_says, easy_board};
 
 #[tokio::test]
 async fn every_way_in_gives_the_same_answers() {
@@ -44,7 +41,7 @@ async fn every_way_in_gives_the_same_answers() {
             client.solve(stream::iter(boards.clone()), options).try_collect().await.unwrap();
         assert!(streamed == expected, "{address}");
     }
-    let client = Client::connect(Remote::new(&tcp.address)).await.unwrap();
+    let client = connect(&tcp.address).await;
     let mut compressing = grpc::solver(&tcp.address).await.send_compressed(Gzip).accept_compressed(Gzip);
     for (boards, expected) in boards.chunks(250).zip(expected.chunks(250)) {
         assert_eq!(client.solve_batch(boards, options).await.unwrap(), expected);
@@ -195,12 +192,12 @@ async fn json_has_the_token_the_deadline_cancellation_and_the_drain() {
     let mut server = LocalServer::start(|config| config.token = Token::new("secret").ok()).await;
     let (address, allowed) = (server.address.clone(), format!("{JSON}Authorization: Bearer secret\r\n"));
     assert_eq!(
-        post(&address, "Solve", JSON, ask(&easy_board())).await.failure(),
+        post(&address, "Solve", JSON, solve_request(&easy_board())).await.failure(),
         (401, "unauthenticated".into())
     );
     assert_eq!(post(&address, "/grpc.health.v1.Health/Check", JSON, "").await.status, 200);
 
-    let hard = ask(&stalling_board());
+    let hard = solve_request(&stalling_board());
     let late = post(&address, "Solve", &format!("{allowed}Connect-Timeout-Ms: 50\r\n"), &hard).await;
     assert_eq!(late.failure(), (504, "deadline_exceeded".into()));
     server.searches.until_stalled(0).await;
@@ -221,127 +218,25 @@ async fn json_has_the_token_the_deadline_cancellation_and_the_drain() {
 }
 
 #[tokio::test]
-async fn a_slow_or_endless_request_cannot_hold_its_admission() {
-    let server = LocalServer::start(|config| config.peer_timeout = Duration::from_hours(1)).await;
-    let slow_head = http::send(&server.address, b"POST /curling.v1.Solver").await;
-    let mut slow_body = http::send(
-        &server.address,
-        http::head("Solve", &format!("{JSON}Expect: 100-continue\r\n"), 9).as_bytes(),
-    )
-    .await;
-    tokio::io::AsyncReadExt::read_exact(&mut slow_body, &mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()])
-        .await
-        .unwrap();
-    skip(Duration::from_hours(2)).await;
-    assert_eq!(http::reply(slow_body).await.failure(), (504, "deadline_exceeded".into()));
-    drop(curling_tests::patiently(tokio::io::copy(&mut { slow_head }, &mut tokio::io::sink())).await);
-
-    let chunked = http::head("Solve", JSON, 0).replace("Content-Length: 0", "Transfer-Encoding: chunked");
-    let endless = chunked + &format!("10000\r\n{}\r\n", " ".repeat(0x10000)).repeat(80);
-    assert_eq!(
-        http::reply(http::send(&server.address, endless.as_bytes()).await).await.failure(),
-        (400, "out_of_range".into())
-    );
-}
-
-#[tokio::test]
-async fn limits_apply_after_decompression_and_before_parsing() {
+async fn a_malformed_deadline_or_number_of_messages_is_the_callers_mistake() {
     let server = LocalServer::start(|_| {}).await;
-    let empty_boards = format!(r#"{{"boards":[{}{{}}]}}"#, "{},".repeat((4 << 20) / 3 - 9));
-    for (headers, body, code, cause) in [
-        (JSON, empty_boards.clone().into_bytes(), "invalid_argument", "JSON values"),
-        (GZIP_JSON, gzip(empty_boards.as_bytes()), "invalid_argument", "JSON values"),
-        (JSON, vec![b'['; 4 << 20], "invalid_argument", "JSON values"),
-        (JSON, r#"{"boards":"#.repeat(10_000).into_bytes(), "invalid_argument", "invalid type"),
-        (
-            JSON,
-            format!(r#"{{"{}":1}}"#, "é".repeat(1 << 20)).into_bytes(),
-            "invalid_argument",
-            "é... at line 1",
-        ),
-        (JSON, vec![b' '; (4 << 20) + 1], "out_of_range", "4194304"),
-        (GZIP_JSON, gzip_bomb(), "out_of_range", "4194304"),
-    ] {
-        let reply = post(&server.address, "SolveBatch", headers, body).await;
-        assert_eq!(reply.failure(), (400, code.to_owned()), "{cause}");
-        assert_says(reply.json()["message"].as_str().unwrap(), cause);
+    let path = "/curling.v1.SolverService/GetLimits";
+    for (timeout, body, cause) in
+        [("5s", &[0; 5][..], "grpc-timeout is \"5s\""), ("5S", &[], "has none"), ("5S", &[0; 10], "has more")]
+    {
+        let status = grpc_refusal(&server.address, path, timeout, body).await;
+        assert_eq!(status.code(), Code::InvalidArgument);
+        assert_says(status.message(), cause);
     }
-    let huge = v1::SolveRequest {
-        board: Some(v1::Board { cells: vec![b'0'; 5 << 20], ..Default::default() }),
-        options: None,
-    };
-    let compressing = grpc::solver(&server.address).await.send_compressed(Gzip);
-    assert_eq!(grpc::solve(&compressing, huge).await.unwrap_err().code(), Code::OutOfRange);
+    let reply = post(&server.address, "GetLimits", &format!("{JSON}Connect-Timeout-Ms: 1.5\r\n"), "{}").await;
+    assert_eq!(reply.failure(), (400, "invalid_argument".into()));
 }
 
 #[tokio::test]
-async fn only_a_caller_that_compresses_gets_compressed_responses() {
+async fn json_saved_on_windows_reads_like_any_other() {
     let server = LocalServer::start(|_| {}).await;
-    let offering = grpc::solver(&server.address).await.accept_compressed(Gzip);
-    let only_sending = grpc::solver(&server.address).await.send_compressed(Gzip);
-    for (mut solver, is_compressed) in
-        [(offering.clone(), false), (only_sending, false), (offering.send_compressed(Gzip), true)]
-    {
-        let response = solver.solve(single(easy_board())).await.unwrap();
-        assert_eq!(response.metadata().contains_key("grpc-encoding"), is_compressed);
-        assert_eq!(response.metadata().get("grpc-accept-encoding").unwrap(), "gzip,identity");
+    let text = format!("\u{feff}{}\r\n", json!({ "board": http::board(&easy_board()) }));
+    for body in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        assert_eq!(post(&server.address, "Solve", JSON, body).await.json()["solution"]["throws"], 2);
     }
-    let offered =
-        post(&server.address, "Solve", &format!("{JSON}Accept-Encoding: gzip\r\n"), ask(&easy_board())).await;
-    assert_eq!(offered.json()["solution"]["throws"], 2);
-    for (list, is_compressed) in [
-        ("gzip;q=1.0", true),
-        ("br, GZIP ; Q=0.5", true),
-        ("identity, *", true),
-        ("gzip;q=0", false),
-        ("*, gzip;q=0.000", false),
-        ("gzipped", false),
-    ] {
-        let headers = format!("{GZIP_JSON}Accept-Encoding: {list}\r\n");
-        let reply = post(&server.address, "GetLimits", &headers, gzip(b"{}")).await;
-        assert_eq!(reply.headers.contains("content-encoding: gzip"), is_compressed, "{list}");
-    }
-}
-
-#[tokio::test]
-async fn browsers_are_let_in_only_from_the_origins_named() {
-    let server =
-        ServerProcess::start("--cors-origin https://game.example/ --cors-origin http://localhost:8000");
-    for (origin, is_allowed) in
-        [("https://game.example", true), ("https://game.example.evil.example", false), ("null", false)]
-    {
-        let (from, permission) =
-            (format!("Origin: {origin}\r\n"), format!("access-control-allow-origin: {origin}\r"));
-        let preflight = http::head("Solve", &from, 0).replace("POST", "OPTIONS");
-        let preflight = http::reply(http::send(&server.address, preflight.as_bytes()).await).await;
-        let call = post(&server.address, "Solve", &format!("{JSON}{from}"), ask(&easy_board())).await;
-        assert_eq!([preflight.status, call.status], if is_allowed { [204, 200] } else { [403, 403] });
-        assert_eq!(
-            [&preflight, &call].map(|reply| (reply.headers.clone() + "\r").contains(&permission)),
-            [is_allowed; 2]
-        );
-    }
-}
-
-#[test]
-fn a_stale_socket_file_is_replaced_and_anything_else_is_left_alone() {
-    let folder = Folder::with(&[("notes", "keep me")]);
-    let command = |name| folder.command("curling-server", &format!("--listen unix:{name}"));
-    let solve = || folder.curling("solve --server unix:socket", THREE);
-    let mut first = ServerProcess::from(&mut command("socket"));
-    for (name, cause) in [("socket", "another process is listening"), ("notes", "not a socket")] {
-        let ran = curling_tests::process::run(&mut command(name), "");
-        assert_eq!(ran.code, 1);
-        assert_says(&ran.stderr, cause);
-    }
-    assert_eq!((folder.read("notes").as_str(), solve().code), ("keep me", 0));
-
-    first.process.signal(Signal::KILL);
-    first.process.finish();
-    assert_says(&solve().stderr, "cannot reach unix:socket");
-    let mut second = ServerProcess::from(&mut command("socket"));
-    assert_eq!(solve().stdout, "1\n2\n-1\n");
-    second.process.signal(Signal::TERM);
-    assert_eq!(second.process.finish().code, 0);
-    assert!(!folder.0.path().join("socket").exists());
 }

@@ -2,34 +2,16 @@
 
 use std::process::Command;
 
-use curling_core::Board;
 use curling_tests::local::LocalServer;
 use curling_tests::process::{Process, ServerProcess, Signal, run, workspace};
 use curling_tests::relay::{Relay, Route};
 use curling_tests::{eventually, hard_board, judge_output, random_boards, reference_answer};
 use serde_json::Value;
 
-use crate::security::credentials;
+use crate::common::{assert_connect_node_passes, credentials, grpcio, one_board_a_line};
 use crate::{Folder, assert_says, blocking};
 
 const REQUEST: &str = r#"{"board": {"width": 3, "height": 2, "cells": "201030"}}"#;
-
-pub(crate) fn grpcio(args: &[&str]) -> Command {
-    let mut python = Command::new("python");
-    python
-        .arg(workspace().join("tests/python/driver.py"))
-        .args(args)
-        .env("PYTHONPATH", workspace().join("examples/python"));
-    python
-}
-
-/// A board a line, which both `curling` and the driver read.
-pub(crate) fn lines(boards: &[Board]) -> String {
-    boards
-        .iter()
-        .map(|board| format!("{} {} {}\n", board.width(), board.height(), board.cells().escape_ascii()))
-        .collect()
-}
 
 #[test]
 #[ignore = "needs grpcio"]
@@ -38,7 +20,7 @@ fn grpcio_works_with_gzip_a_unix_socket_and_two_hundred_watching_channels() {
     let tcp = ServerProcess::start("");
     let unix = ServerProcess::start(&format!("--listen unix:{}", folder.0.path().join("socket").display()));
     for args in [["gzip", &tcp.address], ["resend", &unix.address], ["watchers", &tcp.address]] {
-        let ran = run(&mut grpcio(&args), &lines(&boards));
+        let ran = run(&mut grpcio(&args), &one_board_a_line(&boards));
         assert!(ran.stdout == judge_output(boards.iter().map(reference_answer)), "{args:?}: {}", ran.stderr);
     }
     assert_eq!(tcp.metric(r#"curling_calls_total{method="health",status="RESOURCE_EXHAUSTED"}"#), 0.0);
@@ -49,7 +31,7 @@ fn grpcio_works_with_gzip_a_unix_socket_and_two_hundred_watching_channels() {
 fn grpcio_moves_to_its_other_address_as_a_drain_starts() {
     let servers = [(); 2].map(|()| ServerProcess::start("--drain 1h --time-limit 1h"));
     let mut python = Process::start(&mut grpcio(&["failover", &servers[0].address, &servers[1].address]));
-    python.type_in(&(lines(&[hard_board()]) + "2 1 23\n"));
+    python.type_in(&(one_board_a_line(&[hard_board()]) + "2 1 23\n"));
     python.await_lines(1);
     let reserved = r#"curling_memory_reserved_bytes{part="searches"}"#;
     let used =
@@ -128,45 +110,6 @@ fn curl_and_buf_curl_are_answered_with_and_without_tls() {
         let refused = call(client, options, site, "{}");
         assert_says(&(refused.stdout + &refused.stderr), "invalid_argument");
     }
-}
-
-#[test]
-#[ignore = "needs openssl"]
-fn what_openssl_makes_by_default_is_explained() {
-    let folder = credentials();
-    for args in [
-        "pkey -in our-key -aes128 -passout pass:word -out locked-key",
-        "req -new -key our-key -subj /CN=old -out request",
-        "x509 -req -in request -key our-key -out old-cert",
-    ] {
-        assert_eq!(run(Command::new("openssl").current_dir(&folder.0).args(args.split(' ')), "").code, 0);
-    }
-    for (files, cause) in [
-        ("--tls-cert our-cert --tls-key locked-key", "is encrypted"),
-        ("--tls-cert old-cert --tls-key our-key", "X.509 version 1"),
-    ] {
-        assert_says(
-            &run(&mut folder.command("curling-server", &format!("--listen 127.0.0.1:0 {files}")), "").stderr,
-            cause,
-        );
-        assert_says(
-            &folder.curling(&format!("status --server 127.0.0.1:1 --tls-ca our-ca {files}"), "").stderr,
-            cause,
-        );
-    }
-}
-
-/// Runs one mode of the connect-node driver, which fails if any call does.
-pub(crate) fn assert_connect_node_passes(mode: &str, address: &str) {
-    let schema = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&schema, curling_proto::DESCRIPTORS).unwrap();
-    let mut node = Command::new("node");
-    node.arg(workspace().join("tests/node/connect.js"))
-        .arg(mode)
-        .arg(schema.path())
-        .arg(format!("http://{address}"));
-    let ran = run(&mut node, "");
-    assert_eq!(ran.code, 0, "{ran:?}");
 }
 
 #[test]
