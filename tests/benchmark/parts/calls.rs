@@ -1,5 +1,6 @@
 //! The same boards through each way in, and the server's memory under requests made to exhaust it.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use curling_client::{Client, Options, Remote};
@@ -10,16 +11,23 @@ use curling_tests::random_boards;
 use futures_util::{StreamExt, future::join_all, stream};
 use serde_json::{Value, json};
 
-use super::{millis, percentile};
+use super::{Args, millis, percentile};
 
 const BATCH: usize = 250;
 
 /// The calls open at once.
 const OPEN: usize = 8;
 
-pub(super) async fn report() {
-    let (server, boards, options) =
-        (ServerProcess::start(""), random_boards(1, 20_000, 20), Options::default());
+pub(super) async fn report(args: &Args) {
+    for (build, program) in args.builds("curling-server") {
+        ways_in(build, &ServerProcess::from(&mut Command::new(program))).await;
+    }
+    hostile_requests().await;
+}
+
+async fn ways_in(build: &str, server: &ServerProcess) {
+    let boards = random_boards(1, 20_000, 20);
+    let options = Options::default();
     let client = &Client::connect(Remote::new(&server.address)).await.unwrap();
     let expected: Vec<_> = boards.iter().map(|board| solve(board, ThrowLimit::default()).throws()).collect();
     let bodies: Vec<_> = boards
@@ -27,10 +35,16 @@ pub(super) async fn report() {
         .map(|boards| json!({ "boards": boards.iter().map(http::board).collect::<Value>() }).to_string())
         .collect();
 
+    // Protobuf's JSON allows a number in quotes, but the server's fast path leaves that to reflection.
+    let unusual: Vec<_> =
+        bodies.iter().map(|body| body.replacen(r#""width":20"#, r#""width":"20""#, 1)).collect();
+    assert_ne!(unusual, bodies);
+
     let labels = [
         "`SolveBatches` stream",
         "`SolveBatch`, 250 boards a call",
         "JSON, 250 boards a call",
+        "the same, in a form that is read by reflection",
         "`Solve`, one board a call",
     ];
     let mut times = labels.map(|_| Vec::new());
@@ -47,8 +61,8 @@ pub(super) async fn report() {
                         stream::iter(boards.chunks(BATCH)).map(|boards| client.solve_batch(boards, options));
                     solutions = calls.buffered(OPEN).map(Result::unwrap).concat().await;
                 }
-                2 => {
-                    replies = stream::iter(&bodies)
+                2 | 3 => {
+                    replies = stream::iter(if way == 2 { &bodies } else { &unusual })
                         .map(|body| post(&server.address, "SolveBatch", JSON, body))
                         .buffered(OPEN)
                         .collect()
@@ -72,14 +86,18 @@ pub(super) async fn report() {
             );
         }
     }
-    println!("| way in | µs a board | against the stream |\n| --- | ---: | ---: |");
+    println!("| way in, {build} build | µs a board | against the stream |\n| --- | ---: | ---: |");
     let micros = times.map(|times| percentile(&times, 0.5).as_secs_f64() * 1e6 / boards.len() as f64);
     for (label, each) in labels.iter().zip(micros) {
         println!("| {label} | {each:.2} | {:.1} |", each / micros[0]);
     }
 
+    println!();
+}
+
+async fn hostile_requests() {
     println!(
-        "\n| twenty JSON requests at once | ms until all are refused | server's peak MB |\n| --- | ---: | ---: |"
+        "| twenty JSON requests at once | ms until all are refused | server's peak MB |\n| --- | ---: | ---: |"
     );
     let empty_boards = format!(r#"{{"boards":[{}{{}}]}}"#, "{},".repeat((4 << 20) / 3 - 9)).into_bytes();
     let compressed = &format!("{JSON}Content-Encoding: gzip\r\n");

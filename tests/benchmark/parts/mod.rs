@@ -104,7 +104,7 @@ pub(crate) async fn main() {
             Part::Speed => speed::report(&args),
             Part::AnyLimit => any_limit::report(&args),
             Part::Stages => stages::report(&args),
-            Part::Calls => calls::report().await,
+            Part::Calls => calls::report(&args).await,
             Part::SmallCalls => small_calls::report(&args),
             Part::Overload => overload::report(&args).await,
             Part::BesideBulk => beside_bulk::report(&args).await,

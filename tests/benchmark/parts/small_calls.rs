@@ -62,22 +62,27 @@ pub(super) fn report(args: &Args) {
     ];
     let yardstick =
         ServerProcess::from(Command::new(std::env::current_exe().unwrap()).arg("server-with-only-health"));
-    let server = ServerProcess::start("");
-    println!(
-        "| processor time, against an empty call | 8 calls open | 128 calls open |\n| --- | ---: | ---: |"
-    );
+    let start = |(build, program)| (build, ServerProcess::from(&mut Command::new(program)));
+    let servers: Vec<_> = args.builds("curling-server").into_iter().map(start).collect();
+    println!("| processor time, against an empty call | build | 8 calls open | 128 calls open |");
+    println!("| --- | --- | ---: | ---: |");
     for (method, protocol, body) in &calls {
-        let figures = [8, 128].map(|open| {
-            let pair = |_| {
-                let ours = cost(&server, &format!("curling.v1.SolverService/{method}"), body, open);
-                (ours / cost(&yardstick, "grpc.health.v1.Health/Check", &[0; 5], open), ours)
-            };
-            let mut runs: Vec<_> = (0..args.runs).map(pair).collect();
-            runs.sort_by(|one, other| one.0.total_cmp(&other.0));
-            let (ratio, micros) = runs[runs.len() / 2];
-            format!("{ratio:.2} ({micros:.0} µs)")
-        });
-        println!("| `{method}` in {protocol} | {} |", figures.join(" | "));
+        for (build, server) in &servers {
+            let figures = [8, 128].map(|open| {
+                let pair = |_| {
+                    let ours = cost(server, &format!("curling.v1.SolverService/{method}"), body, open);
+                    (ours / cost(&yardstick, "grpc.health.v1.Health/Check", &[0; 5], open), ours)
+                };
+                let mut runs: Vec<_> = (0..args.runs).map(pair).collect();
+                runs.sort_by(|one, other| one.0.total_cmp(&other.0));
+                let (ratio, micros) = runs[runs.len() / 2];
+                format!("{ratio:.2} ({micros:.0} µs)")
+            });
+            println!("| `{method}` in {protocol} | {build} | {} |", figures.join(" | "));
+            assert_eq!(
+                server.metric(r#"curling_calls_total{method="Solve",status="INVALID_ARGUMENT"}"#),
+                0.0
+            );
+        }
     }
-    assert_eq!(server.metric(r#"curling_calls_total{method="Solve",status="INVALID_ARGUMENT"}"#), 0.0);
 }
