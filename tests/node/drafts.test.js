@@ -42,7 +42,10 @@ const TYPING = {
 /** These start another piece of work. */
 const REPLACEMENTS = {
   paste: (page, roll) => paste(page, randomFile(roll), "#verdict"),
-  halfTyped: (page, roll) => page.fill("#text", `4 ${2 + roll(60)}\n2 0`),
+  async halfTyped(page, roll) {
+    await page.press("#text", "Control+a");
+    await page.keyboard.type(`4 ${2 + roll(60)}\n2 0`);
+  },
   async link(page, roll) {
     await page.goto(page.url().replace(/#.*/, "") + `#v=1&view=solve&board=4x2-2${roll(2)}${roll(2)}${roll(2)}1${roll(2)}13`);
     // The page hears of a new address a moment after the browser does.
@@ -141,8 +144,8 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       if (name in VISITS) assert.equal(after, before, story);
       if (name in DRAWINGS) assert.deepEqual(titles(after), titles(before), story);
       if (after === before) continue;
-      // Two runs of typing with nothing between them are one step.
-      if (!(name in TYPING)) await assertUndoable(page, roll, before, after, story);
+      // Typing is not always one step to undo: a new line starts another, and two runs of letters join into one.
+      if (!(name in TYPING) && name !== "halfTyped") await assertUndoable(page, roll, before, after, story);
       if (name in REPLACEMENTS) expected.begin(tab, after, name !== "link");
       else expected.change(tab, after);
     }

@@ -291,7 +291,8 @@ test("a remedy names no flag", async (t) => {
 test("on a desktop, the board, its answer, the list and the text are in view together", async (t) => {
   const page = await start(t, { viewport: { width: 1280, height: 720 } });
   await paste(page, "3 2 201 030\n".repeat(100));
-  await page.getByLabel("Board 100: 2 throws").check();
+  // The key wraps round to the last answer. For a click, Firefox's driver would first scroll the whole page.
+  await page.getByLabel("Board 1: 2 throws").press("ArrowUp");
   await shows(page, "Board 100 of 100");
   const boxes = await page.$$eval("#editor, #verdict, #answers, #copy-answers, #text, #limit", (all) => all.map((part) => part.getBoundingClientRect().toJSON()));
   for (const { top, bottom } of boxes) assert.ok(top >= 0 && bottom <= 720);
