@@ -98,8 +98,7 @@ def time_throw_values(boards: NDArray[np.uint8]) -> None:
 
 def main() -> None:
     boards = random_boards()
-    time_single_calls(boards[:40_000])
-    time_throw_values(boards[:40_000])
+    # Memory is measured first. The other parts free memory late, which would hide any growth.
     before = megabytes("VmRSS") - boards.nbytes / 1e6
     for copies in (1, 10):
         array = np.tile(boards, (copies, 1, 1))
@@ -109,6 +108,9 @@ def main() -> None:
         extra = megabytes("VmHWM") - before - (boards.nbytes + array.nbytes + answers.nbytes) / 1e6
         print(f"{len(array):,} boards: {extra:.0f} MB beyond the array and its answers")
         del array, answers
+
+    time_single_calls(boards[:40_000])
+    time_throw_values(boards[:40_000])
 
     times: dict[str, list[float]] = {"curling solve": [], "fewest_throws": []}
     with tempfile.TemporaryDirectory() as folder:
