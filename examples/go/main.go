@@ -1,4 +1,7 @@
 // Sends boards to a curling server and prints each answer: go run . [HOST:PORT]
+//
+// First run ./generate and `go mod tidy` in this folder. CI builds this against Debian's Go packages,
+// so `go mod tidy` has not been run.
 package main
 
 import (

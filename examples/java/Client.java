@@ -1,3 +1,8 @@
+// The script `run` in this folder builds and runs this with Debian's packages, which it lists.
+//
+// With Maven, depend on io.grpc:grpc-netty-shaded, io.grpc:grpc-protobuf and io.grpc:grpc-stub, and
+// generate the code with io.grpc:protoc-gen-grpc-java. That way has not been run.
+
 import curling.v1.Board;
 import curling.v1.Solution;
 import curling.v1.SolveBatchRequest;

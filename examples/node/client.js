@@ -1,4 +1,5 @@
 // Streams boards to a curling server and prints each answer: node client.js [HOST:PORT]
+// First run `npm ci --omit=dev` in this folder.
 
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,7 +1,8 @@
 """Streams boards to a curling server and prints each answer: python client.py [HOST:PORT]
 
-First generate the code for the schema, in this folder:
+First install grpcio and generate the code for the schema, in this folder:
 
+    python3 -m venv .venv && . .venv/bin/activate && pip install -r requirements.txt
     python -m grpc_tools.protoc -I ../../proto --python_out=. --pyi_out=. \
         --grpc_python_out=. curling/v1/solver.proto
 """

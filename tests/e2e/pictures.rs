@@ -64,6 +64,14 @@ fn the_readmes_picture_is_what_the_program_draws() {
 }
 
 #[test]
+fn the_readmes_explained_board_is_what_the_program_prints() {
+    let example = crate::common::code_block("../README.md", "--explain");
+    let (command, output) = example.split_once('\n').unwrap();
+    let (board, args) = command.strip_prefix("$ echo '").unwrap().split_once("' | curling").unwrap();
+    assert_eq!(curling(args, board).stdout, output);
+}
+
+#[test]
 fn a_long_route_is_drawn_in_legs_on_an_even_grid_with_every_stop_shown_once() {
     let mut pack = curling("level --count 3 --size 8x8 --throws 15..25", "").stdout.replace("\n0 0\n", "\n");
     pack += &curling("level --size 20x20 --throws 64", "").stdout;

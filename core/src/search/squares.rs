@@ -1,4 +1,7 @@
 //! A set of squares that moves as a whole, with a few shifts and masks.
+//!
+//! It holds one row in each lane. With AVX2 that is one vector up to 16x16, two for 20x20 and sixteen for 64x64.
+//! A slide to the right is an addition, whose carry runs over the ice. The other directions are Kogge-Stone fills.
 
 use std::ops::{BitAnd, BitOr, BitXor};
 

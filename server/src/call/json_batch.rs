@@ -1,5 +1,5 @@
-//! A fast path for `SolveBatch` in JSON. With reflection alone, converting a batch takes several times as long
-//! as solving it, as the `calls` benchmark shows.
+//! A fast path for `SolveBatch` in JSON. If reflection reads the request, the whole call takes about
+//! 1.7 times as long, as the `calls` benchmark shows.
 //!
 //! It gives exactly the bytes that reflection would give. A request that is unusual or wrong is left to
 //! reflection, which also writes every error message.
