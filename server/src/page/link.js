@@ -14,19 +14,29 @@ const VERSION = "1";
 const ADDRESS_PAUSE_MS = 350;
 
 /**
- * The address may change only so often. This is the link that is waiting to be shown, and the address that it
- * replaces.
- * @type {{ link: Link, draftId?: string, replaces: string } | undefined}
+ * The address may change only so often. This is the link that is waiting to be shown.
+ * @type {{ link: Link, draftId?: string } | undefined}
  */
 let waiting;
 let isPausing = false;
+
+/**
+ * The address that the page last opened or wrote. After Back or a click on a link, the address changes a moment before
+ * `hashchange` tells the page. An answer that arrives in that moment must not write the old view over the new address.
+ */
+let knownAddress = location.hash;
 
 /**
  * A reload can bring back the address from before its latest change, so that address is not trusted. This is true
  * from a reload until the address next changes.
  */
 let isReloaded = performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "reload");
-addEventListener("hashchange", () => (isReloaded = false));
+
+addEventListener("hashchange", () => {
+  knownAddress = location.hash;
+  waiting = undefined;
+  isReloaded = false;
+});
 
 /**
  * Leaves out whatever is garbled, and gives nothing for another version's link.
@@ -82,7 +92,7 @@ export function showLink(link, draftId) {
   // Only the view is remembered. On the next visit, the solver opens its latest draft, and the game the player's
   // place.
   keepLink(link.view, writeLink({ view: link.view }));
-  waiting = { link, draftId, replaces: location.hash };
+  waiting = { link, draftId };
   if (!isPausing || draftId !== draftOfAddress()) changeAddress();
 }
 
@@ -96,7 +106,7 @@ export function draftOfAddress() {
 
 function changeAddress() {
   const draftId = waiting?.draftId;
-  const link = waiting?.replaces === location.hash ? waiting.link : undefined;
+  const link = location.hash === knownAddress ? waiting?.link : undefined;
   waiting = undefined;
   isPausing = false;
   if (!link) return;
@@ -105,4 +115,5 @@ function changeAddress() {
   isPausing = true;
   setTimeout(changeAddress, ADDRESS_PAUSE_MS);
   history.replaceState({ draftId }, "", writeLink(link));
+  knownAddress = location.hash;
 }
