@@ -163,7 +163,7 @@ impl Diagram {
         let mut nodes = 0;
         for throw in 0..self.tiers.len() {
             let next_nodes = self.tiers.get(throw + 1).map(Tier::nodes);
-            halves = split_level(&mut self.tiers[throw], &halves, next_nodes, &suspects);
+            halves = split_tier(&mut self.tiers[throw], &halves, next_nodes, &suspects);
             edges += self.tiers[throw].edges();
             nodes += halves.len();
             if edges > max_edges(meter) || nodes > MAX_NODES {
@@ -195,13 +195,8 @@ struct Half {
 
 /// Makes a node of each of the `halves`, and gives the halves of the next tier that their throws lead to.
 /// The last tier has no `next_nodes`, and its throws all end at one node.
-fn split_level(
-    tier: &mut Tier,
-    halves: &[Half],
-    next_nodes: Option<usize>,
-    suspects: &Suspects,
-) -> Vec<Half> {
-    let mut new_level = Tier::with_capacity(tier.edges());
+fn split_tier(tier: &mut Tier, halves: &[Half], next_nodes: Option<usize>, suspects: &Suspects) -> Vec<Half> {
+    let mut new_tier = Tier::with_capacity(tier.edges());
     let mut numbering = Numbering::new(2 * next_nodes.unwrap_or(1));
     let mut next_halves: Vec<Half> = Vec::new();
     for half in halves {
@@ -214,11 +209,11 @@ fn split_level(
                 Some(known) => known.history.join(history),
                 None => next_halves.push(Half { old_node: edge.node(), history }),
             }
-            new_level.push(Edge::new(edge.last(), number));
+            new_tier.push(Edge::new(edge.last(), number));
         }
-        new_level.end_node(stone);
+        new_tier.end_node(stone);
     }
-    *tier = new_level.shrink();
+    *tier = new_tier.shrink();
     next_halves
 }
 
