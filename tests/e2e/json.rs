@@ -235,7 +235,7 @@ async fn a_malformed_deadline_or_number_of_messages_is_the_callers_mistake() {
 #[tokio::test]
 async fn json_saved_on_windows_reads_like_any_other() {
     let server = LocalServer::start(|_| {}).await;
-    let text = format!("\u{feff}{}\r\n", json!({ "board": http::board(&easy_board()) }));
+    let text = format!("\u{feff}{}\r\n", solve_request(&easy_board()));
     for body in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
         assert_eq!(post(&server.address, "Solve", JSON, body).await.json()["solution"]["throws"], 2);
     }

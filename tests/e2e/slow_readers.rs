@@ -16,9 +16,19 @@ use curling_tests::{grpc, http, patiently, random_boards};
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
-use tokio::time::sleep;
+use tokio::{net::TcpStream, time::sleep};
 
 use crate::common::{connect, wide_board};
+
+/// Makes a call whose response is over a megabyte, and gives its socket once that response has begun.
+async fn unread_response(server: &LocalServer) -> TcpStream {
+    let boards = vec![http::board(&Board::new(12, 1, "201111111113").unwrap()); 4096];
+    let body = json!({ "boards": boards }).to_string();
+    let request = http::head("SolveBatch", JSON, body.len()) + &body;
+    let socket = http::send(&server.address, request.as_bytes()).await;
+    socket.readable().await.unwrap();
+    socket
+}
 
 #[tokio::test]
 async fn a_stream_that_is_never_read_gives_way_too_and_is_reset() {
@@ -58,11 +68,7 @@ async fn a_stream_that_is_never_read_is_read_no_further_and_blocks_no_neighbour(
 #[cfg(target_os = "linux")]
 async fn the_system_holds_little_for_a_caller_that_does_not_read() {
     let server = LocalServer::start(|_| {}).await;
-    let boards = vec![http::board(&Board::new(12, 1, "201111111113").unwrap()); 4096];
-    let body = json!({ "boards": boards }).to_string();
-    let socket =
-        http::send(&server.address, (http::head("SolveBatch", JSON, body.len()) + &body).as_bytes()).await;
-    socket.readable().await.unwrap();
+    let socket = unread_response(&server).await;
     tokio::time::sleep(std::time::Duration::from_millis(200)).await;
     let ends = format!(
         ":{:04X} 0100007F:{:04X} ",
@@ -110,12 +116,8 @@ async fn neither_end_reads_without_bound_behind_a_hard_board() {
 #[tokio::test]
 async fn a_response_that_is_never_read_keeps_its_call_open() {
     let server = LocalServer::start(|_| {}).await;
-    let boards = vec![http::board(&Board::new(12, 1, "201111111113").unwrap()); 4096];
-    let body = json!({ "boards": boards }).to_string();
-    let request = http::head("SolveBatch", JSON, body.len()) + &body;
-    let socket = http::send(&server.address, request.as_bytes()).await;
+    let socket = unread_response(&server).await;
     // The response has begun, so if the connection had taken all of it, the call would be over by now.
-    socket.readable().await.unwrap();
     server.until_metric("curling_open_calls", 1.0).await;
     assert!(http::reply(socket).await.body.len() > 1_000_000);
     server.until_metric("curling_open_calls", 0.0).await;

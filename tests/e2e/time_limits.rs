@@ -14,11 +14,10 @@ use curling_tests::relay::{Relay, Route};
 use curling_tests::{grpc, http, patiently, skip};
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
-use serde_json::json;
 use tokio::net::TcpStream;
 use tonic::Code;
 
-use crate::common::connect;
+use crate::common::{connect, solve_request};
 use crate::easy_board;
 
 fn time_limit(limit: Duration) -> Option<v1::SolveOptions> {
@@ -137,7 +136,7 @@ async fn dropping_the_solutions_stops_the_searches() {
 #[tokio::test]
 async fn a_call_ends_with_its_connection_whatever_was_sent_after_it() {
     let server = LocalServer::start(|_| {}).await;
-    let body = json!({ "board": http::board(&stalling_board()) }).to_string();
+    let body = solve_request(&stalling_board());
     for more in ["\n", "POST /curling.v1.SolverService/Solve HTTP/1.1\r\n", &"x".repeat(80_000)] {
         let request =
             http::head("Solve", JSON, body.len()).replace("Connection: close\r\n", "") + &body + more;

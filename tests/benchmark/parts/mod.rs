@@ -128,6 +128,12 @@ fn percentile(times: &[Duration], share: f64) -> Duration {
     times[((times.len() - 1) as f64 * share).round() as usize]
 }
 
+/// The run with the median ratio, together with its other figures.
+fn median_run<T>(mut runs: Vec<(f64, T)>) -> (f64, T) {
+    runs.sort_by(|one, other| one.0.total_cmp(&other.0));
+    runs.swap_remove(runs.len() / 2)
+}
+
 fn millis(time: Duration) -> String {
     speed::figure(Some(time.as_secs_f64() * 1e3))
 }

@@ -73,8 +73,7 @@ pub(super) async fn report(args: &Args) {
             for _ in 0..args.runs {
                 runs.push(overload(&program, &body).await);
             }
-            runs.sort_by(|one, other| one.0.total_cmp(&other.0));
-            let (useful, cells) = &runs[runs.len() / 2];
+            let (useful, cells) = super::median_run(runs);
             println!("| {copies} × {time:.0?} of search | {build} | {cells} | {:.0} % |", 100.0 * useful);
         }
     }

@@ -73,9 +73,7 @@ pub(super) fn report(args: &Args) {
                     let ours = cost(server, &format!("curling.v1.SolverService/{method}"), body, open);
                     (ours / cost(&yardstick, "grpc.health.v1.Health/Check", &[0; 5], open), ours)
                 };
-                let mut runs: Vec<_> = (0..args.runs).map(pair).collect();
-                runs.sort_by(|one, other| one.0.total_cmp(&other.0));
-                let (ratio, micros) = runs[runs.len() / 2];
+                let (ratio, micros) = super::median_run((0..args.runs).map(pair).collect());
                 format!("{ratio:.2} ({micros:.0} µs)")
             });
             println!("| `{method}` in {protocol} | {build} | {} |", figures.join(" | "));
