@@ -211,24 +211,6 @@ test("what release 0.4.0 stored opens whole, and a look at a won level leads bac
   await opens(page, "Level 9");
 });
 
-test("a win in a tab that is still on release 0.3.0 is merged, by the better result", async (t) => {
-  const { url } = await startServer(t);
-  const page = await openPage(t, url + OWN_BOARD);
-  await atRest(page);
-  for (const key of "ads") await page.keyboard.press(key);
-  await shows(page, "You won in 3");
-  const older = await openTab(page.context(), `${url}icon.svg`);
-  await older.evaluate(() => {
-    localStorage.setItem("curling.v1.levels", JSON.stringify([[1, "3x2-201030"]]));
-    const route = ["DIRECTION_RIGHT", "DIRECTION_DOWN"];
-    localStorage.setItem("curling.v1.games", JSON.stringify([["5x4-00100000001020100030", route], ["3x2-201030", route]]));
-  });
-  await page.bringToFront();
-  await page.getByRole("button", { name: "Level 1, perfect in 2 throws" }).waitFor();
-  await page.reload();
-  await shows(page, "Your record here is 2 throws");
-});
-
 test("a link may end in a full stop, a warning goes with the next action, and a far level leaves no tile", async (t) => {
   const page = await openPage(t, `${(await startServer(t)).url}${OWN_BOARD}.`);
   await opens(page, "Custom board");

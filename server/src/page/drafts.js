@@ -53,7 +53,7 @@ function blankDraft() {
  * @returns {History<Draft>}
  */
 export function loadHistory() {
-  // Release 0.3.0 kept its one draft as a link.
+  // The storage's first layout kept its one draft as a link.
   const old = readLink(keptLink("solve"));
   if (old?.board) keepDraft({ ...draftOf(old.board, old.limit), time: Date.now() }).then((isKept) => isKept && forgetSolverBoard());
   const { states, at, seen } = Object(read("sessionStorage", "history"));

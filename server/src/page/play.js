@@ -10,7 +10,7 @@ import { moved, present } from "./history.js";
 import { showLink, writeLink } from "./link.js";
 import { onLevelChosen, showPlace } from "./map.js";
 import { bump } from "./motion.js";
-import { adoptOldProgress, keepPlace, keepResult, resultOf } from "./progress.js";
+import { keepPlace, keepResult, migrateProgress, resultOf } from "./progress.js";
 import { DIRECTIONS, isNewcomer, showScene, welcome } from "./scene.js";
 import { count, describeThrow, way, whereabouts } from "./words.js";
 
@@ -41,6 +41,8 @@ let task;
 
 /** The calls that judge the game as it stands. Any change to the game aborts them. */
 let judging = new AbortController();
+
+let isMigrated = false;
 
 /** @param {Scene} next */
 function show(next) {
@@ -94,7 +96,9 @@ async function begin(change, failure, presses) {
  */
 function open(name, findStage) {
   const change = async (/** @type {AbortSignal} */ signal) => {
-    await adoptOldProgress(signal);
+    // The migration needs the server. If that refuses, the next opening tries again.
+    if (!isMigrated) await migrateProgress();
+    isMigrated = true;
     const game = await resumed(await findStage(), signal);
     signal.throwIfAborted();
     if (game.level && !game.isVisit) keepPlace(game.level);
@@ -245,8 +249,6 @@ part("share").onclick = () => {
 
 // A game that is open in two tabs is one game.
 addEventListener("storage", ({ key }) => {
-  // Only a tab on release 0.3.0 writes this key. If the server refuses, the next opening tries again.
-  if (key?.endsWith(".games")) adoptOldProgress().then(() => showScene(scene), () => {});
   const { game } = scene;
   if (!game || scene.isOpening || !key?.endsWith(`game.${toCode(game.board)}`)) return showScene(scene);
   const change = async (/** @type {AbortSignal} */ signal) => ({ game: await resumed(game, signal), news: "This game went on in another tab." });

@@ -120,20 +120,16 @@ export function keepResult(board, news) {
   if (record !== old.record || fewest !== old.fewest) write("localStorage", `result.${toCode(board)}`, { record, fewest });
 }
 
-/** The games of release 0.3.0 that this tab has looked at. */
-const adopted = new Set();
-
 /**
- * Release 0.3.0 kept one list of levels and one of games, and no results. A tab that is still on it may add to them
- * at any time. This takes over whatever is new or better in them, and leaves them as they are.
- * @param {AbortSignal} [signal]
+ * The storage's first layout had one list of levels and one of games, and no results. This takes over whatever is new
+ * or better in them, and leaves them as they are.
  */
-export async function adoptOldProgress(signal) {
+export async function migrateProgress() {
   /** @type {Map<number, Board>} */
   const levels = new Map();
   for (const [level, code] of readMap("levels")) {
     const board = fromCode(code);
-    // Release 0.3.0 could store one level's board under a second number too. Such a copy is skipped.
+    // That layout could hold one level's board under a second number too. Such a copy is skipped.
     if (!board || !positive(level) || (levelWith(board) ?? level) !== level) continue;
     levels.set(Number(level), board);
     keepBoard(Number(level), board);
@@ -143,18 +139,17 @@ export async function adoptOldProgress(signal) {
 
   const adoptions = [...readMap("games")].map(async ([code, throws]) => {
     const board = fromCode(code);
-    if (!board || !isRoute(throws) || !throws.length || adopted.has(`${code} ${throws}`)) return;
+    if (!board || !isRoute(throws) || !throws.length) return;
     const mayBeBetter = throws.length < (resultOf(board).record ?? Infinity);
-    if (mayBeBetter && (await checkRoute(board, throws, signal)).verdict === "VERDICT_WINS") {
+    if (mayBeBetter && (await checkRoute(board, throws)).verdict === "VERDICT_WINS") {
       const isLevel = [...levels.values()].some((level) => toCode(level) === code);
-      keepResult(board, { record: throws.length, fewest: isLevel ? (await hint(board, [], signal))?.throws : undefined });
+      keepResult(board, { record: throws.length, fewest: isLevel ? (await hint(board, []))?.throws : undefined });
     }
     if (!keptGame(board)) keepGame(board, { throws, at: throws.length });
-    adopted.add(`${code} ${throws}`);
   });
   await Promise.all(adoptions);
 
-  // The two releases may have designed different boards for one level. A board that is won takes the place of one that is not.
+  // The two layouts may hold different boards for one level. A board that is won takes the place of one that is not.
   for (const [level, board] of levels) {
     if (resultOf(board).record && !resultOf(keptBoard(level)).record) write("localStorage", `level.${level}`, toCode(board));
   }

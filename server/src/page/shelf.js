@@ -135,8 +135,7 @@ export function needsShelf() {
 }
 
 /**
- * Reads the shelf. Release 0.4.0 let drafts fill `localStorage`, and a tab that is still on it may do so at any
- * time. If that has happened, this also moves them to the shelf.
+ * Reads the shelf. The storage's second layout let drafts fill `localStorage`, and this moves those to the shelf.
  * @returns {Promise<void>}
  */
 export async function openShelf() {
@@ -155,7 +154,7 @@ export async function openShelf() {
  */
 export function onDraftsChanged(listener) {
   addEventListener("storage", ({ key }) => {
-    if (key?.endsWith(SHELF_CHANGED) || sizeOf(keysFrom(KEY)) > MAX_CHARACTERS) openShelf().then(listener);
+    if (key?.endsWith(SHELF_CHANGED)) openShelf().then(listener);
     else if (key?.includes(KEY)) listener();
   });
 }

@@ -120,7 +120,7 @@ export function keepLink(view, link) {
   write("localStorage", "links", [...readMap("links").set(view, link).set("either", link)]);
 }
 
-/** Removes the link in which release 0.3.0 stored the solver's board. Call it once that board has become a draft. */
+/** Removes the link in which the storage's first layout kept the solver's board, once that has become a draft. */
 export function forgetSolverBoard() {
   const links = readMap("links");
   links.delete("solve");
