@@ -1,7 +1,6 @@
 //! Every unary call works in JSON too, with the same answers and behind the same guards as in gRPC.
 
 use std::io::Read;
-use std::time::Duration;
 
 use curling_client::{Client, Options, Remote};
 use curling_core::{Generator, Solution, ThrowLimit, solve};
@@ -11,7 +10,7 @@ use curling_tests::grpc::batch;
 use curling_tests::http::{JSON, gzip, post};
 use curling_tests::local::{LocalServer, stalling_board};
 use curling_tests::process::ServerProcess;
-use curling_tests::{grpc, http, random_boards};
+use curling_tests::{grpc, http};
 use futures_util::future::join_all;
 use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
@@ -107,47 +106,12 @@ async fn every_unary_call_and_health_speak_canonical_json() {
     assert_eq!(call("/grpc.health.v1.Health/Check", json!({})).await, json!({ "status": "SERVING" }));
 }
 
-/// A byte-order mark sends a batch past the short cut, to the reader of all other calls.
 #[tokio::test]
-async fn the_short_cut_for_batches_reads_and_writes_json_as_the_other_calls_do() {
-    let server = LocalServer::start(|config| config.time_limit = Duration::from_millis(5)).await;
-    let board = r#"{"width": 3, "cells": "201030", "height": 2}"#;
-    for (json, status) in [
-        (r#"{"boards": []}"#, 200),
-        (r#"{"boards": [BOARD, {"width": 1, "height": 1, "cells": "é"}], "options": null}"#, 200),
-        (r#"{"options": {"max_throws": "1", "timeLimit": "1.5s"}, "boards": [BOARD]}"#, 200),
-        (r#"{"boards": [{"width": "2", "height": 1, "cells": "\u00323"}]}"#, 200),
-        (r#"{"boards": [BOARD], "boards": [BOARD, BOARD]}"#, 200),
-        (r#"{"boards": [BOARD], "options": {"maxThrows": 5, "maxThrows": 1}}"#, 400),
-        (r#"{"boards": [BOARD], "options": {"max_throws": 5, "maxThrows": 1}}"#, 400),
-        (r#"{"boards": [BOARD], "options": {"maxThrow": 12}}"#, 400),
-        (r#"{"boards": [BOARD], "option": {}}"#, 400),
-        (r#"{"boards": [BOARD]} x"#, 400),
-        (r#"{"boards": [[2, 1, "23"]]}"#, 400),
-        (r#"[[BOARD], null]"#, 400),
-    ] {
-        let json = json.replace("BOARD", board);
-        let usual = post(&server.address, "SolveBatch", JSON, &json).await;
-        let marked = post(&server.address, "SolveBatch", JSON, format!("\u{feff}{json}")).await;
-        assert_eq!((usual.status, usual.json()), (status, marked.json()), "{json}");
-    }
-
-    let boards = [random_boards(1, 200, 5), vec![stalling_board()]].concat();
-    let boards: Vec<_> = boards.iter().map(http::board).collect();
-    let options = json!({ "maxThrows": 3, "countRoutesUpTo": 9, "rate": true });
-    let call =
-        async |method, request: Value| post(&server.address, method, JSON, request.to_string()).await.json();
-    let batch = call("SolveBatch", json!({ "boards": boards, "options": options })).await;
-    for (index, board) in boards.iter().enumerate() {
-        let alone = call("Solve", json!({ "board": board, "options": options })).await;
-        assert_eq!(batch["solutions"][index], alone["solution"]);
-    }
-    // Commas inside a string are no values.
-    let text = format!("\"{}2 1 23", ",".repeat(40_000));
-    assert_eq!(
-        call("ReadBoards", json!({ "text": format!("#{text}\n2 1 23") })).await["entries"][0]["line"],
-        2
-    );
+async fn commas_inside_a_string_do_not_count_as_values() {
+    let server = LocalServer::start(|_| {}).await;
+    let request = json!({ "text": format!("#\"{}\n2 1 23", ",".repeat(40_000)) });
+    let reply = post(&server.address, "ReadBoards", JSON, request.to_string()).await;
+    assert_eq!(reply.json()["entries"][0]["line"], 2);
 }
 
 #[tokio::test]

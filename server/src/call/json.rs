@@ -5,10 +5,8 @@ use std::{fmt::Display, sync::LazyLock};
 use bytes::Bytes;
 use curling_proto::MAX_BATCH_BOARDS;
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, prost::Message};
-use serde_json::value::RawValue;
 use tonic::Status;
 
-use super::json_batch;
 use crate::open_call::{Call, Speed};
 
 /// The most values in a request: twice those of a full batch, whose boards have three fields each.
@@ -38,38 +36,12 @@ impl Schema {
     /// Turns a request in JSON into protobuf.
     pub(super) async fn read_request(&self, json: Bytes, call: &Call) -> Result<Bytes, Status> {
         let schema = self.clone();
-        if self.is_batch() {
-            let schema = self.clone();
-            let json = json.clone();
-            let usual =
-                call.convert(json.len(), Speed::Fast, move |_| Ok(schema.usual_batch_from_json(&json)));
-            if let Some(message) = usual.await? {
-                return Ok(message);
-            }
-        }
         call.convert(json.len(), Speed::Medium, move |_| schema.request_from_json(&json)).await
     }
 
     /// Turns a response in protobuf into JSON.
     pub(super) async fn write_response(self, message: Bytes, call: &Call) -> Result<Bytes, Status> {
-        let speed = if self.is_batch() { Speed::Medium } else { Speed::Slow };
-        call.convert(message.len(), speed, move |_| self.response_to_json(&message)).await
-    }
-
-    /// Reads a batch with [`json_batch`], and only its options by reflection. Gives `None` if it is written in
-    /// an unusual way, or is wrong.
-    fn usual_batch_from_json(&self, json: &[u8]) -> Option<Bytes> {
-        if has_too_many_values(json) {
-            return None;
-        }
-        let (mut message, options) = json_batch::read_request(str::from_utf8(json).ok()?)?;
-        let rest = format!(r#"{{"options": {}}}"#, options.map_or("null", RawValue::get));
-        message.extend(self.request_from_json(rest.as_bytes()).ok()?);
-        Some(message.into())
-    }
-
-    fn is_batch(&self) -> bool {
-        self.0.name() == "SolveBatch"
+        call.convert(message.len(), Speed::Slow, move |_| self.response_to_json(&message)).await
     }
 
     /// The text may be UTF-8, or UTF-16 with a byte-order mark. Unknown fields are refused, since a misspelt
@@ -101,9 +73,6 @@ impl Schema {
     }
 
     fn response_to_json(&self, message: &[u8]) -> Result<Bytes, Status> {
-        if let Some(json) = self.is_batch().then(|| json_batch::write_response(message)).flatten() {
-            return Ok(json.into());
-        }
         let bug =
             |error: &dyn Display| Status::internal(format!("cannot write the response as JSON: {error}"));
         let message = DynamicMessage::decode(self.0.output(), message).map_err(|error| bug(&error))?;

@@ -23,7 +23,6 @@ mod delivery;
 mod grpc;
 mod gzip;
 mod json;
-mod json_batch;
 mod protocol;
 mod record;
 mod timeout;

@@ -35,16 +35,10 @@ async fn ways_in(build: &str, server: &ServerProcess) {
         .map(|boards| json!({ "boards": boards.iter().map(http::board).collect::<Value>() }).to_string())
         .collect();
 
-    // Protobuf's JSON allows a number in quotes, but the server's fast path leaves that to reflection.
-    let unusual: Vec<_> =
-        bodies.iter().map(|body| body.replacen(r#""width":20"#, r#""width":"20""#, 1)).collect();
-    assert_ne!(unusual, bodies);
-
     let labels = [
         "`SolveBatches` stream",
         "`SolveBatch`, 250 boards a call",
         "JSON, 250 boards a call",
-        "the same, in a form that is read by reflection",
         "`Solve`, one board a call",
     ];
     let mut times = labels.map(|_| Vec::new());
@@ -61,8 +55,8 @@ async fn ways_in(build: &str, server: &ServerProcess) {
                         stream::iter(boards.chunks(BATCH)).map(|boards| client.solve_batch(boards, options));
                     solutions = calls.buffered(OPEN).map(Result::unwrap).concat().await;
                 }
-                2 | 3 => {
-                    replies = stream::iter(if way == 2 { &bodies } else { &unusual })
+                2 => {
+                    replies = stream::iter(&bodies)
                         .map(|body| post(&server.address, "SolveBatch", JSON, body))
                         .buffered(OPEN)
                         .collect()
