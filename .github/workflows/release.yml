@@ -33,7 +33,7 @@ jobs:
           python -c 'import curling; assert curling.solve([[2, 0, 1], [0, 3, 0]]).route == "RD"'
           curling solve examples/boards.txt --expect examples/answers.txt
           curling-server --version
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.runner }}
           path: dist
@@ -46,7 +46,7 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         with:
           name: source
           path: dist

@@ -145,13 +145,6 @@ impl Error {
         )
     }
 
-    pub(crate) fn cannot_explain() -> Self {
-        Self::new(
-            ErrorKind::Refused,
-            "the server is too old to explain a board; that needs release 0.5.0 or later",
-        )
-    }
-
     pub(crate) fn from_credentials(fault: CredentialError) -> Self {
         Self::new(ErrorKind::Settings, fault.to_string()).with_hint(fault.option)
     }
@@ -204,7 +197,7 @@ impl Error {
             Code::NotFound => Self::new(ErrorKind::NotFound, status.message()),
             Code::Unimplemented => Self::new(
                 ErrorKind::Refused,
-                "the server answered Unimplemented: it lacks this call, so it is older, or not curling",
+                "the server answered Unimplemented: it lacks this call; check the address, or upgrade the server",
             ),
             Code::Internal if status.message().starts_with(SEARCH_FAILED) => error(ErrorKind::Refused),
             Code::ResourceExhausted => Self { is_overload: true, ..error(ErrorKind::Unavailable) },

@@ -66,7 +66,7 @@ const MAX_DEFAULT_STREAMS: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The release, such as `0.1.0`.
+    /// The release, such as `0.6.0`.
     pub version: String,
     /// The threads that solve ordinary boards.
     pub workers: u32,
@@ -191,9 +191,7 @@ impl Client {
     pub async fn solve_one(&self, board: &Board, options: Options) -> Result<Solution, Error> {
         let request =
             v1::SolveRequest { board: Some(board.clone().into()), options: Some(self.wire_options(options)) };
-        let response =
-            self.call(options, request, async |mut solver, request| solver.solve(request).await).await?;
-        explained(convert(response)?, options)
+        convert(self.call(options, request, async |mut solver, request| solver.solve(request).await).await?)
     }
 
     /// Solves up to 4,096 boards or 4 MiB in one call, through `SolveBatch`.
@@ -212,7 +210,7 @@ impl Client {
                 boards.len()
             )));
         }
-        solutions.into_iter().map(|solution| explained(convert(solution)?, options)).collect()
+        solutions.into_iter().map(convert).collect()
     }
 
     /// Plays `route` up to its first fault, within the options' `max_throws`.
@@ -227,11 +225,10 @@ impl Client {
             route: wire::wire_route(route),
             max_throws: Some(options.max_throws.get()),
         };
-        let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit: _ } = self
-            .call(options, request, async |mut solver, request| solver.check_route(request).await)
-            .await?;
-        let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
-        Ok(with_ending_beyond_limit(replay, board, route, options))
+        convert(
+            self.call(options, request, async |mut solver, request| solver.check_route(request).await)
+                .await?,
+        )
     }
 
     /// Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game.
@@ -241,27 +238,16 @@ impl Client {
             played: wire::wire_route(played),
             options: Some(self.wire_options(options)),
         };
-        let v1::HintResponse { verdict, steps, position, solution } =
-            self.call(options, request, async |mut solver, request| solver.hint(request).await).await?;
-        let replay = wire::replay(verdict, steps).map_err(Error::from_wire)?;
-        let replay = with_ending_beyond_limit(replay, board, played, options);
-        let solution = solution.map(|solution| explained(convert(solution)?, options)).transpose()?;
-        Ok(Hint::new(replay, position.map(convert).transpose()?, solution))
+        convert(self.call(options, request, async |mut solver, request| solver.hint(request).await).await?)
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].
-    /// A server that is too old to heed a difficulty gives [`ErrorKind::Refused`].
     pub async fn generate(&self, spec: &LevelSpec, options: Options) -> Result<Level, Error> {
         let request =
             v1::GenerateRequest { time_limit: self.wire_options(options).time_limit, ..spec.into() };
         let v1::GenerateResponse { board, solution } =
             self.call(options, request, async |mut solver, request| solver.generate(request).await).await?;
-        let level = Level::new(required("board", board)?, required("solution", solution)?);
-        if spec.difficulty.is_some() && level.solution.difficulty.is_none() {
-            let message = "the server ignored the difficulty; that needs release 0.3.0 or later";
-            return Err(Error::new(ErrorKind::Refused, message));
-        }
-        Ok(level)
+        Ok(Level::new(required("board", board)?, required("solution", solution)?))
     }
 
     /// Whether the server takes work. This needs no token, and gets one try.
@@ -340,29 +326,6 @@ fn embedded_threads() -> Result<Option<NonZeroUsize>, Error> {
     let fault =
         || Error::new(ErrorKind::Settings, format!("CURLING_THREADS must be 1 to 1024, not {text:?}"));
     threads.map(Some).ok_or_else(fault)
-}
-
-/// A server before release 0.5.0 ignores `explain`. That is an error, because the caller would otherwise get no
-/// values and no reason.
-fn explained(solution: Solution, options: Options) -> Result<Solution, Error> {
-    if options.explain && solution.throw_values.is_none() {
-        Err(Error::cannot_explain())
-    } else {
-        Ok(solution)
-    }
-}
-
-/// Sets `wins_beyond_limit`. A `Hint` response lacks that field, and older servers never set it, so the route
-/// is replayed here.
-fn with_ending_beyond_limit(
-    mut replay: Replay,
-    board: &Board,
-    route: &[Direction],
-    options: Options,
-) -> Replay {
-    replay.wins_beyond_limit = replay.verdict == Verdict::OverLimit
-        && curling_core::replay(board, route, options.max_throws).wins_beyond_limit;
-    replay
 }
 
 fn convert<Wire, T: TryFrom<Wire, Error: Into<WireError>>>(message: Wire) -> Result<T, Error> {

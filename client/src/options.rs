@@ -24,8 +24,7 @@ pub struct Options {
     /// Give each solved board's [`difficulty`](crate::Solution::difficulty). Default: no.
     pub rate: bool,
     /// Give each board's [`throw_values`](crate::Solution::throw_values), and in
-    /// [`solve_one`](crate::Client::solve_one) its [`stops`](crate::Solution::stops). A server that is too old
-    /// for this gives [`ErrorKind::Refused`](crate::ErrorKind::Refused). Default: no.
+    /// [`solve_one`](crate::Client::solve_one) its [`stops`](crate::Solution::stops). Default: no.
     pub explain: bool,
     /// How long to keep trying while no server takes the work. Default: 30 s.
     pub retry_for: Duration,

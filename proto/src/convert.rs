@@ -296,32 +296,52 @@ impl From<Replay> for v1::CheckRouteResponse {
 
 impl From<Hint> for v1::HintResponse {
     fn from(hint: Hint) -> Self {
-        let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit: _ } = hint.replay.into();
+        let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit } = hint.replay.into();
         Self {
             verdict,
             steps,
             position: hint.position.map(Into::into),
             solution: hint.solution.map(Into::into),
+            wins_beyond_limit,
         }
     }
 }
 
-/// Reads a `verdict` field and its `steps`.
-pub fn replay(verdict: i32, steps: Vec<v1::Step>) -> Result<Replay, WireError> {
-    let verdict = match v1::Verdict::try_from(verdict).unwrap_or_default() {
-        v1::Verdict::Wins => Verdict::Wins,
-        v1::Verdict::Blocked => Verdict::Blocked,
-        v1::Verdict::OffBoard => Verdict::OffBoard,
-        v1::Verdict::OverLimit => Verdict::OverLimit,
-        v1::Verdict::EndsShort => Verdict::EndsShort,
-        v1::Verdict::ThrowsAfterGoal => Verdict::ThrowsAfterGoal,
-        v1::Verdict::Unspecified => return Err(WireError::Verdict(verdict)),
-    };
-    let step = |v1::Step { stop, broken }| Step {
-        stop: stop.unwrap_or_default().into(),
-        broken: broken.map(Into::into),
-    };
-    Ok(Replay::new(verdict, steps.into_iter().map(step).collect()))
+impl TryFrom<v1::HintResponse> for Hint {
+    type Error = WireError;
+
+    fn try_from(response: v1::HintResponse) -> Result<Self, WireError> {
+        let v1::HintResponse { verdict, steps, position, solution, wins_beyond_limit } = response;
+        Ok(Self::new(
+            v1::CheckRouteResponse { verdict, steps, wins_beyond_limit }.try_into()?,
+            position.map(Board::try_from).transpose()?,
+            solution.map(Solution::try_from).transpose()?,
+        ))
+    }
+}
+
+impl TryFrom<v1::CheckRouteResponse> for Replay {
+    type Error = WireError;
+
+    fn try_from(response: v1::CheckRouteResponse) -> Result<Self, WireError> {
+        let v1::CheckRouteResponse { verdict, steps, wins_beyond_limit } = response;
+        let verdict = match v1::Verdict::try_from(verdict).unwrap_or_default() {
+            v1::Verdict::Wins => Verdict::Wins,
+            v1::Verdict::Blocked => Verdict::Blocked,
+            v1::Verdict::OffBoard => Verdict::OffBoard,
+            v1::Verdict::OverLimit => Verdict::OverLimit,
+            v1::Verdict::EndsShort => Verdict::EndsShort,
+            v1::Verdict::ThrowsAfterGoal => Verdict::ThrowsAfterGoal,
+            v1::Verdict::Unspecified => return Err(WireError::Verdict(verdict)),
+        };
+        let step = |v1::Step { stop, broken }| Step {
+            stop: stop.unwrap_or_default().into(),
+            broken: broken.map(Into::into),
+        };
+        let mut replay = Self::new(verdict, steps.into_iter().map(step).collect());
+        replay.wins_beyond_limit = wins_beyond_limit;
+        Ok(replay)
+    }
 }
 
 impl From<&LevelSpec> for v1::GenerateRequest {

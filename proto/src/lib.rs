@@ -11,7 +11,7 @@ pub mod flat;
 
 pub use client::solver_service_client::SolverServiceClient;
 pub use codec::{Codec, Decode, Encode, Encoded};
-pub use convert::{WireError, board, directions, duration, replay, throw_limit, time_limit, wire_route};
+pub use convert::{WireError, board, directions, duration, throw_limit, time_limit, wire_route};
 
 #[allow(missing_docs, clippy::all)]
 pub mod v1 {

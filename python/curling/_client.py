@@ -13,9 +13,6 @@ from ._forms import BoardLike, as_board, as_boards, help_for
 from ._requests import LevelSpec, Remote, Settings
 from ._results import Hint, Level, Replay, Solution
 
-# A client that an earlier release pickled refers to the class by this name.
-_Remote = Remote
-
 
 @functools.cache
 def _embedded_server(process: int) -> _native.Connection:

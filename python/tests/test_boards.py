@@ -222,3 +222,27 @@ def test_the_examples_in_the_manual_are_right(monkeypatch):
     for result in (doctest.testmod(curling), *pages):
         assert result.attempted > 0
         assert result.failed == 0
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        b"\x80\x02ccurling._boards\nBoard\n)\x81](K\x03K\x02X\x06\x00\x00\x00201030eb.",
+        b"\x80\x02ccurling._boards\nlevel_board\n(K\x03K\x02X\x06\x00\x00\x00201030K\x02tR.",
+    ],
+)
+def test_a_stored_pickle_of_a_board_opens(stored):
+    assert pickle.loads(stored) == curling.Board(3, 2, "201030")
+
+
+def test_errors_come_back_whole_from_a_pickle():
+    bad = pickle.loads(pickle.dumps(curling.BoardError(cause="why", index=3)))
+    undecided = pickle.loads(pickle.dumps(curling.UndecidedError(index=3, lower_bound=7)))
+    assert (bad.cause, bad.index, undecided.index, undecided.lower_bound) == ("why", 3, 3, 7)
+
+
+def test_a_closed_client_takes_no_call():
+    with curling.Client() as client:
+        assert client.solve(["23"]).throws == 1
+    with pytest.raises(ValueError, match="closed"):
+        client.solve(["23"])

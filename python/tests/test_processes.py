@@ -308,3 +308,8 @@ def test_code_generated_from_the_schema_is_still_found(tmp_path):
     (tmp_path / "curling/v1").mkdir(parents=True)
     (tmp_path / "curling/v1/solver_pb2.py").write_text("print('found')")
     assert run_python("from curling.v1 import solver_pb2", cwd=tmp_path) == "found\n"
+
+
+def test_the_module_runs_as_the_command():
+    words = [sys.executable, "-m", "curling", "solve"]
+    assert subprocess.check_output(words, input="3 2 201030", text=True) == "2\n"

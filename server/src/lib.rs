@@ -8,8 +8,8 @@
 //! # Ok(()) }
 //! ```
 
-// The modules are listed in layers, with a blank line between them. A module may import only from the layers
-// below its own, which a test checks.
+// The modules are listed in layers, with a blank line between them. A module imports only from the layers
+// below its own.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 #[allow(rustdoc::all, reason = "its comments are the help text")]

@@ -1,18 +1,16 @@
 //! A board's explanation: the same by every way in, bounded, and shown in the drawings.
 
-use curling_client::{Board, Client, Direction, ErrorKind, Options, ThrowLimit, ThrowValue};
+use curling_client::{Board, Client, Direction, Options, ThrowLimit, ThrowValue};
 use curling_core::Generator;
-use curling_proto::v1;
 use curling_tests::http::{JSON, post};
 use curling_tests::process::{ServerProcess, curling};
-use curling_tests::proxy::FakeProxy;
 use curling_tests::{hard_board, http, judge_file};
 use futures_util::future::join_all;
 use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
 
+use crate::assert_says;
 use crate::common::connect;
-use crate::{assert_says, easy_board};
 
 /// The table that Python and the WebAssembly example are held to as well.
 fn table() -> Vec<(Board, Value)> {
@@ -178,30 +176,5 @@ async fn a_route_over_the_limit_is_told_whether_it_would_win() {
             let record = curling(&format!("{play} --format json"), &board.to_string()).stdout;
             assert_says(&record, &format!(r#""wins_beyond_limit":{wins}"#));
         }
-    }
-}
-
-#[tokio::test]
-async fn a_server_that_ignores_explain_is_reported() {
-    let unexplained = || v1::Solution::from(curling_core::solve(&easy_board(), ThrowLimit::default()));
-    let options = Options::default().with_explain(true);
-    let connect = async |server: &FakeProxy| connect(&server.address).await;
-
-    let server =
-        FakeProxy::answering(v1::SolveResponse { solution: Some(unexplained()), ..Default::default() }).await;
-    let alone = connect(&server).await.solve_one(&easy_board(), options).await.unwrap_err();
-    let server = FakeProxy::answering(v1::SolveBatchResponse { solutions: vec![unexplained()] }).await;
-    let batch = connect(&server).await.solve_batch(&[easy_board()], options).await.unwrap_err();
-    let verdict = v1::Verdict::EndsShort.into();
-    let server = FakeProxy::answering(v1::HintResponse {
-        verdict,
-        solution: Some(unexplained()),
-        ..Default::default()
-    })
-    .await;
-    let hint = connect(&server).await.hint(&easy_board(), &[], options).await.unwrap_err();
-    for error in [alone, batch, hint] {
-        assert_eq!(error.kind(), ErrorKind::Refused);
-        assert_says(&error.to_string(), "needs release 0.5.0");
     }
 }

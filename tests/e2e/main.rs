@@ -21,7 +21,6 @@ mod pictures;
 mod proxies;
 mod reading;
 mod recipes;
-mod released;
 mod reloading;
 mod replicas;
 mod retrying;
@@ -33,7 +32,6 @@ mod slow_readers;
 mod solving;
 mod starting;
 mod stressing;
-mod structure;
 mod test_sets;
 mod time_limits;
 

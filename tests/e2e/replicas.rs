@@ -222,3 +222,14 @@ async fn a_replica_that_lags_gets_no_more_than_it_has_room_for() {
     drop(open);
     assert!(patiently(job).await.unwrap().unwrap() == [Some(2); 200_000]);
 }
+
+#[tokio::test]
+async fn a_job_has_a_stream_for_each_replica_unless_it_chose_a_number() {
+    for (options, busy_servers) in [(Options::default(), 2), (streams(1), 1)] {
+        let servers = [(); 2].map(|()| ServerProcess::start(""));
+        let client = connect(&format!("{}, {}", servers[0].address, servers[1].address)).await;
+        let answers = start_job(&client, random_boards(1, 60_000, 5), options).await.unwrap().unwrap();
+        assert_eq!(answers.len(), 60_000);
+        assert_eq!(servers.iter().filter(|server| server.boards_answered() > 0.0).count(), busy_servers);
+    }
+}

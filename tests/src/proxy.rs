@@ -49,13 +49,6 @@ impl FakeProxy {
         Self { address, requests, _tasks: tasks }
     }
 
-    /// Answers every call with this one message.
-    pub async fn answering(message: impl prost::Message) -> Self {
-        let message = message.encode_to_vec();
-        let framed = Bytes::from([&[0], &(message.len() as u32).to_be_bytes()[..], &message].concat());
-        Self::start(move || ready(grpc_response(framed.clone(), Status::ok("")))).await
-    }
-
     pub fn requests(&self) -> usize {
         *self.requests.borrow()
     }

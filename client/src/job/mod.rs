@@ -247,13 +247,7 @@ impl<T> Job<T> {
             }
             (Event::TookBatch, Phase::Open { has_room, .. }) => *has_room = true,
             (Event::Answered(response), Phase::Open { has_answered, .. }) => {
-                let first = response.items.clone().flatten().next();
-                let taken = match first {
-                    Some(first) if self.options.explain && first.throw_values.is_none() => {
-                        Err(Error::cannot_explain())
-                    }
-                    _ => self.window.answer(stream.in_flight.front().copied(), response),
-                };
+                let taken = self.window.answer(stream.in_flight.front().copied(), response);
                 if let (Err(fault), Some(connection)) = (taken, &stream.replica) {
                     return Err(self.channel.report(connection, fault));
                 }

@@ -1,7 +1,7 @@
 //! What a drawing says and shows of an answer.
 //!
 //! The reason for a missing route is worked out here, and not by the server. So a drawing has it without
-//! being asked, and whichever release the server is.
+//! being asked.
 
 use curling_core::game::{Reason, why_no_route};
 use curling_core::{Board, Direction, Outcome, Solution, Square};

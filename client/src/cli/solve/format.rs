@@ -92,6 +92,14 @@ impl Printer {
         Ok(())
     }
 
+    /// Whether a solved board lacks a count or a rating that was asked for.
+    #[inline]
+    pub(super) fn lacks_a_detail(&self, solution: &Solution) -> bool {
+        let lacks_count = self.options.count_routes_up_to > 0 && solution.shortest_routes.is_none();
+        let lacks_rating = self.options.rate && solution.difficulty.is_none();
+        (lacks_count || lacks_rating) && solution.route().is_some()
+    }
+
     /// What a drawing says after the answer.
     fn remarks(&self, solution: &Solution) -> String {
         let routes = match solution.shortest_routes {

@@ -114,14 +114,7 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
             .say(format_args!("curling: warning: --explain shows only with --format json, board or svg"))?;
     }
     let printer = Printer::new(args.format, options);
-    let mut report = Report {
-        args: &args,
-        console,
-        printer,
-        expected,
-        awaits_counts: options.count_routes_up_to > 0,
-        awaits_ratings: options.rate,
-    };
+    let mut report = Report { args: &args, console, printer, expected };
     let reported = report.all(client.solve_batches(batches, options), reader).await;
     report.console.finish(reported)
 }
@@ -131,10 +124,6 @@ struct Report<'a> {
     console: Console,
     printer: Printer,
     expected: Option<Expected>,
-    /// Whether to warn of the next solution that lacks its count of routes. The warning is given only once.
-    awaits_counts: bool,
-    /// The same for a missing difficulty.
-    awaits_ratings: bool,
 }
 
 impl Report<'_> {
@@ -206,20 +195,9 @@ impl Report<'_> {
                     count(*lower_bound, "throw"),
                 ))?;
             }
-            Finding::Searched(Solution { outcome: Outcome::Solved(_), shortest_routes: None, .. }, _)
-                if self.awaits_counts =>
-            {
-                self.awaits_counts = false;
+            Finding::Searched(solution, _) if self.printer.lacks_a_detail(solution) => {
                 self.console.say(format_args!(
-                    "{at}: warning: its routes were not counted: the time ran out, or the server is release 0.1.0"
-                ))?;
-            }
-            Finding::Searched(Solution { outcome: Outcome::Solved(_), difficulty: None, .. }, _)
-                if self.awaits_ratings =>
-            {
-                self.awaits_ratings = false;
-                self.console.say(format_args!(
-                    "{at}: warning: it was not rated: the time ran out, or the server is older than release 0.3.0"
+                    "{at}: warning: the time ran out while counting or rating its routes"
                 ))?;
             }
             Finding::Searched(..) => {}
