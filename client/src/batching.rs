@@ -1,4 +1,7 @@
-//! Cuts boards into batches. The command line and the Python package use it too, but it is no API.
+//! Cuts boards into batches, for [`Client::solve_batches`](crate::Client::solve_batches).
+//!
+//! This is the fastest way to feed a job, because no board is allocated on its own. The command and the Python
+//! package use it.
 
 use std::num::NonZeroUsize;
 use std::task::Poll;

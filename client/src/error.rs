@@ -74,7 +74,6 @@ impl Error {
     }
 
     /// The command-line option that would fix it, such as `tls-ca`.
-    #[doc(hidden)]
     pub fn hint(&self) -> Option<&'static str> {
         self.hint
     }
@@ -101,6 +100,10 @@ impl Error {
 
     pub(crate) fn with_message(self, message: String) -> Self {
         Self { message, ..self }
+    }
+
+    pub(crate) fn never_sent(self, was_never_sent: bool) -> Self {
+        Self { was_never_sent, ..self }
     }
 
     /// Whether the other end works, but has too much to do.
@@ -169,7 +172,7 @@ impl Error {
         });
         let was_never_sent = error.is_canceled() || is_turned_away;
         let message = format!("the connection to the server failed: {}", root_cause(&error));
-        Self { was_never_sent, ..Self::new(ErrorKind::Unavailable, message).caused_by(error) }
+        Self::new(ErrorKind::Unavailable, message).never_sent(was_never_sent).caused_by(error)
     }
 
     /// Decides what a status means, by the table in `solver.proto`.

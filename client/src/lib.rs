@@ -21,34 +21,25 @@
 //! Everything runs on tokio. With `default-features = false`, the command line and the embedded
 //! server are left out; the feature `embedded` brings back the server alone.
 
-#[doc(hidden)]
 pub mod batching;
 mod channel;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 #[allow(rustdoc::all, reason = "its comments are the help text")]
 pub mod cli;
 mod error;
 mod job;
 pub mod judge;
 mod options;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod picture;
+mod pack;
 mod remote;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 pub mod runtime;
-#[cfg(feature = "cli")]
-mod wording;
 
 use std::{fmt, num::NonZeroUsize, sync::Arc, time::Duration};
 
-#[doc(inline)]
-pub use curling_core::game::Hint;
 pub use curling_core::{
-    Board, BoardError, Direction, DirectionError, Level, LevelError, LevelSpec, LimitError, Outcome, Replay,
-    Solution, Square, Step, Stops, ThrowLimit, ThrowValue, Verdict,
+    Board, BoardError, Direction, DirectionError, Hint, Level, LevelError, LevelSpec, LimitError, Outcome,
+    Pack, PackError, PackSpec, Replay, Solution, Square, Step, Stops, ThrowLimit, ThrowValue, Verdict,
 };
 use curling_proto::{self as wire, WireError, v1};
 use futures_util::{Stream, StreamExt};
@@ -132,7 +123,6 @@ impl Client {
 
     /// Tells `listener` the cause, once for each time that the client has to wait for a server,
     /// and for each replica that a job goes on without.
-    #[doc(hidden)]
     #[must_use]
     pub fn on_retry(self, listener: impl Fn(&Error) + Send + Sync + 'static) -> Self {
         Self {
@@ -167,14 +157,12 @@ impl Client {
     }
 
     /// The number of streams that a job with these options is likely to have.
-    #[doc(hidden)]
     pub fn streams(&self, options: Options) -> NonZeroUsize {
         let replicas = || NonZeroUsize::new(self.channel.replica_count().min(MAX_DEFAULT_STREAMS));
-        options.chosen_streams().or_else(replicas).unwrap_or(options.streams)
+        options.streams.or_else(replicas).unwrap_or(NonZeroUsize::MIN)
     }
 
     /// Like [`solve`](Self::solve), a batch at a time. Each batch's notes come back with it.
-    #[doc(hidden)]
     pub fn solve_batches<T, B>(
         &self,
         batches: B,
@@ -247,7 +235,7 @@ impl Client {
             v1::GenerateRequest { time_limit: self.wire_options(options).time_limit, ..spec.into() };
         let v1::GenerateResponse { board, solution } =
             self.call(options, request, async |mut solver, request| solver.generate(request).await).await?;
-        Ok(Level::new(required("board", board)?, required("solution", solution)?))
+        Ok(Level::new(required("board", board)?, required("solution", solution)?, spec.seed))
     }
 
     /// Whether the server takes work. This needs no token, and gets one try.
@@ -282,13 +270,6 @@ impl Client {
             max_streams,
             time_limit,
         })
-    }
-
-    /// The server's threads for ordinary boards. Unlike [`limits`](Self::limits), this is retried.
-    #[cfg(feature = "cli")]
-    async fn workers(&self, options: Options) -> Result<u32, Error> {
-        let ask = async |mut solver: wire::SolverServiceClient<_>, request| solver.get_limits(request).await;
-        Ok(self.call(options, v1::GetLimitsRequest {}, ask).await?.workers)
     }
 
     /// Makes a unary call, with retries.

@@ -14,10 +14,8 @@ pub struct Options {
     /// The processor time for each board or level. A separate server cuts it to its own, which is
     /// the default.
     pub time_limit: Option<Duration>,
-    /// The streams to spread the boards over, each on a connection of its own. Left at 1, its default,
-    /// it means one for each live replica, unless it was set by [`with_streams`](Self::with_streams).
-    pub streams: NonZeroUsize,
-    pub(crate) has_chosen_streams: bool,
+    /// The streams to spread the boards over, each on a connection of its own. Default: one for each live replica.
+    pub streams: Option<NonZeroUsize>,
     /// Count each board's shortest routes, and stop at this many: at most 1,000,000. Default: 0,
     /// which does not count.
     pub count_routes_up_to: u32,
@@ -35,8 +33,7 @@ impl Default for Options {
         Self {
             max_throws: ThrowLimit::default(),
             time_limit: None,
-            streams: NonZeroUsize::MIN,
-            has_chosen_streams: false,
+            streams: None,
             count_routes_up_to: 0,
             rate: false,
             explain: false,
@@ -46,11 +43,6 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The number of streams, unless it was left to follow the number of replicas.
-    pub(crate) fn chosen_streams(self) -> Option<NonZeroUsize> {
-        (self.has_chosen_streams || self.streams > NonZeroUsize::MIN).then_some(self.streams)
-    }
-
     /// Sets [`max_throws`](Self::max_throws).
     pub fn with_max_throws(self, max_throws: ThrowLimit) -> Self {
         Self { max_throws, ..self }
@@ -62,8 +54,8 @@ impl Options {
     }
 
     /// Sets [`streams`](Self::streams).
-    pub fn with_streams(self, streams: NonZeroUsize) -> Self {
-        Self { streams, has_chosen_streams: true, ..self }
+    pub fn with_streams(self, streams: impl Into<Option<NonZeroUsize>>) -> Self {
+        Self { streams: streams.into(), ..self }
     }
 
     /// Sets [`count_routes_up_to`](Self::count_routes_up_to).

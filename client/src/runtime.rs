@@ -1,4 +1,4 @@
-//! The threads on which the command and the Python package run a client. This is no public API.
+//! The threads on which the command and the Python package run a client.
 
 use std::thread;
 

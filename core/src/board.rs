@@ -13,7 +13,6 @@ pub struct Square {
 
 impl Square {
     /// The square as messages name it, counted from 1.
-    #[doc(hidden)]
     pub fn place(self) -> String {
         format!("row {}, column {}", self.row + 1, self.column + 1)
     }
@@ -36,14 +35,14 @@ impl Direction {
     /// The four directions, clockwise from up.
     pub const ALL: [Self; 4] = [Self::Up, Self::Right, Self::Down, Self::Left];
 
-    #[doc(hidden)]
+    /// Its letter in `URDL`.
     pub fn letter(self) -> char {
         b"URDL"[self as usize].into()
     }
 
-    #[doc(hidden)]
+    /// The direction with this letter, in upper or lower case.
     pub fn from_letter(letter: char) -> Option<Self> {
-        Self::ALL.into_iter().find(|direction| direction.letter() == letter)
+        Self::ALL.into_iter().find(|direction| direction.letter() == letter.to_ascii_uppercase())
     }
 
     pub(crate) const fn opposite(self) -> Self {
@@ -67,7 +66,7 @@ impl FromStr for Direction {
     type Err = DirectionError;
 
     fn from_str(text: &str) -> Result<Self, DirectionError> {
-        text.to_ascii_uppercase().parse().ok().and_then(Self::from_letter).ok_or(DirectionError)
+        text.parse().ok().and_then(Self::from_letter).ok_or(DirectionError)
     }
 }
 
@@ -198,19 +197,17 @@ impl Board {
         square.row < self.height() && square.column < self.width() && self.cells[self.index(square)] == b'1'
     }
 
-    /// Where a square of this board is among the cells.
     /// Every square, row after row.
-    #[doc(hidden)]
     pub fn squares(&self) -> impl Iterator<Item = Square> {
         (0..self.height()).flat_map(|row| (0..self.width()).map(move |column| Square { row, column }))
     }
 
+    /// Where a square of this board is among the cells.
     pub(crate) fn index(&self, square: Square) -> usize {
         square.row * self.width() + square.column
     }
 
     /// The square next to `square`, unless that is off the board.
-    #[doc(hidden)]
     #[inline]
     pub fn neighbour(&self, square: Square, direction: Direction) -> Option<Square> {
         let Square { mut row, mut column } = square;

@@ -8,20 +8,34 @@
 //! assert_eq!(solution.outcome, Outcome::Solved(vec![Direction::Right, Direction::Down]));
 //! # Ok::<(), curling_core::BoardError>(())
 //! ```
+//!
+//! The server, Python and the WebAssembly example are all built on these:
+//!
+//! | to | use |
+//! | --- | --- |
+//! | ask a [`Question`] about a board | [`answer`] |
+//! | check a player's throws, or find the best finish after them | [`replay`], [`hint`] |
+//! | design a level | [`design_level`] |
+//! | make a pack of levels | [`Pack`] |
+//!
+//! Whatever may take long has a `stop` function, and the module [`budget`] helps to write one.
 
 mod board;
-#[doc(hidden)]
-pub mod game;
+pub mod budget;
+mod explain;
 mod generator;
 mod level;
+mod question;
 pub mod reference;
 mod rules;
 mod search;
 mod solution;
 
 pub use board::{Board, BoardError, Direction, DirectionError, Square};
+pub use explain::{Reason, why_no_route};
 pub use generator::Generator;
-pub use level::{Level, LevelError, LevelSpec, design_level};
+pub use level::{Level, LevelError, LevelSpec, Pack, PackError, PackSpec, design_level};
+pub use question::{Hint, Question, Solver, answer, hint};
 pub use rules::{LimitError, Replay, Step, ThrowLimit, Verdict, replay};
-pub use search::{count_routes, is_dead_end, rate, solve, solve_for_gen, solve_until};
+pub use search::{count_routes, is_dead_end, rate, solve, solve_until};
 pub use solution::{Outcome, Solution, Stops, ThrowValue};

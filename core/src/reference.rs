@@ -51,17 +51,17 @@ pub fn deepening(board: &Board, limit: ThrowLimit) -> Option<u32> {
 }
 
 /// The stone coming to rest before a block.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival {
     /// The throws so far, this one included.
     pub throws: u32,
+    /// The direction of this throw.
     pub direction: Direction,
+    /// Where it ends.
     pub stop: Square,
 }
 
 /// Shows `visit` every position that a plain search to this depth comes to.
-#[doc(hidden)]
 pub fn for_each_arrival(board: &Board, depth: u32, visit: &mut dyn FnMut(Arrival)) {
     fn walk(rink: &mut Rink, stone: Point, throws: u32, depth: u32, visit: &mut dyn FnMut(Arrival)) {
         for (heading, direction) in HEADINGS.into_iter().zip(Direction::ALL).filter(|_| throws <= depth) {

@@ -23,6 +23,11 @@ impl ThrowLimit {
         if (1..=Self::MAX.0).contains(&throws) { Ok(Self(throws)) } else { Err(LimitError) }
     }
 
+    /// The limit that is nearest to `throws`.
+    pub(crate) fn nearest(throws: u32) -> Self {
+        Self(throws.clamp(1, Self::MAX.0))
+    }
+
     /// The number of throws.
     pub const fn get(self) -> u32 {
         self.0
@@ -77,7 +82,6 @@ pub enum Verdict {
 
 impl Verdict {
     /// Its name in JSON output and in Python.
-    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Wins => "wins",
@@ -103,7 +107,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    #[doc(hidden)]
+    /// A replay that does not win beyond its limit.
     pub fn new(verdict: Verdict, steps: Vec<Step>) -> Self {
         Self { verdict, steps, wins_beyond_limit: false }
     }

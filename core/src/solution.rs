@@ -22,18 +22,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// The name of each kind of outcome, in JSON output and in metrics.
-    #[doc(hidden)]
-    pub const NAMES: [&str; 3] = ["solved", "no_route", "undecided"];
-
-    /// The index of this kind of outcome in [`NAMES`](Self::NAMES).
-    #[doc(hidden)]
-    #[inline]
-    pub fn index(&self) -> usize {
+    /// Its name in JSON output and in Python.
+    pub fn name(&self) -> &'static str {
         match self {
-            Self::Solved(_) => 0,
-            Self::NoRoute { .. } => 1,
-            Self::Undecided { .. } => 2,
+            Self::Solved(_) => "solved",
+            Self::NoRoute { .. } => "no_route",
+            Self::Undecided { .. } => "undecided",
         }
     }
 }
@@ -61,7 +55,6 @@ pub enum ThrowValue {
 
 impl ThrowValue {
     /// Its name in JSON output and in Python.
-    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Wins { .. } => "wins",
@@ -97,7 +90,7 @@ pub struct Stops {
 }
 
 impl Stops {
-    #[doc(hidden)]
+    /// Puts the stops together from their parts.
     pub fn new(squares: Vec<Square>, may_be_more: bool) -> Self {
         Self { squares, may_be_more }
     }
@@ -117,7 +110,7 @@ pub struct Solution {
     pub difficulty: Option<f64>,
     /// The value of each throw, in the order of [`Direction::ALL`], if the board was explained.
     pub throw_values: Option<[ThrowValue; 4]>,
-    /// Where the stone can stop, if the board was explained in a call of its own and has no route.
+    /// Where the stone can stop, if that was asked for and there is no route.
     pub stops: Option<Box<Stops>>,
 }
 

@@ -4,10 +4,9 @@
 
 use std::time::Duration;
 
-use curling_core::game::Hint;
 use curling_core::{
-    Board, BoardError, Direction, LevelSpec, Outcome, Replay, Solution, Square, Step, Stops, ThrowLimit,
-    ThrowValue, Verdict,
+    Board, BoardError, Direction, Hint, LevelSpec, Outcome, Replay, Solution, Square, Step, Stops,
+    ThrowLimit, ThrowValue, Verdict,
 };
 use curling_reader::{Entry, Problem};
 
@@ -351,7 +350,7 @@ impl From<&LevelSpec> for v1::GenerateRequest {
             seed: spec.seed,
             width: small(spec.width),
             height: small(spec.height),
-            throws: spec.throws.get(),
+            throws: spec.length().get(),
             blocks: spec.blocks.map(small),
             unique: spec.unique,
             time_limit: None,
@@ -366,17 +365,18 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
     fn try_from(request: &v1::GenerateRequest) -> Result<Self, WireError> {
         let v1::GenerateRequest { seed, width, height, throws, blocks, unique, time_limit: _, difficulty } =
             *request;
-        let mut spec = Self::new(width as usize, height as usize, ThrowLimit::MAX);
+        let throws = match (throws, difficulty) {
+            (0, None) => {
+                return Err(WireError::Missing("`throws` and no `difficulty`, but needs one or both"));
+            }
+            (0, Some(_)) => None,
+            _ => Some(ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?),
+        };
+        let mut spec = Self::new(width as usize, height as usize, throws);
         spec.blocks = blocks.map(|blocks| blocks as usize);
         spec.unique = unique;
         spec.seed = seed;
         spec.difficulty = difficulty;
-        if throws == 0 {
-            difficulty.ok_or(WireError::Missing("`throws` and no `difficulty`, but needs one or both"))?;
-            spec.choose_throws();
-        } else {
-            spec.throws = ThrowLimit::new(throws).map_err(|_| WireError::Throws("throws", throws))?;
-        }
         Ok(spec)
     }
 }

@@ -1,9 +1,7 @@
 //! The `curling.v1` schema, its generated code, and conversions to and from the core's types.
 //!
 //! The stable interface is the file `curling/v1/solver.proto`. The Rust items here follow the
-//! versions of tonic and prost and are no public API: use `curling-client`, or generate your own.
-
-#![doc(hidden)]
+//! versions of tonic and prost and may change with any release: use `curling-client`, or generate your own.
 
 mod codec;
 mod convert;

@@ -120,12 +120,11 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
 pub(crate) fn level_spec(wanted: &Bound<PyAny>) -> PyResult<LevelSpec> {
     let field = |name| field(wanted, name);
     let throws = field("throws")?.unless_none(Argument::throw_limit)?;
-    let mut spec = LevelSpec::new(field("width")?.side()?, field("height")?.side()?, ThrowLimit::MAX);
+    let mut spec = LevelSpec::new(field("width")?.side()?, field("height")?.side()?, throws);
     spec.difficulty = field("difficulty")?.take("a number of bits", Some)?;
     spec.blocks = field("blocks")?.take("an integer that is not negative", Some)?;
     spec.unique = field("unique")?.flag()?;
     spec.seed = field("seed")?.take("an integer from 0 to 2**64 - 1", Some)?;
-    spec.set_throws(throws);
     spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(spec)
 }

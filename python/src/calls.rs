@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use cpu_time::ThreadTime;
-use curling_core::game::{self, DEFAULT_TIME_LIMIT, Question, TimeLimit, try_for};
-use curling_core::solve_until;
+use curling_core::budget::{DEFAULT_TIME_LIMIT, TimeLimit, try_for};
+use curling_core::{Question, design_level, solve_until};
 use pyo3::prelude::*;
 
 use crate::arguments::{self, Argument, Settings};
@@ -51,6 +51,7 @@ fn question(Settings { options, .. }: Settings) -> Question {
         count_routes_up_to: options.count_routes_up_to,
         rate: options.rate,
         explain: options.explain,
+        stops: false,
     }
 }
 
@@ -67,7 +68,8 @@ pub(crate) fn solve<'py>(
             server.call(py, settings, async |client| client.solve_one(&checked, settings.options).await)
         }
         None => search_here(py, settings, |stop| {
-            game::answer_alone(&checked, question(settings), &solve_until, stop)
+            let question = Question { stops: settings.options.explain, ..question(settings) };
+            curling_core::answer(&checked, question, &solve_until, stop)
         }),
     };
     results::solution(board, &solution?)
@@ -106,7 +108,7 @@ pub(crate) fn hint<'py>(
             server.call(py, settings, async |client| client.hint(&board, &played, settings.options).await)
         }
         None => search_here(py, settings, |stop| {
-            game::hint(&board, &played, question(settings), &solve_until, stop)
+            curling_core::hint(&board, &played, question(settings), &solve_until, stop)
         }),
     };
     results::hint(py, &hint?)
@@ -124,7 +126,7 @@ pub(crate) fn generate<'py>(
         Some(server) => {
             server.call(py, settings, async |client| client.generate(&spec, settings.options).await)
         }
-        None => search_here(py, settings, |stop| game::rated_level(&spec, stop))?.map_err(|error| {
+        None => search_here(py, settings, |stop| design_level(&spec, stop))?.map_err(|error| {
             let time_limit = settings.options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
             LevelNotFoundError::new_err(format!("no level was found in {time_limit:?}: {error}"))
         }),

@@ -21,7 +21,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 mod _native {
     use std::ffi::OsString;
 
-    use curling_client::picture;
     use curling_core::{Outcome, Solution};
     use pyo3::prelude::*;
 
@@ -42,7 +41,7 @@ mod _native {
     #[pyfunction]
     fn draw(board: &Bound<PyAny>, route: Bound<PyAny>, caption: String) -> PyResult<String> {
         let route = Argument { name: "route", value: route }.route()?;
-        Ok(picture::draw_svg(&arguments::board(board)?, &route, caption))
+        Ok(curling_picture::draw_svg(&arguments::board(board)?, &route, caption))
     }
 
     /// Working out why there is no route may take some tenths of a second.
@@ -51,7 +50,7 @@ mod _native {
         let solution = Solution::new(Outcome::NoRoute { lower_bound, proven_unreachable }, 0);
         let py = board.py();
         let board = arguments::board(board)?;
-        Ok(py.detach(|| picture::draw_svg_of_no_route(&board, &solution)))
+        Ok(py.detach(|| curling_picture::draw_svg_of_no_route(&board, &solution)))
     }
 
     #[pyfunction]

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use curling_client::{Board, Direction, Hint, Level, Outcome, Replay, Solution, Square, Stops, ThrowValue};
+use curling_client::{Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowValue};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -35,7 +35,7 @@ pub(crate) fn solution<'py>(board: &Object<'py>, solution: &Solution) -> PyResul
     let py = board.py();
     let fields = (
         board,
-        Outcome::NAMES[solution.outcome.index()],
+        solution.outcome.name(),
         solution.throws(),
         solution.route().map(|route| route.iter().map(|throw| throw.letter()).collect::<String>()),
         solution.lower_bound(),

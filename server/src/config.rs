@@ -67,7 +67,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             threads: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-            time_limit: curling_core::game::DEFAULT_TIME_LIMIT,
+            time_limit: curling_core::budget::DEFAULT_TIME_LIMIT,
             drain: Duration::from_secs(10),
             max_streams: const { NonZeroUsize::new(256).unwrap() },
             max_memory: None,

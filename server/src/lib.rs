@@ -11,7 +11,6 @@
 // The modules are listed in layers, with a blank line between them. A module imports only from the layers
 // below its own.
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 #[allow(rustdoc::all, reason = "its comments are the help text")]
 pub mod cli;
 
@@ -51,6 +50,7 @@ use tokio::{net::TcpListener, time::timeout};
 
 pub use crate::config::{Config, Solver};
 pub use crate::security::{SecurityError, Tls, Token};
+// This and `Server::direct` are hidden because they expose tonic's types, which change with its versions.
 #[doc(hidden)]
 pub use crate::transport::DirectService;
 use crate::transport::{Connections, Listener};

@@ -22,18 +22,26 @@ const UNNAMED: &str = "(unnamed)";
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
+/// The labels of the boards that were searched.
+const OUTCOMES: [&str; 3] = ["solved", "no_route", "undecided"];
+
 /// Boards by outcome. A batch counts here first, so that threads do not contend for the shared counters on
 /// every board.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BoardCounts {
-    searched: [u64; Outcome::NAMES.len()],
+    searched: [u64; OUTCOMES.len()],
     pub(crate) invalid: u64,
 }
 
 impl BoardCounts {
     #[inline]
     pub(crate) fn add(&mut self, solution: &Solution) {
-        self.searched[solution.outcome.index()] += 1;
+        let index = match solution.outcome {
+            Outcome::Solved(_) => 0,
+            Outcome::NoRoute { .. } => 1,
+            Outcome::Undecided { .. } => 2,
+        };
+        self.searched[index] += 1;
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
@@ -57,7 +65,7 @@ struct MethodSeries {
 
 pub(crate) struct Metrics {
     pub(crate) registry: Registry,
-    searched_boards: [Counter; Outcome::NAMES.len()],
+    searched_boards: [Counter; OUTCOMES.len()],
     invalid_boards: Counter,
     methods: Vec<MethodSeries>,
     caller_calls: Family<CallerLabel, Counter>,
@@ -111,8 +119,7 @@ impl Metrics {
             seconds: call_seconds.get_or_create_owned(&[("method", name)]),
         };
         let mut metrics = Self {
-            searched_boards: Outcome::NAMES
-                .map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
+            searched_boards: OUTCOMES.map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
             invalid_boards: boards.get_or_create_owned(&[("outcome", "invalid")]),
             methods: Method::names().map(series).collect(),
             caller_calls: add(to, "caller_calls", "Calls ended, by their token's name"),

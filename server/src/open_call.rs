@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use curling_core::game::{FIRST_TRY_POLLS, try_for};
+use curling_core::budget::{FIRST_TRY_POLLS, try_for};
 use curling_proto::{Decode, MAX_MESSAGE_BYTES, SEARCH_FAILED};
 use futures_util::future::OptionFuture;
 use tokio::{sync::oneshot, time::sleep_until};

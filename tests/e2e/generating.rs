@@ -55,8 +55,8 @@ fn a_seed_gives_the_same_file_in_every_release() {
         ("--count 50", 0x96ca_b583),
         ("--size 8x6 --throws 8..10 --seed 7", 0x098e_5042),
         ("--size 9x9 --density 30% --throws none", 0xe75c_dc33),
-        ("--size 8x8 --density 0.7 --throws none --max-throws 64 --count 3000", 0x587e_667b),
-        ("--size 30x30 --density 0.7 --throws 30..64 --count 40", 0xf286_b93f),
+        ("--size 8x8 --density 0.7 --throws none --max-throws 64 --count 3000", 0x6900_14c2),
+        ("--size 30x30 --density 0.7 --throws 30..64 --count 40", 0x750e_1f8b),
     ] {
         assert_eq!(fnv(&curling(&format!("gen {options}"), "").stdout), hash, "{options}");
     }

@@ -107,7 +107,7 @@ async fn one_level_is_the_one_that_generate_gives_for_its_seed() {
     spec.seed = 20261225;
     let level = Client::embedded().await.unwrap().generate(&spec, Options::default()).await.unwrap();
     assert_eq!(curling("level --seed 20261225", "").stdout, format!("{}0 0\n", level.board));
-    assert_eq!(level.solution.difficulty, curling_core::rate(&level.board, spec.throws, &mut || false));
+    assert_eq!(level.solution.difficulty, curling_core::rate(&level.board, spec.length(), &mut || false));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use curling_client::Options;
-use curling_core::game::memory_held;
+use curling_core::budget::memory_held;
 use curling_core::{Board, LevelSpec, ThrowLimit, solve_until};
 use curling_tests::grpc::{OpenStream, batch, single};
 use curling_tests::http::{JSON, empty_deflate_blocks, gzip, post};

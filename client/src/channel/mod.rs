@@ -26,7 +26,7 @@ pub(crate) use self::connection::Connection;
 pub(crate) use self::dial::{Dialer, QUICK_TIMEOUT};
 pub(crate) use self::replicas::ReplicaId;
 use self::replicas::Replicas;
-pub(crate) use self::retry::{Backoff, Breaks, Outage, RetryListener, Setback};
+pub(crate) use self::retry::{Backoff, Breaks, Outage, Reaction, RetryListener, Stage, react};
 use crate::{Error, ErrorKind};
 
 /// While there is work, a name is looked up this often, so that a new replica is noticed.

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// The pause before a new try doubles from the first of these to the second.
 const MIN_PAUSE: Duration = Duration::from_millis(25);
@@ -24,13 +24,46 @@ pub(crate) struct RetryListener {
     pub(crate) has_heard: AtomicBool,
 }
 
-/// A failure that is worth another try.
-#[derive(PartialEq, Eq)]
-pub(crate) enum Setback {
-    /// No server took the work, or none had room for it. The work cannot be the cause.
-    Outage,
-    /// The call broke after a server had taken the work. That counts toward the work's [`Breaks`].
-    Break,
+/// How far a call or a job's stream had come when it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// No replica could be reached.
+    Unconnected,
+    /// A stream had been asked for, but carried no work yet.
+    Opening,
+    /// It is not known that a server was working on it.
+    Sent,
+    /// A server has been working on it since this time.
+    Taken(Instant),
+}
+
+/// What follows a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reaction {
+    /// No server has seen the call. Try another replica at once, even with a `retry_for` of zero.
+    MoveOn,
+    /// This replica will not have this client, as for its token. Go on with the others.
+    LeaveReplica,
+    /// No server took the work, or none had room for it, so the work cannot be the cause. Retry after a pause.
+    Retry,
+    /// The call broke after a server had taken the work. Retry, and count that toward the work's [`Breaks`].
+    RetryAndCount,
+    /// Another try would fail in the same way.
+    GiveUp,
+}
+
+/// Decides what follows a failure, for jobs and unary calls alike. `may_move_on` is false once the caller has used
+/// up its tries without a pause.
+pub(crate) fn react(failure: &Error, stage: Stage, may_move_on: bool) -> Reaction {
+    let has_replica = stage != Stage::Unconnected;
+    match stage {
+        _ if has_replica && may_move_on && failure.was_never_sent() => Reaction::MoveOn,
+        _ if has_replica && failure.kind() == ErrorKind::Unauthenticated => Reaction::LeaveReplica,
+        Stage::Opening if !failure.is_retryable() => Reaction::LeaveReplica,
+        _ if !failure.is_retryable() => Reaction::GiveUp,
+        Stage::Taken(_) if !failure.is_overload() => Reaction::RetryAndCount,
+        _ => Reaction::Retry,
+    }
 }
 
 #[derive(Default)]
@@ -60,21 +93,13 @@ impl Outage {
         Self { retry_for, listener, present: None, is_reported: false }
     }
 
-    /// Notes a failure, and gives it back as the error if a retry cannot help. `taken_at` is when a server took
-    /// the work, if one is known to have.
-    pub(crate) fn judge(&mut self, failure: &Error, taken_at: Option<Instant>) -> Result<Setback, Error> {
-        if !failure.is_retryable() {
-            return Err(failure.clone());
-        }
-        let is_break = taken_at.is_some() && !failure.is_overload();
-        if is_break {
-            self.end();
-        }
+    /// Notes a failure that will be retried.
+    pub(crate) fn note(&mut self, failure: &Error, stage: Stage) {
         // While a server was working, there was no outage. So the start of the outage moves later by that much.
+        let worked = if let Stage::Taken(since) = stage { since.elapsed() } else { Duration::ZERO };
         let now = Instant::now();
-        let began = self.present.take().map_or(now, |(began, _)| began + (now - taken_at.unwrap_or(now)));
+        let began = self.present.take().map_or(now, |(began, _)| began + worked);
         self.present = Some((began.min(now), failure.clone()));
-        Ok(if is_break { Setback::Break } else { Setback::Outage })
     }
 
     /// Ends the outage, because a server has made progress.
@@ -127,5 +152,29 @@ impl Breaks {
         Err(cause.clone().with_message(format!(
             "{cause}; gave up, as the same work broke off {MAX_BREAKS} times: see the server's log and the proxy's timeouts"
         )))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use http::StatusCode;
+
+    use super::Reaction::{GiveUp, LeaveReplica, MoveOn, Retry, RetryAndCount};
+    use super::*;
+
+    #[test]
+    fn each_failure_has_its_reaction_at_each_stage() {
+        let http = |status| Error::from_http(StatusCode::from_u16(status).unwrap(), None);
+        let stages = [Stage::Unconnected, Stage::Opening, Stage::Sent, Stage::Taken(Instant::now())];
+        for (failure, may_move_on, reactions) in [
+            (http(503), true, [Retry, Retry, Retry, RetryAndCount]),
+            (http(429), true, [Retry, Retry, Retry, Retry]),
+            (http(401), true, [GiveUp, LeaveReplica, LeaveReplica, LeaveReplica]),
+            (http(404), true, [GiveUp, LeaveReplica, GiveUp, GiveUp]),
+            (http(503).never_sent(true), true, [Retry, MoveOn, MoveOn, MoveOn]),
+            (http(503).never_sent(true), false, [Retry, Retry, Retry, RetryAndCount]),
+        ] {
+            assert_eq!(stages.map(|stage| react(&failure, stage, may_move_on)), reactions, "{failure}");
+        }
     }
 }

@@ -6,8 +6,8 @@ use curling_proto::{SolverServiceClient, v1::GetLimitsRequest};
 use tokio::time::{Instant, sleep, timeout};
 use tonic::{Response, Status};
 
-use super::{Backoff, Breaks, Channel, Connection, Outage, QUICK_TIMEOUT, Setback};
-use crate::{Error, ErrorKind};
+use super::{Backoff, Breaks, Channel, Connection, Outage, QUICK_TIMEOUT, Reaction, Stage, react};
+use crate::Error;
 
 /// When a retried unary call has lasted this long, a quick call checks that a server is there.
 const PROBE_DELAY: Duration = Duration::from_secs(1);
@@ -52,7 +52,7 @@ impl Channel {
         let mut backoff = Backoff::default();
         let mut breaks = Breaks::default();
         let mut refusals = Vec::new();
-        let mut free_tries = 0..self.replica_count();
+        let mut moves_left = self.replica_count();
         let mut pause = None;
         loop {
             let connect = async {
@@ -67,14 +67,16 @@ impl Channel {
                 connection = connect => connection,
             };
             let began = Instant::now();
-            let mut taken_at = None;
+            let replica = connection.as_ref().ok().map(|connection| connection.replica);
+            let mut stage = if replica.is_some() { Stage::Sent } else { Stage::Unconnected };
             let error = match connection {
                 Err(error) => error,
                 Ok(connection) => {
                     let probe = async {
                         sleep(PROBE_DELAY).await;
-                        taken_at =
-                            connection.solver().get_limits(GetLimitsRequest {}).await.ok().map(|_| began);
+                        if connection.solver().get_limits(GetLimitsRequest {}).await.is_ok() {
+                            stage = Stage::Taken(began);
+                        }
                         std::future::pending().await
                     };
                     let waiting = scopeguard::guard((), |()| self.suspect(&connection));
@@ -83,29 +85,28 @@ impl Channel {
                         never = probe, if pause.is_some() => never,
                     };
                     scopeguard::ScopeGuard::into_inner(waiting);
-                    let error = match response {
+                    match response {
                         Ok(response) => {
                             outage.end();
                             return Ok(response.into_inner());
                         }
-                        Err(status) => Error::from_status(status),
-                    };
-                    let error = self.report(&connection, error);
-                    // In two cases we go on to the next replica at once, even with a `retry_for` of zero: this
-                    // one refused the token, or the call was never sent.
-                    if error.kind() == ErrorKind::Unauthenticated {
-                        refusals.push((connection.replica, error));
-                        continue;
-                    } else if error.was_never_sent() && free_tries.next().is_some() {
-                        continue;
+                        Err(status) => self.report(&connection, Error::from_status(status)),
                     }
-                    error
                 }
             };
-            if outage.judge(&error, taken_at)? == Setback::Break {
-                breaks.count(&error)?;
+            match react(&error, stage, moves_left > 0) {
+                Reaction::GiveUp => return Err(error),
+                Reaction::MoveOn => moves_left -= 1,
+                Reaction::LeaveReplica => refusals.extend(replica.map(|id| (id, error))),
+                retry @ (Reaction::Retry | Reaction::RetryAndCount) => {
+                    if retry == Reaction::RetryAndCount {
+                        breaks.count(&error)?;
+                        outage.end();
+                    }
+                    outage.note(&error, stage);
+                    pause = Some(backoff.pause_after(&error));
+                }
             }
-            pause = Some(backoff.pause_after(&error));
         }
     }
 }

@@ -1,19 +1,32 @@
 //! A run's output. It keeps results, messages and the progress bar in order, and tracks the exit code so far.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use curling_reader::Problem;
+use curling_reader::{Problem, printable};
 use futures_util::FutureExt;
 use tokio::time::timeout;
 
 use crate::cli::exit::{Exit, Failure, say};
 use crate::cli::progress::{Bar, Progress};
-use crate::wording::Location;
 
 const BUFFER: usize = 32 << 10;
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
+
+/// A file's name and a line in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Location<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) line: Option<u64>,
+}
+
+impl Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(self.file))?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
 
 pub(crate) struct Console {
     stdout: io::StdoutLock<'static>,
@@ -119,4 +132,9 @@ impl Console {
         }
         self.say(text)
     }
+}
+
+/// Whether standard output is a terminal that wants colour.
+pub(crate) fn has_colour() -> bool {
+    anstream::AutoStream::auto(io::stdout()).current_choice() != anstream::ColorChoice::Never
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use curling_picture::SheetIsFull;
 use curling_reader::printable;
 
 /// An exit code. If several apply to a run, the highest is used.
@@ -51,6 +52,18 @@ impl From<io::Error> for Failure {
             io::ErrorKind::BrokenPipe => Self { exit: Exit::Answered, message: None },
             _ => Self::bad_input(format!("cannot write the output: {error}")),
         }
+    }
+}
+
+impl From<SheetIsFull> for Failure {
+    fn from(error: SheetIsFull) -> Self {
+        Self::bad_input(format!("{error}; split the input, or use --format board"))
+    }
+}
+
+impl From<curling_stress::Error> for Failure {
+    fn from(error: curling_stress::Error) -> Self {
+        Self::bad_input(error.to_string())
     }
 }
 

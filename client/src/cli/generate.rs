@@ -3,11 +3,11 @@
 use std::io::{self, BufWriter, Write};
 use std::ops::RangeInclusive;
 
-use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_for_gen};
+use curling_core::{Board, Generator, Outcome, ThrowLimit, solve_until};
 
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::values::{size, throws};
-use crate::wording::count;
+use curling_picture::wording::count;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,6 +20,12 @@ Examples:
 const MAX_WORK: usize = 500_000_000;
 const WORK_OF_A_TRY: usize = 150;
 const WORK_OF_A_POLL: usize = 10_000;
+
+/// One board counts for at most this much, so that a few hard ones are no reason to give up.
+const MAX_WORK_OF_A_BOARD: usize = MAX_WORK / 20;
+
+/// A board is passed over if it is still undecided after this many polls, which take a second or two.
+const MAX_POLLS: usize = 30_000;
 
 /// Write a judge file of random boards; a seed always gives the same file
 #[derive(clap::Args)]
@@ -107,7 +113,11 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
         let density = args.density.unwrap_or_else(|| generator.share(0.05..=0.75));
         let board = generator.board(args.size.0, args.size.1, density).ok()?;
         let Some(wanted) = &args.throws else { return Some(board) };
-        let (solution, polls) = solve_for_gen(&board, limit);
+        let mut polls = 0;
+        let solution = solve_until(&board, limit, &mut || {
+            polls += 1;
+            polls >= MAX_POLLS
+        });
         match (wanted, solution.outcome) {
             (Wanted::NoRoute, Outcome::NoRoute { .. }) => return Some(board),
             (Wanted::Throws(range), Outcome::Solved(route))
@@ -115,7 +125,10 @@ fn find(args: &Args, limit: ThrowLimit, generator: &mut Generator) -> Option<Boa
             {
                 return Some(board);
             }
-            _ => work += WORK_OF_A_TRY + board.cells().len() + polls as usize * WORK_OF_A_POLL,
+            _ => {
+                work +=
+                    WORK_OF_A_TRY + board.cells().len() + (polls * WORK_OF_A_POLL).min(MAX_WORK_OF_A_BOARD)
+            }
         }
     }
     None

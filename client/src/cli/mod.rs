@@ -1,14 +1,12 @@
-//! The `curling` command. It is in the library so that the Python package can hold it too, and is no API.
+//! The `curling` command. It is in the library so that the Python package can hold it too.
 
 mod console;
 mod exit;
-mod gallery;
 mod generate;
 mod input;
 mod level;
 mod play;
 mod progress;
-mod repeats;
 mod server_args;
 mod solve;
 mod status;

@@ -21,8 +21,8 @@ use tokio_util::task::AbortOnDropHandle;
 use self::stream::{Event, JobStream, Phase, Reporter};
 use self::window::Window;
 use crate::batching::{Batch, SolvedBatch};
-use crate::channel::{Backoff, Channel, Connection, Outage, Refusals, ReplicaId, Setback};
-use crate::{Client, Error, ErrorKind, MAX_DEFAULT_STREAMS, Options, ThrowLimit};
+use crate::channel::{Backoff, Channel, Connection, Outage, Reaction, Refusals, ReplicaId, Stage, react};
+use crate::{Client, Error, MAX_DEFAULT_STREAMS, Options, ThrowLimit};
 
 /// How long a finished job waits for its streams to end cleanly. Otherwise the server would log them as
 /// cancelled.
@@ -70,7 +70,7 @@ async fn run<T>(
         options: client.wire_options(options),
         window: Window::new(),
         channel: client.channel.clone(),
-        wanted_streams: options.chosen_streams().map(NonZeroUsize::get),
+        wanted_streams: options.streams.map(NonZeroUsize::get),
         streams: Vec::new(),
         failed: Vec::new(),
         refusals: Vec::new(),
@@ -278,43 +278,47 @@ impl<T> Job<T> {
     fn recover(&mut self, stream: JobStream, failure: Error) -> Result<(), Error> {
         let replica = stream.replica.as_ref().map(|connection| connection.replica);
         let first = stream.in_flight.front().copied();
-        let (since, has_answered) = match stream.phase {
-            Phase::Opening { .. } => (None, false),
-            Phase::Open { since, has_answered, .. } => (Some(since), has_answered),
-        };
         // We closed this stream ourselves, and it has answered all that it had.
         if stream.batches.is_none() && first.is_none() {
             return Ok(());
         }
-        // The connection was draining, so another replica is tried at once. That happens only once for each.
-        if let Some(id) = replica.filter(|id| failure.was_never_sent() && !self.failed.contains(id)) {
-            self.failed.push(id);
-            return Ok(());
-        }
-        // If one replica refuses this client, as for its token, the job goes on with the others.
-        let is_refusal =
-            !failure.is_retryable() && (since.is_none() || failure.kind() == ErrorKind::Unauthenticated);
-        if let Some(id) = replica
-            .filter(|_| is_refusal && self.streams.iter().all(|other| working_replica(other) != replica))
-        {
-            self.refusals.push((id, failure));
-        } else {
-            self.failed.extend(replica.filter(|id| !self.failed.contains(id)));
-            // When several streams fail at once, as in a restart, they share one pause, and the back-off grows
-            // only once.
-            if Instant::now() >= self.pause_ends {
-                self.pause_ends = Instant::now() + self.backoff.pause_after(&failure).min(MAX_PAUSE);
-            }
-            // A refusal that gets here is from a replica on which another stream works, so it is no outage.
-            if self.window.has_unanswered()
-                && !(is_refusal && replica.is_some())
-                && self.outage.judge(&failure, first.and(since))? == Setback::Break
-                && let Some(first) = first.filter(|_| !has_answered)
-            {
-                self.window.note_break(first, &failure)?;
-            }
-        }
+        let stage = match (replica, stream.phase, first) {
+            (None, ..) => Stage::Unconnected,
+            (_, Phase::Opening { .. }, _) => Stage::Opening,
+            (_, Phase::Open { .. }, None) => Stage::Sent,
+            (_, Phase::Open { since, .. }, Some(_)) => Stage::Taken(since),
+        };
+        let newly_failed = replica.filter(|id| !self.failed.contains(id));
+        let replica_works = self.streams.iter().any(|other| working_replica(other) == replica);
+        let has_work = self.window.has_unanswered();
         self.window.take_back(stream.in_flight);
+        match react(&failure, stage, newly_failed.is_some()) {
+            Reaction::MoveOn => {
+                self.failed.extend(newly_failed);
+                return Ok(());
+            }
+            Reaction::LeaveReplica if !replica_works => {
+                self.refusals.extend(replica.map(|id| (id, failure)));
+                return Ok(());
+            }
+            // Another stream to that replica works, or no batch is waiting. Either way, this is no outage.
+            Reaction::LeaveReplica => {}
+            _ if !has_work => {}
+            Reaction::GiveUp => return Err(failure),
+            Reaction::Retry => self.outage.note(&failure, stage),
+            Reaction::RetryAndCount => {
+                if let (Some(first), Phase::Open { has_answered: false, .. }) = (first, stream.phase) {
+                    self.window.note_break(first, &failure)?;
+                }
+                self.outage.end();
+                self.outage.note(&failure, stage);
+            }
+        }
+        self.failed.extend(newly_failed);
+        // When several streams fail at once, as in a restart, they share one pause, and the back-off grows only once.
+        if Instant::now() >= self.pause_ends {
+            self.pause_ends = Instant::now() + self.backoff.pause_after(&failure).min(MAX_PAUSE);
+        }
         Ok(())
     }
 

@@ -6,9 +6,9 @@
 //! taste until one does. Only counted work and exactly rounded arithmetic steer it, so a spec gives the
 //! same level on any machine.
 
-use super::{DesignError, Level, LevelError, LevelSpec, TOLERANCE, draft::Draft, taste};
+use super::{Level, LevelError, LevelSpec, TOLERANCE, draft::Draft, taste};
 use crate::search::{solve_for_design, tally};
-use crate::{Board, Generator, Solution, ThrowLimit, replay};
+use crate::{Board, Solution, ThrowLimit, replay};
 
 /// What a throw adds to a draft's score.
 const THROW_POINTS: f64 = 7.0;
@@ -58,28 +58,28 @@ struct Examined {
     has_faults: bool,
 }
 
-pub(crate) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, DesignError> {
+pub(super) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, LevelError> {
     let blocks = spec.check()?;
-    let wanted = u64::from(spec.throws.get());
-    // The rest of the spec is mixed in, so that one seed's levels of different lengths look unrelated.
-    let salt = (spec.width * 65 + spec.height) as u64 * 65 + wanted;
-    let mut dice = Generator::new(Generator::new(spec.seed).next_bits() ^ salt);
+    let wanted = u64::from(spec.length().get());
+    let mut dice = spec.dice();
     let squares = (spec.width * spec.height) as u64;
     let most_changes = (CHOOSY_CHANGES * wanted).min(MAX_CHOOSY_WORK / (wanted + squares / 40));
-    let mut choosy_until = if spec.wants_taste(blocks) { most_changes } else { 0 };
+    let mut choosy_until = if spec.is_plain() { 0 } else { most_changes };
     let mut best_level: Option<(f64, Level)> = None;
     let mut nearest = 0;
     let mut changes = 0;
     loop {
-        let mut draft = Draft::scatter(spec, blocks, &mut dice).map_err(LevelError::from)?;
+        let mut draft = Draft::scatter(spec, blocks, &mut dice)?;
         let mut best_score = draft.score;
         let mut last_gain = changes;
         while changes - last_gain
             < wanted * if changes < choosy_until { CHOOSY_PATIENCE } else { PLAIN_PATIENCE }
         {
             if stop() {
-                let error = LevelError::Stopped { throws: nearest, wanted: spec.throws.get() };
-                return Err(DesignError { error, has_valid_draft: best_level.is_some() });
+                return Err(match best_level {
+                    Some(_) => LevelError::Unpolished,
+                    None => LevelError::Stopped { throws: nearest, wanted: spec.length().get() },
+                });
             }
             changes += 1;
             let is_choosy = changes < choosy_until;
@@ -87,10 +87,10 @@ pub(crate) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result
                 return Ok(level);
             }
             let Some(board) = draft.changed(is_choosy, &mut dice) else { continue };
-            let limit = ThrowLimit::new(draft.steps.len() as u32 + STRIDE).unwrap_or(ThrowLimit::MAX);
+            let limit = ThrowLimit::nearest(draft.steps.len() as u32 + STRIDE).min(spec.length());
             let heat = if is_choosy { CHOOSY_HEAT } else { PLAIN_HEAT };
             let least_score = draft.score - heat * f64::from(dice.next_bits().trailing_zeros());
-            let Some(examined) = examine(spec, board, limit.min(spec.throws), is_choosy, least_score) else {
+            let Some(examined) = examine(spec, board, limit, is_choosy, least_score) else {
                 continue;
             };
             draft = examined.draft;
@@ -102,7 +102,7 @@ pub(crate) fn design(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result
             if let Some(solution) = examined.solution
                 && best_level.as_ref().is_none_or(|(score, _)| draft.score > *score || !examined.has_faults)
             {
-                best_level = Some((draft.score, Level { board: draft.board.clone(), solution }));
+                best_level = Some((draft.score, Level::new(draft.board.clone(), solution, spec.seed)));
                 let polishing = if examined.has_faults { POLISHING_CHANGES * wanted } else { 0 };
                 choosy_until = choosy_until.min(changes + polishing);
             }
@@ -140,7 +140,7 @@ fn examine(
     let bits = tally.difficulty();
     let guesses = f64::from(throws.get() - 1);
     if let Some(aim) = spec.aim() {
-        let aim_so_far = aim * guesses / f64::from(spec.throws.get() - 1).max(1.0);
+        let aim_so_far = aim * guesses / f64::from(spec.length().get() - 1).max(1.0);
         deduct(BIT_POINTS * ((bits - aim_so_far).abs() - TOLERANCE / 2.0).max(0.0))?;
     } else if is_choosy {
         let is_unlosable = bits == 0.0 && guesses > 0.0;
@@ -148,7 +148,7 @@ fn examine(
         faults += deduct(BIT_POINTS * miss)?;
     }
 
-    let is_complete = throws == spec.throws;
+    let is_complete = throws == spec.length();
     let (idle_blocks, points) =
         if is_choosy && is_complete { taste::idle_blocks(&board, &steps) } else { (Vec::new(), 0.0) };
     // These points never undo the last throw's, or the route could not grow to its full length.

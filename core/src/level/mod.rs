@@ -1,17 +1,23 @@
-//! Levels: what may be asked for, and what comes of it. [`anneal`] designs them.
+//! Levels: what may be asked for, and what comes of it. [`anneal`] designs them, and [`pack`] gathers them.
 
 mod anneal;
 mod draft;
+mod pack;
+mod repeats;
 mod taste;
 
-pub(crate) use self::anneal::design;
-use crate::{Board, BoardError, Solution, ThrowLimit};
+pub use self::pack::{Pack, PackError, PackSpec};
+use crate::{Board, BoardError, Generator, Solution, ThrowLimit, rate};
 
 /// A level's difficulty is within this many bits of the one asked for.
 const TOLERANCE: f64 = 0.5;
 
 /// A level has this many throws if neither they nor a difficulty are asked for.
 const DEFAULT_THROWS: u32 = 8;
+
+/// A small board has only a few levels that are to [`taste`]. So that each of its other levels has a seed too, one
+/// design in this many does without taste.
+const DESIGNS_PER_PLAIN_ONE: usize = 1000;
 
 /// The level that is wanted.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,8 +27,8 @@ pub struct LevelSpec {
     pub width: usize,
     /// The number of rows.
     pub height: usize,
-    /// The length of the shortest route.
-    pub throws: ThrowLimit,
+    /// The length of the shortest route. Without it, [`length`](Self::length) chooses one.
+    pub throws: Option<ThrowLimit>,
     /// The number of blocks. Default: those that the route breaks, and some decoys.
     pub blocks: Option<usize>,
     /// Whether there must be only one shortest route. Default: no.
@@ -43,8 +49,10 @@ pub struct Level {
     /// The board.
     pub board: Board,
     /// What [`solve`](crate::solve) gives for it, with the level's throws as the limit. It has the
-    /// difficulty too, if one was asked for.
+    /// difficulty too, unless the design was stopped while rating it.
     pub solution: Solution,
+    /// The seed that gave it.
+    pub seed: u64,
 }
 
 /// Why there is no level.
@@ -81,69 +89,58 @@ pub enum LevelError {
         /// The greatest difficulty with that many.
         bits: u32,
     },
-    /// The design was stopped first.
-    #[error("the nearest had {throws} of the {wanted} throws{}", if .throws == .wanted { ", but was not finished" } else { "" })]
+    /// The design was stopped before any draft met the spec.
+    #[error("the nearest had {throws} of the {wanted} throws{}", if .throws == .wanted { ", but several shortest routes or another difficulty" } else { "" })]
     Stopped {
         /// The longest shortest route of any draft.
         throws: u32,
         /// The throws wanted.
         wanted: u32,
     },
-}
-
-/// A plain seed has all of these bits set, and is too large to be typed by hand or to be a date.
-const PLAIN_SEED_BITS: u64 = 7;
-const FIRST_PLAIN_SEED: u64 = 1 << 25;
-
-/// A [`LevelError`] that also tells why a design that was stopped at its full length had not ended.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", self.cause())]
-pub struct DesignError {
-    /// What went wrong.
-    pub error: LevelError,
-    has_valid_draft: bool,
-}
-
-impl DesignError {
-    fn cause(&self) -> String {
-        match self.error {
-            _ if self.has_valid_draft => {
-                "a level that fits had been found, but was still being polished".to_owned()
-            }
-            LevelError::Stopped { throws, wanted } if throws == wanted => {
-                format!(
-                    "the nearest had all {wanted} throws, but several shortest routes or another difficulty"
-                )
-            }
-            _ => self.error.to_string(),
-        }
-    }
-}
-
-impl From<LevelError> for DesignError {
-    fn from(error: LevelError) -> Self {
-        Self { error, has_valid_draft: false }
-    }
+    /// The design was stopped while it was improving a draft that met the spec. That draft is not given out,
+    /// because the level would then depend on the machine's speed.
+    #[error("a level that fits had been found, but was still being polished")]
+    Unpolished,
 }
 
 impl Level {
-    #[doc(hidden)]
-    pub fn new(board: Board, solution: Solution) -> Self {
-        Self { board, solution }
+    /// Puts a level together from its parts.
+    pub fn new(board: Board, solution: Solution, seed: u64) -> Self {
+        Self { board, solution, seed }
     }
 }
 
 impl LevelSpec {
-    /// A level of this size whose shortest route has exactly `throws` throws.
-    pub fn new(width: usize, height: usize, throws: ThrowLimit) -> Self {
-        Self { width, height, throws, blocks: None, unique: false, seed: 0, difficulty: None }
+    /// A level of this size whose shortest route has exactly `throws` throws, if those are given.
+    pub fn new(width: usize, height: usize, throws: impl Into<Option<ThrowLimit>>) -> Self {
+        Self { width, height, throws: throws.into(), blocks: None, unique: false, seed: 0, difficulty: None }
+    }
+
+    /// The length that the level will have. If `throws` is not given, that is 8, or with a difficulty about two
+    /// more than its bits, as far as the board and its blocks allow.
+    pub fn length(&self) -> ThrowLimit {
+        self.throws.unwrap_or_else(|| {
+            let with = |throws| Self { throws: Some(throws), ..*self };
+            let Some(bits) = with(ThrowLimit::MAX).aim() else { return ThrowLimit::nearest(DEFAULT_THROWS) };
+            let has_room = |&throws: &ThrowLimit| {
+                !matches!(
+                    with(throws).check(),
+                    Err(LevelError::TooFewBlocks { .. } | LevelError::TooSmall { .. })
+                )
+            };
+            (1..=bits as u32 + 2)
+                .rev()
+                .map(ThrowLimit::nearest)
+                .find(has_room)
+                .unwrap_or(ThrowLimit::nearest(1))
+        })
     }
 
     /// Gives the number of blocks, unless the level is plainly impossible.
     pub fn check(&self) -> Result<usize, LevelError> {
         Board::check_size(self.width, self.height)?;
         let squares = self.width * self.height;
-        let throws = self.throws.get();
+        let throws = self.length().get();
         let broken = throws as usize - 1;
         // On a large board, decoys everywhere would open more shortcuts than the design can close.
         let decoys = (squares.saturating_sub(broken + 3) * 9 / 50).min(2 * broken + self.width + self.height);
@@ -162,46 +159,25 @@ impl LevelSpec {
         }
     }
 
-    /// Sets [`throws`](Self::throws) to a length that suits the difficulty: about two more than its
-    /// bits, or as many as the board and its blocks allow.
-    pub fn choose_throws(&mut self) {
-        self.throws = ThrowLimit::MAX;
-        let comfortable = (self.aim().unwrap_or_default() as u32).saturating_add(2);
-        for throws in (1..=comfortable.min(ThrowLimit::MAX.get())).rev() {
-            self.throws = ThrowLimit::new(throws).unwrap_or(self.throws);
-            if !matches!(self.check(), Err(LevelError::TooFewBlocks { .. } | LevelError::TooSmall { .. })) {
-                break;
-            }
-        }
+    /// The source of all the design's choices. The size and the length are mixed into the seed, so that one seed's
+    /// levels of different lengths look unrelated.
+    fn dice(&self) -> Generator {
+        let salt = (self.width * 65 + self.height) as u64 * 65 + u64::from(self.length().get());
+        Generator::new(Generator::new(self.seed).next_bits() ^ salt)
     }
 
-    /// Sets the `throws` that were asked for. Without any, it chooses them for the difficulty, so set that first.
-    #[doc(hidden)]
-    pub fn set_throws(&mut self, throws: Option<ThrowLimit>) {
-        match (throws, self.difficulty) {
-            (Some(throws), _) => self.throws = throws,
-            (None, Some(_)) => self.choose_throws(),
-            (None, None) => self.throws = ThrowLimit::new(DEFAULT_THROWS).unwrap_or_default(),
-        }
+    /// Whether there are so few levels to taste that a pack may use them up.
+    fn is_small(&self) -> bool {
+        self.check().is_ok_and(|blocks| self.width * self.height <= 36 || blocks <= 5)
     }
 
-    /// Changes the seed to a plain one, with which a small board is designed without taste. Such a board has
-    /// few tasteful levels, so `curling level` turns to plain seeds when its designs repeat.
-    #[doc(hidden)]
-    pub fn make_seed_plain(&mut self) {
-        self.seed = self.seed.max(FIRST_PLAIN_SEED) | PLAIN_SEED_BITS;
-    }
-
-    /// A tiny board has too few levels to choose among, whatever its seed.
-    fn wants_taste(&self, blocks: usize) -> bool {
-        let squares = self.width * self.height;
-        let is_small = squares <= 36 || blocks <= 5;
-        let is_plain_seed = self.seed >= FIRST_PLAIN_SEED && self.seed & PLAIN_SEED_BITS == PLAIN_SEED_BITS;
-        squares >= 16 && !(is_small && is_plain_seed)
+    /// Whether the design does without taste. A tiny board has too few levels to choose among.
+    fn is_plain(&self) -> bool {
+        self.width * self.height < 16 || self.is_small() && self.dice().number(1..=DESIGNS_PER_PLAIN_ONE) == 1
     }
 
     fn max_bits(&self) -> u32 {
-        (self.throws.get() - 1) * if self.width.min(self.height) == 1 { 1 } else { 2 }
+        (self.length().get() - 1) * if self.width.min(self.height) == 1 { 1 } else { 2 }
     }
 
     /// The design aims at the nearest half bit, and lands within a quarter of that. So asking for a
@@ -219,9 +195,12 @@ impl LevelSpec {
     }
 }
 
-/// Designs the level that `spec` asks for. Within one release, a spec always gives the same level.
+/// Designs and rates the level that `spec` asks for. Within one release, a spec always gives the same level.
 ///
 /// Some specs have no level, so this goes on until `stop` says so. It asks every few microseconds.
 pub fn design_level(spec: &LevelSpec, stop: &mut dyn FnMut() -> bool) -> Result<Level, LevelError> {
-    design(spec, stop).map_err(|failure| failure.error)
+    let throws = spec.length();
+    let mut level = anneal::design(&LevelSpec { throws: Some(throws), ..*spec }, stop)?;
+    level.solution.difficulty = level.solution.difficulty.or_else(|| rate(&level.board, throws, stop));
+    Ok(level)
 }

@@ -44,9 +44,7 @@ pub(super) fn idle_blocks(board: &Board, steps: &[Step]) -> (Vec<Square>, f64) {
         }
         stone = step.stop;
     }
-    let squares =
-        (0..board.height()).flat_map(|row| (0..board.width()).map(move |column| Square { row, column }));
-    let mut blocks: Vec<_> = squares.filter(|&square| board.has_block(square)).collect();
+    let mut blocks: Vec<_> = board.squares().filter(|&square| board.has_block(square)).collect();
     let allowed = blocks.len() * IDLE_BLOCKS_PERCENT / 100;
     blocks.retain(|&block| !plays.is_hit[board.index(block)]);
     let points = IDLE_BLOCK_POINTS * blocks.len().saturating_sub(allowed) as f64;

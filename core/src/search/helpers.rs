@@ -45,8 +45,15 @@ pub(super) enum Purpose {
     /// A draft of a level, without tracking. A draft that has no route within the limit is thrown away,
     /// dead or not, so the proof would only use up the little work that each draft gets.
     Design,
-    /// `curling gen`, with the diagram alone.
-    Gen,
+    /// A test of the diagram, which the other helpers would leave nothing to do on a small board.
+    #[cfg(test)]
+    DiagramTest,
+}
+
+impl Purpose {
+    fn keeps_positions(self) -> bool {
+        matches!(self, Self::Answer | Self::Design)
+    }
 }
 
 pub(super) enum Finding {
@@ -92,7 +99,7 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
             tracking,
             tracking_work: 0,
             diagram: Some(Diagram::default()),
-            sweep: (purpose != Purpose::Gen).then(|| Sweep::new(board)),
+            sweep: purpose.keeps_positions().then(|| Sweep::new(board)),
             sweep_work: 0,
             visited: None,
         })
@@ -130,7 +137,7 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
         depth: usize,
         meter: &mut Meter,
     ) -> Result<Finding, Stopped> {
-        if self.purpose != Purpose::Gen {
+        if self.purpose.keeps_positions() {
             self.visited.get_or_insert_default();
         }
         let others = meter.spent() - self.sweep_work - self.tracking_work;

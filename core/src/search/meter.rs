@@ -39,7 +39,7 @@ pub(super) struct Meter<'a> {
 const WORK_BETWEEN_POLLS: u64 = 4096;
 
 /// A search counts as long after this many polls, which take some tens of milliseconds.
-pub(super) const SHORT_POLLS: u32 = 512;
+const SHORT_POLLS: u32 = 512;
 
 impl<'a> Meter<'a> {
     pub(super) fn new(stop: &'a mut dyn FnMut() -> bool) -> Self {

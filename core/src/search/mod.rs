@@ -35,10 +35,6 @@ use crate::{Board, Solution, Stops, ThrowLimit};
 /// The polls that [`is_dead_end`] may take, and so may the search for the value of one throw.
 pub(crate) const MAX_DEAD_END_POLLS: u32 = 4096;
 
-/// `curling gen` passes over a board whose search polls more often than this.
-const GEN_POLLS: u32 = 500;
-const _: () = assert!(meter::SHORT_POLLS > GEN_POLLS + 1, "a long search would change the output of `gen`");
-
 /// Finds a shortest route within `limit`, or shows that there is none.
 ///
 /// A board and a limit always give the same route. At a high limit a rare board takes very long;
@@ -58,19 +54,6 @@ pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> b
 /// The search for a level's drafts, which spends little on proving that a board is dead.
 pub(crate) fn solve_for_design(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
     with_best_vectors(board, Solve { board, limit, purpose: Purpose::Design, meter: &mut Meter::new(stop) })
-}
-
-/// The search for `curling gen`, and the polls that it made. `gen` passes over boards by them and must
-/// keep its output, so the later helpers are switched off, and this search's work may never change.
-#[doc(hidden)]
-pub fn solve_for_gen(board: &Board, limit: ThrowLimit) -> (Solution, u32) {
-    let mut polls = 0;
-    let stop = &mut || {
-        polls += 1;
-        polls > GEN_POLLS
-    };
-    let meter = &mut Meter::new(stop);
-    (with_best_vectors(board, Solve { board, limit, purpose: Purpose::Gen, meter }), polls)
 }
 
 /// Whether no route of any length exists. `false` means only that this was not shown.

@@ -82,7 +82,7 @@ fn search(board: &Board, limit: ThrowLimit, mode: Mode, polls: u32) -> (Solution
     let purpose = match mode {
         Mode::AllHelpers => Purpose::Answer,
         Mode::WithoutTracking => Purpose::Design,
-        Mode::Diagram | Mode::DiagramOfLongSearch => Purpose::Gen,
+        Mode::Diagram | Mode::DiagramOfLongSearch => Purpose::DiagramTest,
     };
     (with_best_vectors(board, Solve { board, limit, purpose, meter }), meter.spent())
 }

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use curling_core::game::{self, Question, Reason};
 use curling_core::{Board, Direction, Generator, Outcome, Solution, ThrowLimit, ThrowValue, Verdict};
-use curling_core::{replay, solve, solve_until};
+use curling_core::{Question, Reason, answer, hint, replay, solve, solve_until, why_no_route};
 
 use crate::{draw, limit, route};
 
@@ -38,7 +37,7 @@ fn plain_value(board: &Board, throw: Direction) -> ThrowValue {
 }
 
 fn explain(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    game::answer_alone(board, Question { limit, explain: true, ..Question::default() }, &solve_until, stop)
+    answer(board, Question { limit, explain: true, stops: true, ..Question::default() }, &solve_until, stop)
 }
 
 #[test]
@@ -94,7 +93,7 @@ fn stops_that_are_cut_short_say_so_and_are_all_real() {
 #[test]
 fn a_hint_explains_the_position_even_with_no_throw_left() {
     let question = Question { limit: limit(1), explain: true, ..Question::default() };
-    let hint = game::hint(&draw("S.# .G."), &route("R"), question, &solve_until, &mut || false);
+    let hint = hint(&draw("S.# .G."), &route("R"), question, &solve_until, &mut || false);
     let off = ThrowValue::OffBoard;
     assert_eq!(hint.solution.unwrap().throw_values, Some([off, off, ThrowValue::Wins { throws: 1 }, off]));
 }
@@ -107,7 +106,7 @@ fn a_win_that_takes_over_sixty_four_throws_is_unknown_and_no_dead_end() {
     let solution = explain(&board, limit(10), &mut || false);
     let [_, right, ..] = solution.throw_values.unwrap();
     assert!(matches!(right, ThrowValue::Unknown { lower_bound: 65.. }), "{right:?}");
-    assert!(matches!(game::why_no_route(&board, &solution), Reason::Unknown(65)));
+    assert!(matches!(why_no_route(&board, &solution), Reason::Unknown(65)));
 }
 
 #[test]
@@ -116,7 +115,7 @@ fn each_board_with_no_route_gets_its_own_reason() {
         let board = draw(picture);
         let solution = solve(&board, ThrowLimit::default());
         assert!(matches!(solution.outcome, Outcome::NoRoute { .. }));
-        game::why_no_route(&board, &solution)
+        why_no_route(&board, &solution)
     };
     assert_eq!(reason("S#G"), Reason::CannotMove);
     assert_eq!(reason("S.##########G"), Reason::Needs(route(&"R".repeat(11))));

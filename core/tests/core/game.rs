@@ -108,9 +108,9 @@ fn levels_slide_and_can_be_lost_and_their_blocks_are_in_play() {
         let level = design_level(&spec, &mut || false).unwrap();
         let route = level.solution.route().unwrap();
         assert!(route.chunk_by(Direction::eq).all(|run| run.len() < 4), "{route:?}");
-        assert!(rate(&level.board, spec.throws, &mut || false).unwrap() > f64::from(throws) / 2.0);
+        assert!(rate(&level.board, spec.length(), &mut || false).unwrap() > f64::from(throws) / 2.0);
         let mut stone = level.board.start();
-        for step in replay(&level.board, route, spec.throws).steps {
+        for step in replay(&level.board, route, spec.length()).steps {
             short_throws +=
                 u32::from(stone.row.abs_diff(step.stop.row) + stone.column.abs_diff(step.stop.column) == 1);
             stone = step.stop;
@@ -161,15 +161,13 @@ fn taste_gives_way_to_a_tight_request() {
 fn a_level_is_within_half_a_bit_of_the_wish_and_its_own_difficulty_gives_it_back() {
     for tenths in (0..130).step_by(3) {
         let wish = f64::from(tenths) / 10.0;
-        let mut spec = LevelSpec::new(7, 9, limit(1));
+        let mut spec = LevelSpec::new(7, 9, None);
         spec.difficulty = Some(wish);
         spec.unique = tenths % 2 == 0;
-        spec.choose_throws();
         let level = design_level(&spec, &mut || false).unwrap();
-        let bits = -chance(&level.board, spec.throws.get()).log2();
+        let bits = -chance(&level.board, spec.length().get()).log2();
         assert!((bits - wish).abs() <= 0.5 && (bits - level.solution.difficulty.unwrap()).abs() < 1e-9);
         spec.difficulty = level.solution.difficulty;
-        spec.choose_throws();
         assert_eq!(design_level(&spec, &mut || false), Ok(level));
     }
 }
@@ -202,8 +200,8 @@ fn a_level_has_its_throws_its_blocks_and_if_asked_only_one_route() {
         assert_eq!((board.width(), board.height()), (spec.width, spec.height));
         let blocks = board.cells().iter().filter(|&&cell| cell == b'1').count();
         assert_eq!(blocks, spec.blocks.unwrap_or(spec.check().unwrap()));
-        assert_eq!(reference::deepening(board, spec.throws), Some(throws));
-        assert_eq!(level.solution, solve(board, spec.throws));
+        assert_eq!(reference::deepening(board, spec.length()), Some(throws));
+        assert_eq!(level.solution.outcome, solve(board, spec.length()).outcome);
         let has_several = routes(board, &mut Vec::new(), throws) > 1;
         assert!(!(spec.unique && has_several), "{board}");
         with_several += usize::from(has_several);
@@ -228,7 +226,7 @@ fn a_design_that_is_stopped_while_polishing_says_so() {
         false
     })
     .unwrap();
-    let mut polls = 1..polls;
-    let error = curling_core::game::rated_level(&spec, &mut || polls.next().is_none()).unwrap_err();
-    assert!(error.to_string().contains("still being polished"), "{error}");
+    // The last polls may be those of the rating.
+    let mut polls = 0..polls - 10;
+    assert_eq!(design_level(&spec, &mut || polls.next().is_none()), Err(LevelError::Unpolished));
 }

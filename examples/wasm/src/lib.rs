@@ -5,8 +5,7 @@
 
 use std::{cell::RefCell, error::Error};
 
-use curling_core::game::{self, Question};
-use curling_core::{Board, Direction, LevelSpec, Outcome, Solution, ThrowLimit, solve_until};
+use curling_core::{Board, Direction, LevelSpec, Question, Solution, ThrowLimit, design_level, solve_until};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -60,19 +59,21 @@ fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
     match serde_json::from_slice(request)? {
         Request::Solve { board, max_throws, explain } => {
             let board = Board::new(board.width, board.height, board.cells)?;
-            Ok(describe(&game::answer_alone(&board, question(max_throws, explain)?, &solve_until, stop)))
+            let question = Question { stops: explain, ..question(max_throws, explain)? };
+            Ok(describe(&curling_core::answer(&board, question, &solve_until, stop)))
         }
         Request::Hint { board, played, max_throws, explain } => {
             let board = Board::new(board.width, board.height, board.cells)?;
             let played: Vec<Direction> =
                 played.chars().map(|letter| letter.to_string().parse()).collect::<Result<_, _>>()?;
-            let hint = game::hint(&board, &played, question(max_throws, explain)?, &solve_until, stop);
+            let hint =
+                curling_core::hint(&board, &played, question(max_throws, explain)?, &solve_until, stop);
             Ok(describe(&hint.solution.ok_or("the game is over, or a throw was not legal")?))
         }
         Request::Level { width, height, throws, seed } => {
             let mut spec = LevelSpec::new(width, height, ThrowLimit::new(throws)?);
             spec.seed = seed;
-            let level = game::rated_level(&spec, stop)?;
+            let level = design_level(&spec, stop)?;
             let cells = str::from_utf8(level.board.cells())?;
             Ok(
                 json!({ "width": width, "height": height, "cells": cells, "difficulty": level.solution.difficulty }),
@@ -84,7 +85,7 @@ fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
 fn describe(solution: &Solution) -> Value {
     let route = solution.route().map(|route| route.iter().map(Direction::to_string).collect::<String>());
     let mut reply = json!({
-        "outcome": Outcome::NAMES[solution.outcome.index()],
+        "outcome": solution.outcome.name(),
         "throws": solution.throws(),
         "route": route,
         "provenUnreachable": solution.proven_unreachable(),

@@ -1,5 +1,4 @@
-//! The `curling-server` command. It is in the library so that the Python package can hold it too,
-//! and is no API.
+//! The `curling-server` command. It is in the library so that the Python package can hold it too.
 
 mod allocator;
 mod args;

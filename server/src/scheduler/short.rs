@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use curling_core::game::{FIRST_TRY_POLLS, try_for};
+use curling_core::budget::{FIRST_TRY_POLLS, try_for};
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::{CallId, WorkGroup, clock::WorkClock, round_robin::RoundRobin};

@@ -5,8 +5,4 @@ use curling_support::credentials::CredentialError;
 /// A certificate, key or token that cannot be used. The message never quotes a secret.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct SecurityError(
-    #[doc(hidden)]
-    #[from]
-    pub CredentialError,
-);
+pub struct SecurityError(#[from] pub(crate) CredentialError);

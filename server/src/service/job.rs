@@ -4,8 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 use std::{fmt::Debug, sync::Arc};
 
-use curling_core::game::{self, Hint, Question};
-use curling_core::{Board, Direction, Solution, ThrowLimit};
+use curling_core::{Board, Direction, Hint, Question, Solution, ThrowLimit};
 use curling_proto::{self as wire, MAX_ROUTE_COUNT, WireError, v1};
 use tonic::Status;
 
@@ -29,7 +28,13 @@ impl Job {
             return Err(WireError::RouteCount(count_routes_up_to));
         }
         Ok(Self {
-            question: Question { limit: wire::throw_limit(max_throws)?, count_routes_up_to, rate, explain },
+            question: Question {
+                limit: wire::throw_limit(max_throws)?,
+                count_routes_up_to,
+                rate,
+                explain,
+                stops: false,
+            },
             time_limit: wire::time_limit(time_limit, call.shared.config.time_limit)?,
             call: call.clone(),
             began: Instant::now(),
@@ -39,14 +44,15 @@ impl Job {
     #[inline]
     pub(super) fn answer(&self, board: &Board, stop: Stop) -> Result<Solution, Status> {
         let solver = &*self.call.shared.config.solver;
-        guarded(board, self.question.limit, || game::answer(board, self.question, solver, stop))
+        guarded(board, self.question.limit, || curling_core::answer(board, self.question, solver, stop))
     }
 
     pub(super) async fn solve(self, board: Board) -> Result<Solution, Status> {
-        let question = self.question;
+        // Only a board that comes alone gets its stops, which would be too many for a batch.
+        let question = Question { stops: self.question.explain, ..self.question };
         let solver = self.call.shared.config.solver.clone();
         let search = move |stop: Stop| {
-            guarded(&board, question.limit, || game::answer_alone(&board, question, &*solver, stop))
+            guarded(&board, question.limit, || curling_core::answer(&board, question, &*solver, stop))
         };
         let solution = self.call.search(Allowance::Small, self.time_limit, search).await?;
         self.report_one(Some(&solution));
@@ -57,7 +63,7 @@ impl Job {
         let question = self.question;
         let solver = self.call.shared.config.solver.clone();
         let search = move |stop: Stop| {
-            guarded(&board, question.limit, || game::hint(&board, &played, question, &*solver, stop))
+            guarded(&board, question.limit, || curling_core::hint(&board, &played, question, &*solver, stop))
         };
         let hint = self.call.search(Allowance::Small, self.time_limit, search).await?;
         self.report_one(hint.solution.as_ref());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use curling_core::{Board, LevelError, LevelSpec, ThrowLimit, game, replay};
+use curling_core::{Board, LevelError, LevelSpec, ThrowLimit, design_level, replay};
 use curling_proto::flat::{Flat, UNARY_ITEMS, UnaryRequestIn};
 use curling_proto::{self as wire, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, Rpc, v1};
 use prost_reflect::prost::Message;
@@ -83,14 +83,14 @@ async fn generate(request: Bytes, call: &Call) -> Result<v1::GenerateResponse, S
     let request: v1::GenerateRequest = call.decode(request, Ok).await?;
     let spec = LevelSpec::try_from(&request)?;
     let time_limit = wire::time_limit(request.time_limit, call.shared.config.time_limit)?;
-    let refusal = move |error: game::DesignError| match error.error {
-        LevelError::Stopped { .. } => {
+    let refusal = move |error: LevelError| match error {
+        LevelError::Stopped { .. } | LevelError::Unpolished => {
             Status::not_found(format!("no level was found in {time_limit:?}: {error}"))
         }
         _ => Status::invalid_argument(error.to_string()),
     };
     let design =
-        move |stop: Stop| guarded(&spec, spec.throws, || game::rated_level(&spec, stop))?.map_err(refusal);
+        move |stop: Stop| guarded(&spec, spec.length(), || design_level(&spec, stop))?.map_err(refusal);
     let level = call.search(Allowance::Tiny, time_limit, design).await?;
     Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) })
 }

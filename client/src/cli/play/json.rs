@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use crate::{Board, Outcome, Square};
+use crate::{Board, Square};
 use serde_json::{Value, json};
 
 use super::Game;
-use crate::wording::{Location, letters};
+use crate::cli::console::Location;
+use curling_picture::wording::letters;
 
 pub(super) fn write(
     out: &mut Vec<u8>,
@@ -18,7 +19,7 @@ pub(super) fn write(
     });
     let hint = hint.as_ref().map(|hint| {
         json!({
-            "outcome": Outcome::NAMES[hint.outcome.index()],
+            "outcome": hint.outcome.name(),
             "throws": hint.throws(),
             "route": hint.route().map(letters),
             "lower_bound": hint.lower_bound(),

@@ -8,14 +8,15 @@ use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Ver
 use curling_reader::{BoardReader, Entry, Layout, parse_route};
 
 use crate::cli::console::Console;
+use crate::cli::console::{Location, has_colour};
 use crate::cli::exit::{Exit, Failure};
-use crate::cli::gallery::Gallery;
 use crate::cli::input::open;
 use crate::cli::progress::Progress;
 use crate::cli::server_args::ServerArgs;
 use crate::cli::values::MaxThrows;
-use crate::picture::{Explanation, LIMIT_ADVICE, Picture};
-use crate::wording::{Location, count, ending};
+use curling_picture::Gallery;
+use curling_picture::wording::{count, ending};
+use curling_picture::{Explanation, LIMIT_ADVICE, Picture};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -97,8 +98,8 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
 
     let client = args.server.open().await?;
     let mut gallery = match args.format {
-        Format::Board => Some(Gallery::text()),
-        Format::Svg => Some(Gallery::Sheet(Vec::new())),
+        Format::Board => Some(Gallery::text(has_colour())),
+        Format::Svg => Some(Gallery::sheet()),
         Format::Json => None,
     };
     for entry in first.into_iter().chain(entries) {
@@ -117,7 +118,10 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
             Entry::Warning(problem) => console.warn(file, &problem)?,
         }
     }
-    Ok(gallery.map_or(Ok(()), |gallery| gallery.finish(console.output()))?)
+    if let Some(gallery) = gallery {
+        gallery.finish(console.output());
+    }
+    Ok(())
 }
 
 fn not_single(file: &str, found: &str) -> Failure {

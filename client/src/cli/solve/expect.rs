@@ -8,9 +8,10 @@ use curling_reader::{Answer, AnswerReader, Claim, Input, printable};
 
 use super::Finding;
 use crate::cli::console::Console;
+use crate::cli::console::Location;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::{is_stdin, open};
-use crate::wording::{Location, count, ending, letters};
+use curling_picture::wording::{count, ending, letters};
 
 pub(super) struct Expected {
     file: String,

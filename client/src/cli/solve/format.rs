@@ -7,10 +7,11 @@ use curling_reader::Answer;
 use serde::Serialize;
 
 use super::Finding;
+use crate::cli::console::{Location, has_colour};
 use crate::cli::exit::Failure;
-use crate::cli::gallery::Gallery;
-use crate::picture::Picture;
-use crate::wording::{Location, count, letters, way};
+use curling_picture::Gallery;
+use curling_picture::Picture;
+use curling_picture::wording::{count, letters, way};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
@@ -40,7 +41,7 @@ pub(super) struct Printer {
 
 impl Printer {
     pub(super) fn new(format: Format, options: Options) -> Self {
-        let gallery = if format == Format::Svg { Gallery::Sheet(Vec::new()) } else { Gallery::text() };
+        let gallery = if format == Format::Svg { Gallery::sheet() } else { Gallery::text(has_colour()) };
         Self { format, options, gallery }
     }
 
@@ -114,8 +115,8 @@ impl Printer {
         routes + &difficulty.unwrap_or_default()
     }
 
-    pub(super) fn finish(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        self.gallery.finish(out)
+    pub(super) fn finish(&self, out: &mut Vec<u8>) {
+        self.gallery.finish(out);
     }
 }
 
@@ -185,7 +186,7 @@ impl<'a> SolutionJson<'a> {
             Finding::Searched(solution, _) => {
                 let is_undecided = matches!(solution.outcome, Outcome::Undecided { .. });
                 Self {
-                    outcome: Outcome::NAMES[solution.outcome.index()],
+                    outcome: solution.outcome.name(),
                     throws: solution.throws(),
                     route: solution.route().map(letters),
                     lower_bound: Some(solution.lower_bound()),

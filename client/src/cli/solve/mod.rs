@@ -18,12 +18,13 @@ use self::expect::Expected;
 use self::feed::{Notes, Plan, ReaderThread};
 use self::format::{Format, Printer};
 use crate::cli::console::Console;
+use crate::cli::console::Location;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::{expand, is_stdin, length};
 use crate::cli::progress::Progress;
 use crate::cli::server_args::ServerArgs;
 use crate::cli::values::MaxThrows;
-use crate::wording::{Location, count};
+use curling_picture::wording::count;
 
 const EXAMPLES: &str = "\
 A file is a run of boards, ended by `0 0`. A board is `width height`, then its rows:
@@ -96,8 +97,8 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
         .with_time_limit(args.time_limit)
         .with_count_routes_up_to(if shows_extras { args.count_routes } else { 0 })
         .with_rate(shows_extras && args.rate)
-        .with_explain(shows_extras && args.explain);
-    let options = args.streams.map_or(options, |streams| options.with_streams(streams));
+        .with_explain(shows_extras && args.explain)
+        .with_streams(args.streams);
     let client = args.server.open().await?;
     let plan = Plan {
         files: args.files.clone(),
@@ -136,7 +137,7 @@ impl Report<'_> {
             self.batch(batch)?;
         }
         reader.finish()?;
-        self.printer.finish(self.console.output())?;
+        self.printer.finish(self.console.output());
         if let Some(expected) = &mut self.expected {
             expected.finish(&mut self.console)?;
         }

@@ -1,0 +1,52 @@
+//! A judge's test set, as files.
+
+use std::{fs, path::Path};
+
+use curling_core::Board;
+
+use crate::Error;
+use crate::trial::{answers, judge_file};
+use crate::{FILE_BOARDS, cases};
+use curling_reader::printable;
+
+/// With this many, the set holds every board that `stress` tries by default.
+const FILES_OF_A_KIND: usize = 2;
+
+/// The files wait in this subfolder until all are whole, so a run that fails leaves no part of a set.
+const UNFINISHED: &str = ".curling-unfinished";
+
+/// Writes pairs of `.in` and `.ans` files, all or none, and gives a line that says what was written.
+pub fn write_test_set(folder: &Path, seed: u64) -> Result<String, Error> {
+    let tests = tests(seed);
+    let mut files = Vec::new();
+    for (number, (name, boards)) in (1..).zip(&tests) {
+        files.push((format!("{number:02}-{name}.in"), judge_file(boards)));
+        files.push((format!("{number:02}-{name}.ans"), answers(boards).join("\n") + "\n"));
+    }
+    let mut paths = files.iter().map(|(name, _)| folder.join(name));
+    if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
+        let path = path.display();
+        return Err(Error(format!("{path} exists, so nothing was written; name another folder")));
+    }
+    let unfinished = folder.join(UNFINISHED);
+    let written = fs::create_dir_all(&unfinished).and_then(|()| {
+        files.iter().try_for_each(|(name, text)| fs::write(unfinished.join(name), text))?;
+        files.iter().try_for_each(|(name, _)| fs::rename(unfinished.join(name), folder.join(name)))
+    });
+    written
+        .and(fs::remove_dir_all(&unfinished))
+        .map_err(|error| Error(format!("cannot write {}: {error}", folder.display())))?;
+    let boards: usize = tests.iter().map(|(_, boards)| boards.len()).sum();
+    let folder = printable(&folder.to_string_lossy());
+    Ok(format!("Wrote {} tests with {boards} boards to {folder} (seed {seed}).", tests.len()))
+}
+
+/// Each test's name and boards.
+fn tests(seed: u64) -> Vec<(&'static str, Vec<Board>)> {
+    let mut tests = vec![("one-board", cases::mixed(seed).take(1).collect())];
+    for (name, mut boards) in cases::kinds(seed) {
+        tests.extend((0..FILES_OF_A_KIND).map(|_| (name, boards.by_ref().take(FILE_BOARDS).collect())));
+    }
+    tests.push(("time-limit", cases::slow::boards(seed).take(FILE_BOARDS).collect()));
+    tests
+}
