@@ -1,6 +1,6 @@
 // Gets the answers for a text's boards: first all the easy ones, and then the hard ones, a few at a time.
 
-import { Refusal, checkRoute, explain, solveBatch } from "./api.js";
+import { checkRoute, explain, solveBatch } from "./api.js";
 
 /** @import { Solution, Step, TextEntry, ThrowValue, WireSquare } from "./api.js" */
 /** @import { Board } from "./board.js" */
@@ -100,8 +100,7 @@ export async function detailsOf(board, { solution, limit }, signal) {
   let details = { route: solution.route };
   if (solution.outcome === "OUTCOME_NO_ROUTE") {
     const { solution: explained, stops, mayHaveMoreStops } = await explain(board, limit, signal);
-    if (!explained.throwValues) throw new Refusal("The server is too old to explain this board.");
-    const maxThrows = Math.min(...explained.throwValues.map((value) => value.throws ?? Infinity));
+    const maxThrows = Math.min(...(explained.throwValues ?? []).map((value) => value.throws ?? Infinity));
     const [longer] = maxThrows < Infinity ? await solveBatch([board], { maxThrows }, signal) : [];
     details = { route: longer?.route, values: explained.throwValues, stops, mayHaveMoreStops };
   }
