@@ -37,6 +37,7 @@ pub mod runtime;
 
 use std::{fmt, num::NonZeroUsize, sync::Arc, time::Duration};
 
+use curling_core::Subject;
 pub use curling_core::{
     Board, BoardError, Direction, DirectionError, Hint, Level, LevelError, LevelSpec, LimitError, Outcome,
     Pack, PackError, PackSpec, Replay, Solution, Square, Step, Stops, ThrowLimit, ThrowValue, Verdict,
@@ -177,8 +178,10 @@ impl Client {
 
     /// Solves one board in one call, through `Solve`.
     pub async fn solve_one(&self, board: &Board, options: Options) -> Result<Solution, Error> {
-        let request =
-            v1::SolveRequest { board: Some(board.clone().into()), options: Some(self.wire_options(options)) };
+        let request = v1::SolveRequest {
+            board: Some(board.clone().into()),
+            options: Some(self.wire_options(Subject::SolveCall, options)),
+        };
         convert(self.call(options, request, async |mut solver, request| solver.solve(request).await).await?)
     }
 
@@ -186,7 +189,7 @@ impl Client {
     pub async fn solve_batch(&self, boards: &[Board], options: Options) -> Result<Vec<Solution>, Error> {
         let request = v1::SolveBatchRequest {
             boards: boards.iter().cloned().map(Into::into).collect(),
-            options: Some(self.wire_options(options)),
+            options: Some(self.wire_options(Subject::SolveCall, options)),
         };
         let v1::SolveBatchResponse { solutions } = self
             .call(options, request, async |mut solver, request| solver.solve_batch(request).await)
@@ -201,7 +204,7 @@ impl Client {
         solutions.into_iter().map(convert).collect()
     }
 
-    /// Plays `route` up to its first fault, within the options' `max_throws`.
+    /// Plays `route` up to its first fault, within the options' `max_throws` if that is given.
     pub async fn check_route(
         &self,
         board: &Board,
@@ -211,7 +214,7 @@ impl Client {
         let request = v1::CheckRouteRequest {
             board: Some(board.clone().into()),
             route: wire::wire_route(route),
-            max_throws: Some(options.max_throws.get()),
+            max_throws: Some(Subject::Game.limit(options.max_throws).get()),
         };
         convert(
             self.call(options, request, async |mut solver, request| solver.check_route(request).await)
@@ -224,15 +227,14 @@ impl Client {
         let request = v1::HintRequest {
             board: Some(board.clone().into()),
             played: wire::wire_route(played),
-            options: Some(self.wire_options(options)),
+            options: Some(self.wire_options(Subject::Game, options)),
         };
         convert(self.call(options, request, async |mut solver, request| solver.hint(request).await).await?)
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].
     pub async fn generate(&self, spec: &LevelSpec, options: Options) -> Result<Level, Error> {
-        let request =
-            v1::GenerateRequest { time_limit: self.wire_options(options).time_limit, ..spec.into() };
+        let request = v1::GenerateRequest { time_limit: self.time_limit(options), ..spec.into() };
         let v1::GenerateResponse { board, solution } =
             self.call(options, request, async |mut solver, request| solver.generate(request).await).await?;
         Ok(Level::new(required("board", board)?, required("solution", solution)?, spec.seed))
@@ -282,14 +284,18 @@ impl Client {
         self.channel.call(self.outage(options), request, send).await
     }
 
-    fn wire_options(&self, options: Options) -> v1::SolveOptions {
+    fn wire_options(&self, subject: Subject, options: Options) -> v1::SolveOptions {
         v1::SolveOptions {
-            max_throws: Some(options.max_throws.get()),
-            time_limit: options.time_limit.or(self.default_time_limit).map(wire::duration),
+            max_throws: Some(subject.limit(options.max_throws).get()),
+            time_limit: self.time_limit(options),
             count_routes_up_to: options.count_routes_up_to,
             rate: options.rate,
             explain: options.explain,
         }
+    }
+
+    fn time_limit(&self, options: Options) -> Option<wire::WireDuration> {
+        options.time_limit.or(self.default_time_limit).map(wire::duration)
     }
 
     fn outage(&self, options: Options) -> Outage {

@@ -9,8 +9,9 @@ use curling_core::ThrowLimit;
 #[non_exhaustive]
 #[must_use]
 pub struct Options {
-    /// The most throws that a route may take. Default: 10.
-    pub max_throws: ThrowLimit,
+    /// The most throws that a route may take. Default: ten for solving, as in the contest, and no limit in
+    /// [`check_route`](crate::Client::check_route) and [`hint`](crate::Client::hint).
+    pub max_throws: Option<ThrowLimit>,
     /// The processor time for each board or level. A separate server cuts it to its own, which is
     /// the default.
     pub time_limit: Option<Duration>,
@@ -31,7 +32,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            max_throws: ThrowLimit::default(),
+            max_throws: None,
             time_limit: None,
             streams: None,
             count_routes_up_to: 0,
@@ -44,8 +45,8 @@ impl Default for Options {
 
 impl Options {
     /// Sets [`max_throws`](Self::max_throws).
-    pub fn with_max_throws(self, max_throws: ThrowLimit) -> Self {
-        Self { max_throws, ..self }
+    pub fn with_max_throws(self, max_throws: impl Into<Option<ThrowLimit>>) -> Self {
+        Self { max_throws: max_throws.into(), ..self }
     }
 
     /// Sets [`time_limit`](Self::time_limit).

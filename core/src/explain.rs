@@ -27,24 +27,19 @@ pub enum Reason {
     Unknown(u32),
 }
 
-/// The value of each throw, in the order of [`Direction::ALL`]. `solution` is the board's answer at any limit.
-pub(crate) fn throw_values(
-    board: &Board,
-    solution: &Solution,
-    stop: &mut dyn FnMut() -> bool,
-) -> [ThrowValue; 4] {
-    let mut values = [ThrowValue::Unknown { lower_bound: solution.lower_bound() }; 4];
+/// The value of each throw, in the order of [`Direction::ALL`].
+///
+/// The board's own answer would settle some of them sooner. It is not used, because how much it tells depends on
+/// its limit, and the values must not.
+pub(crate) fn throw_values(board: &Board, stop: &mut dyn FnMut() -> bool) -> [ThrowValue; 4] {
+    let mut values = [ThrowValue::Unknown { lower_bound: 2 }; 4];
     // A position is kept only for as long as its throw's value is open.
     let mut positions = Direction::ALL.map(|direction| {
         let played = replay(board, &[direction], ThrowLimit::MAX);
-        values[direction as usize] = match (played.verdict, solution.route()) {
-            (Verdict::Blocked, _) => ThrowValue::Blocked,
-            (Verdict::OffBoard, _) => ThrowValue::OffBoard,
-            (Verdict::Wins, _) => ThrowValue::Wins { throws: 1 },
-            (_, Some(route)) if route.first() == Some(&direction) => {
-                ThrowValue::Wins { throws: route.len() as u32 }
-            }
-            _ if solution.proven_unreachable() => ThrowValue::DeadEnd,
+        values[direction as usize] = match played.verdict {
+            Verdict::Blocked => ThrowValue::Blocked,
+            Verdict::OffBoard => ThrowValue::OffBoard,
+            Verdict::Wins => ThrowValue::Wins { throws: 1 },
             _ => return played.position(board),
         };
         None

@@ -1,8 +1,8 @@
 //! Whole answers, as the server, Python and the WebAssembly example all give them.
 
 use crate::{
-    Board, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict, count_routes, explain, is_dead_end,
-    rate, replay,
+    Board, Direction, Outcome, Replay, Solution, Subject, ThrowLimit, Verdict, count_routes, explain,
+    is_dead_end, rate, replay,
 };
 
 /// The search for a shortest route. It is [`solve_until`](crate::solve_until), or a stand-in with its contract.
@@ -11,8 +11,9 @@ pub type Solver<'a> = &'a dyn Fn(&Board, ThrowLimit, &mut dyn FnMut() -> bool) -
 /// What is asked about a board.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Question {
-    /// The most throws that a route may take.
-    pub limit: ThrowLimit,
+    /// The most throws that a route may take. If it is not given, [`answer`] takes ten, as `Solve` does, and a
+    /// [`hint`] has no limit.
+    pub limit: Option<ThrowLimit>,
     /// Count the shortest routes, and stop at this many. With 0, they are not counted.
     pub count_routes_up_to: u32,
     /// Give the board's difficulty.
@@ -54,10 +55,11 @@ impl Hint {
 /// ```
 #[inline]
 pub fn answer(board: &Board, question: Question, search: Solver, stop: &mut dyn FnMut() -> bool) -> Solution {
-    let mut solution = search(board, question.limit, stop);
+    let limit = Subject::SolveCall.limit(question.limit);
+    let mut solution = search(board, limit, stop);
     add_details(board, &mut solution, question, stop);
     if question.stops && matches!(solution.outcome, Outcome::NoRoute { .. }) {
-        solution.stops = Some(Box::new(explain::stops(board, question.limit, stop)));
+        solution.stops = Some(Box::new(explain::stops(board, limit, stop)));
     }
     solution
 }
@@ -66,7 +68,7 @@ pub fn answer(board: &Board, question: Question, search: Solver, stop: &mut dyn 
 #[inline]
 fn add_details(board: &Board, solution: &mut Solution, question: Question, stop: &mut dyn FnMut() -> bool) {
     if question.explain {
-        solution.throw_values = Some(explain::throw_values(board, solution, stop));
+        solution.throw_values = Some(explain::throw_values(board, stop));
     }
     if let Some(Ok(throws)) = solution.throws().map(ThrowLimit::new) {
         if question.count_routes_up_to > 0 {
@@ -88,10 +90,11 @@ pub fn hint(
     search: Solver,
     stop: &mut dyn FnMut() -> bool,
 ) -> Hint {
-    let replay = replay(board, played, question.limit);
+    let limit = Subject::Game.limit(question.limit);
+    let replay = replay(board, played, limit);
     let position = replay.position(board).filter(|_| replay.verdict == Verdict::EndsShort);
     let best_finish = |position: &Board| {
-        let throws_left = ThrowLimit::new(question.limit.get() - replay.steps.len() as u32).ok();
+        let throws_left = ThrowLimit::new(limit.get() - replay.steps.len() as u32).ok();
         let mut solution = match throws_left {
             Some(limit) => search(position, limit, stop),
             None => Solution::new(Outcome::NoRoute { lower_bound: 1, proven_unreachable: false }, 0),

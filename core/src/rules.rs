@@ -1,58 +1,6 @@
 //! The rules of the game, applied square by square to a given route.
 
-use std::{fmt, str::FromStr};
-
-use crate::{Board, Direction, Square};
-
-/// The most throws that a route may take: 1 to 64, and 10 by default, as in the contest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ThrowLimit(u32);
-
-/// A limit that is not a number from 1 to 64.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a limit must be 1 to {} throws", ThrowLimit::MAX)]
-#[non_exhaustive]
-pub struct LimitError;
-
-impl ThrowLimit {
-    /// The highest limit.
-    pub const MAX: Self = Self(64);
-
-    /// Checks that `throws` is 1 to 64.
-    pub fn new(throws: u32) -> Result<Self, LimitError> {
-        if (1..=Self::MAX.0).contains(&throws) { Ok(Self(throws)) } else { Err(LimitError) }
-    }
-
-    /// The limit that is nearest to `throws`.
-    pub(crate) fn nearest(throws: u32) -> Self {
-        Self(throws.clamp(1, Self::MAX.0))
-    }
-
-    /// The number of throws.
-    pub const fn get(self) -> u32 {
-        self.0
-    }
-}
-
-impl Default for ThrowLimit {
-    fn default() -> Self {
-        Self(10)
-    }
-}
-
-impl fmt::Display for ThrowLimit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for ThrowLimit {
-    type Err = LimitError;
-
-    fn from_str(text: &str) -> Result<Self, LimitError> {
-        Self::new(text.parse().map_err(|_| LimitError)?)
-    }
-}
+use crate::{Board, Direction, Square, ThrowLimit};
 
 /// What one legal throw did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

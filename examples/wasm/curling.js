@@ -1,4 +1,5 @@
 // Loads the WebAssembly module, in a browser or in Node. Its calls block, so a game runs them in a worker.
+// Without `maxThrows`, a call has no limit.
 
 /**
  * @typedef {{ width: number, height: number, cells: string }} Board
@@ -33,9 +34,9 @@ export async function load(bytes) {
 
   return {
     /** @type {(board: Board, maxThrows?: number, options?: { explain?: boolean }) => Solution} */
-    solve: (board, maxThrows = 10, { explain = false } = {}) => call({ solve: { board, maxThrows, explain } }),
+    solve: (board, maxThrows, { explain = false } = {}) => call({ solve: { board, maxThrows, explain } }),
     /** @type {(board: Board, played: string, maxThrows?: number, options?: { explain?: boolean }) => Solution} */
-    hint: (board, played, maxThrows = 10, { explain = false } = {}) => call({ hint: { board, played, maxThrows, explain } }),
+    hint: (board, played, maxThrows, { explain = false } = {}) => call({ hint: { board, played, maxThrows, explain } }),
     /** @type {(spec: { width: number, height: number, throws: number, seed: number }) => Board & { difficulty: number }} */
     level: (spec) => call({ level: spec }),
   };

@@ -10,7 +10,7 @@ use curling_core::{
 };
 use curling_reader::{Entry, Problem};
 
-use crate::{MAX_BATCH_BOARDS, MAX_ROUTE_COUNT, v1};
+use crate::{DIRECTION_HELP, MAX_BATCH_BOARDS, MAX_ROUTE_COUNT, v1};
 
 /// A message that the schema forbids.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,7 +32,7 @@ pub enum WireError {
     TimeLimit,
     #[error("count_routes_up_to must be at most {MAX_ROUTE_COUNT}, not {0}")]
     RouteCount(u32),
-    #[error("{field}[{index}] is {value}, which is not a direction")]
+    #[error("{field}[{index}] is {value}, which is not a direction; {DIRECTION_HELP}")]
     Direction { field: &'static str, index: usize, value: i32 },
     #[error("outcome {outcome} is not an answer: {detail:?}")]
     Outcome { outcome: i32, detail: String },
@@ -49,10 +49,8 @@ impl From<WireError> for tonic::Status {
 }
 
 /// Reads a `max_throws` field.
-pub fn throw_limit(max_throws: Option<u32>) -> Result<ThrowLimit, WireError> {
-    max_throws.map_or(Ok(ThrowLimit::default()), |max| {
-        ThrowLimit::new(max).map_err(|_| WireError::Throws("max_throws", max))
-    })
+pub fn throw_limit(max_throws: Option<u32>) -> Result<Option<ThrowLimit>, WireError> {
+    max_throws.map(|max| ThrowLimit::new(max).map_err(|_| WireError::Throws("max_throws", max))).transpose()
 }
 
 /// Writes a duration, cut to the 10,000 years that protobuf allows.
@@ -384,12 +382,13 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
 impl From<Entry> for v1::TextEntry {
     fn from(entry: Entry) -> Self {
         let (kind, problem) = match entry {
-            Entry::Board(line, board, throws) => {
+            Entry::Board(line, board, form) => {
                 return Self {
                     line: line as u32,
                     board: Some(board.into()),
                     kind: v1::TextEntryKind::Board.into(),
-                    throws: throws.map(ThrowLimit::get),
+                    throws: form.throws().map(ThrowLimit::get),
+                    max_throws: form.limit(None).get(),
                     problem: None,
                     last_line: 0,
                 };
@@ -404,6 +403,7 @@ impl From<Entry> for v1::TextEntry {
             board: None,
             kind: kind.into(),
             throws: None,
+            max_throws: 0,
             last_line: 0,
             problem: Some(v1::TextProblem {
                 cause,

@@ -10,6 +10,7 @@ pub mod flat;
 pub use client::solver_service_client::SolverServiceClient;
 pub use codec::{Codec, Decode, Encode, Encoded};
 pub use convert::{WireError, board, directions, duration, throw_limit, time_limit, wire_route};
+pub use prost_types::Duration as WireDuration;
 
 #[allow(missing_docs, clippy::all)]
 pub mod v1 {
@@ -64,3 +65,7 @@ pub const MAX_ROUTE_COUNT: u32 = 1_000_000;
 
 /// An `INTERNAL` status that starts like this is a bug in the server, so a retry would not help.
 pub const SEARCH_FAILED: &str = "a search failed";
+
+/// What to tell a caller who has sent an unknown direction.
+pub const DIRECTION_HELP: &str =
+    "a direction is DIRECTION_UP, DIRECTION_RIGHT, DIRECTION_DOWN or DIRECTION_LEFT";

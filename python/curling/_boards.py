@@ -10,17 +10,15 @@ from typing import Any
 from . import _native
 from ._arrays import Array, DTypeLike
 
-DEFAULT_MAX_THROWS = 10
 
+class _Origin:
+    """Where a board came from is none of its fields, so that boards with the same cells are equal."""
 
-class _Length:
-    """A level's length is no field of its board, so that boards with the same cells are equal."""
-
-    __slots__ = ("_throws",)
+    __slots__ = ("_is_judged", "_throws")
 
 
 @dataclass(frozen=True, slots=True)
-class Board(_Length):
+class Board(_Origin):
     """A valid board. Its `cells` are the digits of its rows, one row after another.
 
     `str` gives it as it stands in a judge file, and `numpy.array` as a grid of numbers.
@@ -41,8 +39,12 @@ class Board(_Length):
 
     @property
     def throws(self) -> int | None:
-        """The length of the level, if the board is one. It raises the default of `max_throws`."""
+        """The length that its level was labelled with, if any. No answer depends on it."""
         return getattr(self, "_throws", None)
+
+    @property
+    def _is_from_judge_file(self) -> bool:
+        return getattr(self, "_is_judged", False)
 
     def __str__(self) -> str:
         rows = "".join(" ".join(map(str, row)) + "\n" for row in self.rows)
@@ -56,26 +58,24 @@ class Board(_Length):
         return np.array(self.rows, dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return level_board, (self.width, self.height, self.cells, self.throws)
+        return level_board, (self.width, self.height, self.cells, self.throws, self._is_from_judge_file)
 
     def _repr_svg_(self) -> str:
         return _native.draw(self, "", "")
 
 
-def level_board(width: int, height: int, cells: str, throws: int | None) -> Board:
-    """Makes a board that carries its length. Pickles refer to this function by its name."""
+def level_board(width: int, height: int, cells: str, throws: int | None, is_judged: bool = False) -> Board:
+    """Makes a board that knows its origin. Stored pickles refer to this function by its name."""
     board = Board(width, height, cells)
     object.__setattr__(board, "_throws", throws)
+    object.__setattr__(board, "_is_judged", is_judged)
     return board
-
-
-def limit_for(board: Board, max_throws: int | None) -> int:
-    """The limit that was asked for, or else the contest's, which a longer level raises."""
-    return max(DEFAULT_MAX_THROWS, board.throws or 0) if max_throws is None else max_throws
 
 
 def read(path: str | os.PathLike[str]) -> Iterator[Board]:
     """Reads a judge file or a pack of levels, one board at a time, as `curling solve` does.
+
+    A judge file's boards are solved within the contest's ten throws, unless `max_throws` is given.
 
     A name that ends in `.gz` is expanded. A bad board raises `BoardError` with its line. If the rest can
     be read, `next` goes on after it. What the command warns of is a `UserWarning`.

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from typing import Any
 
 from . import _native
 from ._arrays import Array, ArrayLike, Labels
-from ._boards import DEFAULT_MAX_THROWS, Board, limit_for
-from ._errors import BoardError
+from ._boards import Board
+from ._errors import BoardError, UndecidedError
 from ._forms import BoardLike, as_array, as_board
 from ._results import Solution
 
@@ -20,12 +21,10 @@ _MAX_GROUP_SECONDS = 0.05
 _CHUNK_CELLS = 1 << 20
 
 
-def solve_each(
-    job: _native.Job, boards: Iterable[BoardLike], max_throws: int | None, advice: str
-) -> Iterator[Solution]:
+def solve_each(job: _native.Job, boards: Iterable[BoardLike], advice: str) -> Iterator[Solution]:
     """Gives each board's solution, or raises its error in its place, followed by any `advice`."""
     # Unlike a generator, a map goes on after an exception.
-    return map(_unwrap, _outcomes(job, _groups(iter(boards), advice), max_throws))
+    return map(_unwrap, _outcomes(job, _groups(iter(boards), advice)))
 
 
 def _unwrap(outcome: Solution | Exception) -> Solution:
@@ -34,14 +33,12 @@ def _unwrap(outcome: Solution | Exception) -> Solution:
     return outcome
 
 
-def _outcomes(
-    job: _native.Job, groups: Iterator[list[Board | Exception]], max_throws: int | None
-) -> Iterator[Solution | Exception]:
+def _outcomes(job: _native.Job, groups: Iterator[list[Board | Exception]]) -> Iterator[Solution | Exception]:
     with closing(job):
         for group in groups:
             for entry in group:
                 if isinstance(entry, Board):
-                    job.add_board(entry, limit_for(entry, max_throws))
+                    job.add_board(entry)
             job.flush()
             for entry in group:
                 yield job.take_solution(entry) if isinstance(entry, Board) else entry
@@ -71,14 +68,6 @@ def _groups(boards: Iterator[BoardLike], advice: str) -> Iterator[list[Board | E
         yield group
 
 
-def limits_of(boards: object, max_throws: int | None) -> list[int]:
-    """One limit for all the boards of an array, or one for each board of a list, which may be of levels."""
-    if max_throws is not None:
-        return [max_throws]
-    listed = boards if isinstance(boards, list | tuple) and boards else [boards]
-    return [limit_for(board, None) if isinstance(board, Board) else DEFAULT_MAX_THROWS for board in listed]
-
-
 def label(
     job: _native.Job, boards: ArrayLike, take: Callable[[int], bytes], shape: tuple[int, ...]
 ) -> Labels:
@@ -96,13 +85,22 @@ def label(
     if count == 0:
         return answers
     # This refuses a bad size before anything is copied.
-    _check(array, 0)
+    _check(array[0], 0)
     mask: Array = getattr(array, "mask", np.zeros(1, bool))
     if mask.any():
-        _check(array, int(mask.any(axis=(1, 2)).argmax()))
+        first_masked = int(mask.any(axis=(1, 2)).argmax())
+        _check(array[first_masked], first_masked)
     step = _CHUNK_CELLS // (width * height)
 
+    # A list of `Board`s goes in as it is, since those of a judge file have their own limit.
+    listed = boards if isinstance(boards, list | tuple) else []
+    has_own_limits = any(isinstance(board, Board) for board in listed)
+
     def add(start: int) -> None:
+        if has_own_limits:
+            for index, board in enumerate(listed[start : start + step], start):
+                job.add_board(_check(board, index))
+            return job.flush()
         chunk = np.asarray(array[start : start + step])
         if chunk.itemsize > 1:
             # Seen as unsigned, every bad cell is above 3, and stays so as a byte.
@@ -118,14 +116,16 @@ def label(
                 part[:] = np.frombuffer(take(len(part)), np.int8).reshape(part.shape)
             except BoardError as error:
                 # This names the cell's own value, which the bytes have lost.
-                _check(array, error.index or 0)
+                _check(array[error.index or 0], error.index or 0)
                 raise
         job.finish()
+        if undecided := job.first_undecided():
+            raise UndecidedError(*undecided, answers)
     return answers
 
 
-def _check(array: Array, index: int) -> None:
+def _check(board: Any, index: int) -> Board:
     try:
-        as_board(array[index])
+        return as_board(board)
     except BoardError as error:
         raise BoardError(error.cause, index) from None

@@ -8,7 +8,6 @@ from typing import Any
 
 from . import _bulk, _native
 from ._arrays import ArrayLike, Labels
-from ._boards import DEFAULT_MAX_THROWS, limit_for, warn
 from ._forms import BoardLike, as_board, as_boards, help_for
 from ._requests import LevelSpec, Remote, Settings
 from ._results import Hint, Level, Replay, Solution
@@ -81,8 +80,8 @@ class Client:
 
         Args:
             board: Rows of 0 for ice, 1 for a block, 2 for the start and 3 for the goal.
-            max_throws: The most throws that a route may take, 1 to 64. The default is 10, or a level's
-                own length if that is more.
+            max_throws: The most throws that a route may take, 1 to 64. By default there is no limit,
+                but a board that `read` took from a judge file has the contest's ten.
             time_limit: The seconds of processor time for the board. The default is 10, or the server's.
             count_routes: Count the shortest routes, up to this many.
             rate: Give the board's difficulty.
@@ -90,10 +89,8 @@ class Client:
             timeout: The seconds of wall time for the whole call, retries included. Then it raises
                 `TimedOutError`.
         """
-        board = as_board(board)
-        limit = limit_for(board, max_throws)
-        settings = Settings(limit, self._retry_for, timeout, time_limit, count_routes, rate, explain)
-        return _native.solve(self._server(), board, settings)
+        settings = Settings(max_throws, self._retry_for, timeout, time_limit, count_routes, rate, explain)
+        return _native.solve(self._server(), as_board(board), settings)
 
     def solve_many(
         self,
@@ -111,10 +108,9 @@ class Client:
         It reads up to 4,096 boards ahead. A bad board raises `BoardError` in its place, with its
         index, and `next` goes on after it. `timeout` counts from this call to the last solution.
         """
-        limit = DEFAULT_MAX_THROWS if max_throws is None else max_throws
-        settings = Settings(limit, self._retry_for, timeout, time_limit, count_routes, rate, explain)
+        settings = Settings(max_throws, self._retry_for, timeout, time_limit, count_routes, rate, explain)
         job = _native.Job(self._connection(), settings)
-        return _bulk.solve_each(job, as_boards(boards), max_throws, help_for(boards))
+        return _bulk.solve_each(job, as_boards(boards), help_for(boards))
 
     def fewest_throws(
         self,
@@ -127,14 +123,10 @@ class Client:
         """Labels integers of the shape (n, height, width) with n answers, -1 where there is no route.
 
         This is the fastest way in. It raises `BoardError` or `UndecidedError`, with the board's index,
-        rather than give a number that is not an answer.
+        rather than give a number that is not an answer. The second has the other boards' `labels`.
         """
-        limits = _bulk.limits_of(boards, max_throws)
-        job = _native.Job(self._connection(), Settings(max(limits), self._retry_for, timeout, time_limit))
-        answers = _bulk.label(job, boards, job.take_throws, ())
-        if len(limits) > 1:
-            answers[answers > limits] = -1
-        return answers
+        job = _native.Job(self._connection(), Settings(max_throws, self._retry_for, timeout, time_limit))
+        return _bulk.label(job, boards, job.take_throws, ())
 
     def throw_values(
         self, boards: ArrayLike, *, time_limit: float | None = None, timeout: float | None = None
@@ -156,15 +148,9 @@ class Client:
         max_throws: int | None = None,
         timeout: float | None = None,
     ) -> Replay:
-        """Plays a route, which is a string or a list of the letters URDL, up to its first fault.
-
-        It warns if only the default of `max_throws` keeps the route from winning.
-        """
-        board = as_board(board)
-        settings = Settings(limit_for(board, max_throws), self._retry_for, timeout)
-        replay = _native.check_route(self._server(), board, route, settings)
-        _warn_of_default_limit(replay, max_throws)
-        return replay
+        """Plays a route, which is a string or a list of the letters URDL, up to its first fault."""
+        settings = Settings(max_throws, self._retry_for, timeout)
+        return _native.check_route(self._server(), as_board(board), route, settings)
 
     def hint(
         self,
@@ -177,13 +163,8 @@ class Client:
         timeout: float | None = None,
     ) -> Hint:
         """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
-        board = as_board(board)
-        settings = Settings(
-            limit_for(board, max_throws), self._retry_for, timeout, time_limit, explain=explain
-        )
-        hint = _native.hint(self._server(), board, played, settings)
-        _warn_of_default_limit(hint.replay, max_throws)
-        return hint
+        settings = Settings(max_throws, self._retry_for, timeout, time_limit, explain=explain)
+        return _native.hint(self._server(), as_board(board), played, settings)
 
     def generate(
         self,
@@ -212,7 +193,7 @@ class Client:
             timeout: The seconds of wall time for the whole call.
         """
         spec = LevelSpec(width, height, throws, difficulty, blocks, unique, seed)
-        settings = Settings(DEFAULT_MAX_THROWS, self._retry_for, timeout, time_limit)
+        settings = Settings(None, self._retry_for, timeout, time_limit)
         return _native.generate(self._server(), spec, settings)
 
     def close(self) -> None:
@@ -244,12 +225,4 @@ class Client:
             return _embedded_server(process)
         return self._connections.get(process) or self._connections.setdefault(
             process, _native.Connection(self._remote)
-        )
-
-
-def _warn_of_default_limit(replay: Replay, max_throws: int | None) -> None:
-    if replay.wins_beyond_limit and max_throws is None:
-        warn(
-            f"this route wins, but it is over the default limit of {len(replay.steps)} throws, so its verdict "
-            "is over_limit; pass max_throws=64, or accept a replay whose wins_beyond_limit is true"
         )

@@ -1,5 +1,7 @@
 """The exceptions. Each can be pickled, so it comes back whole from a worker process."""
 
+from ._arrays import Labels
+
 
 class Error(Exception):
     """The base of this package's exceptions."""
@@ -18,17 +20,21 @@ class BoardError(Error, ValueError):
 
 
 class UndecidedError(Error):
-    """The time limit ran out on the board at `index`. None of its routes is shorter than `lower_bound`."""
+    """The time limit ran out on the board at `index`. None of its routes is shorter than `lower_bound`.
 
-    def __init__(self, index: int, lower_bound: int) -> None:
-        super().__init__(index, lower_bound)
+    The other boards have been finished. `labels` has all the answers, with -2 wherever the time ran out.
+    """
+
+    def __init__(self, index: int, lower_bound: int, labels: "Labels | None" = None) -> None:
+        super().__init__(index, lower_bound, labels)
+        self.labels = labels
         self.index = index
         self.lower_bound = lower_bound
 
     def __str__(self) -> str:
         return (
             f"the board at index {self.index} is undecided: the time ran out, and no route is shorter "
-            f"than {self.lower_bound} throws; raise time_limit or lower max_throws"
+            f"than {self.lower_bound} throws; raise time_limit, lower max_throws, or use this error's labels"
         )
 
 

@@ -1,7 +1,6 @@
 """The forms in which a caller may give a board. Anything else is refused."""
 
 import io
-import math
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -13,6 +12,7 @@ from typing import Any, Protocol, TypeAlias
 from ._arrays import Array
 from ._boards import Board, level_board, parse, warn
 from ._errors import BoardError
+from ._results import Level
 
 # This turns a byte into its digit if it is a cell, and into no ASCII if it is not.
 _DIGITS = b"0123".ljust(256, b"\xff")
@@ -35,7 +35,7 @@ class _Array(Protocol):
 
 
 BoardLike: TypeAlias = Board | str | Mapping[str, Any] | _Array | Iterable[str | Iterable[int]]
-"""A `Board`; text, with or without its size; a mapping with `width`, `height` and `cells`; anything with
+"""A `Board` or a `Level`; text, with or without its size; a mapping with `width`, `height` and `cells`; anything with
 `__array__` that has two dimensions; or rows, as lists or strings."""
 
 
@@ -43,6 +43,8 @@ def as_board(board: BoardLike) -> Board:
     """Checks a board in any form."""
     if isinstance(board, Board):
         return board
+    if isinstance(board, Level):
+        return board.board
     if isinstance(board, list | tuple):
         return _from_rows(board)
     if isinstance(board, str):
@@ -94,12 +96,10 @@ def _from_mapping(fields: Mapping[str, Any]) -> Board:
     cells = fields.get("cells")
     if not isinstance(cells, str):
         raise BoardError(f"a mapping needs a string of digits as `cells`, not {type(cells).__name__}")
-    # pandas writes a missing number as NaN.
-    given = fields.get("throws")
-    is_missing = given is None or (isinstance(given, Real) and math.isnan(given))
-    throws = None if is_missing else _whole_number(fields, "throws")
-    if throws is not None and not 1 <= throws <= _MAX_LEVEL_THROWS:
-        raise BoardError(f"`throws` is wrong: a limit must be 1 to {_MAX_LEVEL_THROWS} throws")
+    label = fields.get("throws")
+    throws = (
+        int(float(label)) if isinstance(label, Real) and label in range(1, _MAX_LEVEL_THROWS + 1) else None
+    )
     return level_board(_whole_number(fields, "width"), _whole_number(fields, "height"), cells, throws)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class Settings:
-    max_throws: int
+    max_throws: int | None
     retry_for: float
     timeout: float | None
     time_limit: float | None = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
+from ._arrays import Array, DTypeLike
 from ._boards import Board, level_board  # noqa: F401
 
 Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
@@ -97,10 +98,13 @@ class Hint:
 
 @dataclass(frozen=True, slots=True)
 class Level:
-    """A designed board and its answer. In a notebook, it draws the board alone."""
+    """A designed board and its answer. It serves as a board too. In a notebook, it draws the board alone."""
 
     board: Board
     solution: Solution
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return self.board.__array__(dtype, copy)
 
     def _repr_svg_(self) -> str:
         return self.board._repr_svg_()

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use curling_client::{Board, Direction, LevelSpec, Options, ThrowLimit};
+use curling_core::Subject;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::{conversion::FromPyObjectOwned, prelude::*};
 
@@ -40,7 +41,7 @@ impl<'py> Argument<'py> {
         (!self.value.is_none()).then(|| convert(self)).transpose()
     }
 
-    pub(crate) fn throw_limit(self) -> PyResult<ThrowLimit> {
+    fn throw_limit(self) -> PyResult<ThrowLimit> {
         self.take("an integer from 1 to 64", |throws| ThrowLimit::new(throws).ok())
     }
 
@@ -103,7 +104,7 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
         }
         let countable = |count: u32| (count <= curling_proto::MAX_ROUTE_COUNT).then_some(count);
         let options = Options::default()
-            .with_max_throws(field("max_throws")?.throw_limit()?)
+            .with_max_throws(field("max_throws")?.unless_none(Argument::throw_limit)?)
             .with_time_limit(time_limit)
             .with_count_routes_up_to(
                 field("count_routes")?.take("an integer from 0 to 1,000,000", countable)?,
@@ -127,4 +128,10 @@ pub(crate) fn level_spec(wanted: &Bound<PyAny>) -> PyResult<LevelSpec> {
     spec.seed = field("seed")?.take("an integer from 0 to 2**64 - 1", Some)?;
     spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(spec)
+}
+
+/// The limit for solving a `curling.Board`.
+pub(crate) fn limit_for(board: &Bound<PyAny>, given: Option<ThrowLimit>) -> PyResult<ThrowLimit> {
+    let is_from_judge_file = board.getattr("_is_from_judge_file")?.is_truthy()?;
+    Ok(if is_from_judge_file { Subject::JudgeFile } else { Subject::Record }.limit(given))
 }

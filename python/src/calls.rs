@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use cpu_time::ThreadTime;
 use curling_core::budget::{DEFAULT_TIME_LIMIT, TimeLimit, try_for};
-use curling_core::{Question, design_level, solve_until};
+use curling_core::{Question, Subject, design_level, solve_until};
 use pyo3::prelude::*;
 
 use crate::arguments::{self, Argument, Settings};
@@ -59,10 +59,11 @@ fn question(Settings { options, .. }: Settings) -> Question {
 pub(crate) fn solve<'py>(
     connection: Option<&Connection>,
     board: &Object<'py>,
-    settings: Settings,
+    mut settings: Settings,
 ) -> PyResult<Object<'py>> {
     let py = board.py();
     let checked = arguments::board(board)?;
+    settings.options.max_throws = Some(arguments::limit_for(board, settings.options.max_throws)?);
     let solution = match connection {
         Some(server) => {
             server.call(py, settings, async |client| client.solve_one(&checked, settings.options).await)
@@ -88,7 +89,7 @@ pub(crate) fn check_route<'py>(
     let replay = match connection {
         Some(server) => server
             .call(py, settings, async |client| client.check_route(&board, &route, settings.options).await)?,
-        None => curling_core::replay(&board, &route, settings.options.max_throws),
+        None => curling_core::replay(&board, &route, Subject::Game.limit(settings.options.max_throws)),
     };
     results::replay(py, &replay)
 }

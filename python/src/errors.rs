@@ -10,7 +10,6 @@ import_exception!(curling._errors, LevelNotFoundError);
 import_exception!(curling._errors, RefusedError);
 import_exception!(curling._errors, TimedOutError);
 import_exception!(curling._errors, UnavailableError);
-import_exception!(curling._errors, UndecidedError);
 
 pub(crate) fn failed_call(error: Error) -> PyErr {
     let argument = match error.hint() {

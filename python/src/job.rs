@@ -6,14 +6,15 @@ use std::time::Instant;
 
 use curling_client::batching::{Batch, Batcher, SolvedBatch};
 use curling_client::{Outcome, Solution, ThrowLimit, ThrowValue};
+use curling_core::Subject;
 use curling_proto::{WireError, v1};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use crate::arguments::{self, Argument, Settings};
+use crate::arguments::{self, Settings};
 use crate::connection::Connection;
-use crate::errors::{BoardError, RefusedError, UndecidedError, failed_call};
+use crate::errors::{BoardError, RefusedError, failed_call};
 use crate::process_local::ProcessLocal;
 use crate::results::{self, Object};
 use crate::threads::Threads;
@@ -31,8 +32,9 @@ struct OpenJob {
 
 struct Sender {
     batcher: Batcher,
-    /// The limit for the boards in the batcher, if it is not the job's.
-    max_throws: Option<ThrowLimit>,
+    /// The limit that the caller gave, and the one for the boards in the batcher.
+    given_limit: Option<ThrowLimit>,
+    limit: ThrowLimit,
     batches: Option<UnboundedSender<Batch<()>>>,
 }
 
@@ -41,6 +43,8 @@ struct Receiver {
     current: SolvedBatch<()>,
     /// The solutions taken so far.
     count: usize,
+    /// The index and the lower bound of the first board that `take_throws` found undecided.
+    first_undecided: Option<(usize, u32)>,
 }
 
 impl Job {
@@ -60,26 +64,28 @@ impl Job {
         let batches = stream::poll_fn(move |context| batches.poll_recv(context));
         let sender = Sender {
             batcher: Batcher::new(client.streams(options)),
-            max_throws: None,
+            given_limit: options.max_throws,
+            limit: Subject::Record.limit(options.max_throws),
             batches: Some(to_solver),
         };
         let receiver = Receiver {
             batches: client.solve_batches(batches, options).boxed(),
             current: SolvedBatch { notes: (), solutions: Default::default(), error: None },
             count: 0,
+            first_undecided: None,
         };
         let job = OpenJob { sender, receiver, threads: connection.threads()?, deadline };
         Ok(Self(Mutex::new(Some(ProcessLocal::new(job)))))
     }
 
     /// Adds a board, which may wait for others until `flush`. A batch has one limit, so another starts a new batch.
-    fn add_board(&mut self, board: &Object, max_throws: Object) -> PyResult<()> {
+    fn add_board(&mut self, board: &Object) -> PyResult<()> {
         let sender = &mut self.open()?.sender;
+        let limit = arguments::limit_for(board, sender.given_limit)?;
         let board = arguments::board(board)?;
-        let max_throws = Some(Argument { name: "max_throws", value: max_throws }.throw_limit()?);
-        if sender.max_throws != max_throws {
+        if sender.limit != limit {
             sender.flush();
-            sender.max_throws = max_throws;
+            sender.limit = limit;
         }
         sender.push(board.width(), board.height(), board.cells());
         Ok(())
@@ -123,12 +129,17 @@ impl Job {
                     Outcome::Solved(route) => route.len() as u8,
                     Outcome::NoRoute { .. } => (-1i8).cast_unsigned(),
                     Outcome::Undecided { lower_bound } => {
-                        return Err(UndecidedError::new_err((receiver.count - 1, lower_bound)));
+                        receiver.first_undecided.get_or_insert((receiver.count - 1, lower_bound));
+                        (-2i8).cast_unsigned()
                     }
                 });
             }
             Ok(answers)
         })?
+    }
+
+    fn first_undecided(&mut self) -> PyResult<Option<(usize, u32)>> {
+        Ok(self.open()?.receiver.first_undecided)
     }
 
     /// Waits for the next `count` explained boards, and gives four signed bytes for each.
@@ -176,7 +187,7 @@ impl Sender {
     fn flush(&mut self) {
         if let Some(batches) = &self.batches {
             let mut batch = self.batcher.take((), 0);
-            batch.max_throws = self.max_throws;
+            batch.max_throws = Some(self.limit);
             // If the job has failed, its error comes with the answers.
             let _ = batches.send(batch);
         }

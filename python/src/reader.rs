@@ -3,8 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::{io, io::Cursor, path::PathBuf};
 
-use curling_client::ThrowLimit;
-use curling_reader::{BoardReader, Entry, Input, Layout, Pace, Problem, printable};
+use curling_reader::{BoardReader, Entry, Form, Input, Layout, Pace, Problem, printable};
 use pyo3::{exceptions::PyOSError, prelude::*};
 
 use crate::errors::BoardError;
@@ -15,8 +14,8 @@ use crate::results::{self, Object};
 pub(crate) struct Reader {
     /// The mutex is never locked, and only makes the class `Sync`, as PyO3 demands.
     entries: Mutex<Box<dyn Iterator<Item = Entry> + Send>>,
-    /// What a message says before the line.
-    prefix: String,
+    /// The name of the file, unless it reads a text.
+    file: Option<String>,
 }
 
 #[derive(IntoPyObject)]
@@ -39,13 +38,13 @@ impl Reader {
         })?;
         let pace = input.pace.clone();
         let entries = BoardReader::new(input, Layout::Strict, pace);
-        Ok(Self { entries: Mutex::new(Box::new(entries)), prefix: printable(&name) + ", " })
+        Ok(Self { entries: Mutex::new(Box::new(entries)), file: Some(printable(&name)) })
     }
 
     #[staticmethod]
     fn of_text(text: String) -> Self {
         let entries = BoardReader::new(Cursor::new(text), Layout::Strict, Pace::Ready);
-        Self { entries: Mutex::new(Box::new(entries)), prefix: String::new() }
+        Self { entries: Mutex::new(Box::new(entries)), file: None }
     }
 
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
@@ -58,8 +57,10 @@ impl Reader {
         PyErr::take(py).map_or(Ok(()), Err)?;
         let Some(entry) = entry else { return Ok(None) };
         match entry {
-            Entry::Board(_, board, throws) => {
-                Ok(Some(Item::Board(results::board(py, &board, throws.map(ThrowLimit::get))?)))
+            Entry::Board(_, board, form) => {
+                // Text that was given to Python is a value like any other, and no judge file.
+                let form = if self.file.is_some() { form } else { Form::Record { throws: form.throws() } };
+                Ok(Some(Item::Board(results::board(py, &board, form)?)))
             }
             Entry::Warning(problem) => Ok(Some(Item::Warning(self.describe(&problem)))),
             Entry::Invalid(problem) | Entry::Error(problem) => {
@@ -72,7 +73,8 @@ impl Reader {
 impl Reader {
     fn describe(&self, problem: &Problem) -> String {
         let help = problem.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-        format!("{}{problem}{help}", self.prefix)
+        let file = self.file.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
+        format!("{file}{problem}{help}")
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::sync::OnceLock;
 
-use curling_client::{Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowValue};
+use curling_client::{
+    Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowLimit, ThrowValue,
+};
+use curling_reader::Form;
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -26,9 +29,10 @@ fn make<'py>(py: Python<'py>, name: &str, fields: impl PyCallArgs<'py>) -> PyRes
     class(py, name)?.call1(fields)
 }
 
-/// A board, which carries its `throws` if it is a level.
-pub(crate) fn board<'py>(py: Python<'py>, board: &Board, throws: Option<u32>) -> PyResult<Object<'py>> {
-    make(py, "level_board", (board.width(), board.height(), String::from_utf8_lossy(board.cells()), throws))
+pub(crate) fn board<'py>(py: Python<'py>, board: &Board, form: Form) -> PyResult<Object<'py>> {
+    let cells = String::from_utf8_lossy(board.cells());
+    let throws = form.throws().map(ThrowLimit::get);
+    make(py, "level_board", (board.width(), board.height(), cells, throws, form == Form::Judge))
 }
 
 pub(crate) fn solution<'py>(board: &Object<'py>, solution: &Solution) -> PyResult<Object<'py>> {
@@ -78,13 +82,18 @@ pub(crate) fn replay<'py>(py: Python<'py>, replay: &Replay) -> PyResult<Object<'
 }
 
 pub(crate) fn hint<'py>(py: Python<'py>, hint: &Hint) -> PyResult<Object<'py>> {
-    let position = hint.position.as_ref().map(|position| board(py, position, None)).transpose()?;
+    let position = hint
+        .position
+        .as_ref()
+        .map(|position| board(py, position, Form::Record { throws: None }))
+        .transpose()?;
     let finish = position.as_ref().zip(hint.solution.as_ref());
     let finish = finish.map(|(position, finish)| solution(position, finish)).transpose()?;
     make(py, "Hint", (replay(py, &hint.replay)?, position, finish))
 }
 
 pub(crate) fn level<'py>(py: Python<'py>, level: &Level) -> PyResult<Object<'py>> {
-    let board = board(py, &level.board, level.solution.throws())?;
+    let throws = ThrowLimit::new(level.solution.lower_bound()).ok();
+    let board = board(py, &level.board, Form::Record { throws })?;
     make(py, "Level", (&board, solution(&board, &level.solution)?))
 }

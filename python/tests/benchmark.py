@@ -61,7 +61,11 @@ def replay_in_python(board: curling.Board, route: str) -> bool:
 
 
 def time_single_calls(arrays: NDArray[np.uint8]) -> None:
-    games = [(solution.board, solution.route) for solution in curling.solve_many(arrays) if solution.route]
+    games = [
+        (solution.board, solution.route)
+        for solution in curling.solve_many(arrays, max_throws=10)
+        if solution.route
+    ]
     loops: dict[str, Callable[[], object]] = {
         "solve_many": lambda: deque(curling.solve_many(board for board, _ in games), 0),
         "solve": lambda: deque((curling.solve(board) for board, _ in games), 0),
@@ -77,9 +81,7 @@ def time_single_calls(arrays: NDArray[np.uint8]) -> None:
 
 
 def positions_after_each_throw(boards: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    hints = (
-        curling.hint(board, throw, max_throws=64, time_limit=1e-9) for board in boards for throw in "URDL"
-    )
+    hints = (curling.hint(board, throw, time_limit=1e-9) for board in boards for throw in "URDL")
     return np.array([hint.position.rows for hint in hints if hint.position], np.uint8)
 
 
@@ -104,7 +106,7 @@ def main() -> None:
         array = np.tile(boards, (copies, 1, 1))
         # This makes the system forget the peak so far.
         Path("/proc/self/clear_refs").write_text("5")
-        answers = curling.fewest_throws(array)
+        answers = curling.fewest_throws(array, max_throws=10)
         extra = megabytes("VmHWM") - before - (boards.nbytes + array.nbytes + answers.nbytes) / 1e6
         print(f"{len(array):,} boards: {extra:.0f} MB beyond the array and its answers")
         del array, answers
@@ -121,7 +123,7 @@ def main() -> None:
             output = subprocess.run([sys.argv[1], "solve", path], capture_output=True, check=True).stdout
             times["curling solve"].append(time.perf_counter() - began)
             began = time.perf_counter()
-            answers = curling.fewest_throws(boards)
+            answers = curling.fewest_throws(boards, max_throws=10)
             times["fewest_throws"].append(time.perf_counter() - began)
             assert answers.tolist() == [int(word) for word in output.split()]
     for name, seconds in times.items():

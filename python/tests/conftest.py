@@ -23,9 +23,9 @@ def command():
 
 @pytest.fixture(scope="session")
 def judged(command):
-    """Random boards as a judge file, and what `curling solve` says of them."""
+    """Random boards as a judge file, and what `curling solve` says of them with no limit."""
     text = command("gen --count 30000 --size 13x11")
-    return text, [int(word) for word in command("solve", text).split()]
+    return text, [int(word) for word in command("solve --max-throws 64", text).split()]
 
 
 @pytest.fixture(scope="session")
@@ -49,3 +49,8 @@ def start_server():
     for server in servers:
         server.kill()
         server.communicate()
+
+
+@pytest.fixture(params=["here", "remote"])
+def client(request, start_server):
+    return curling.Client(start_server()[1] if request.param == "remote" else None)

@@ -1,12 +1,12 @@
 """`fewest_throws`."""
 
 import inspect
+import pickle
 import subprocess
 import sys
 import typing
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import curling
@@ -72,12 +72,13 @@ def test_what_is_no_array_of_boards_is_refused(boards):
 
 
 def test_an_undecided_board_is_no_number(hard_board):
-    boards = np.zeros((3, hard_board.height, hard_board.width), int)
+    boards = np.zeros((4, hard_board.height, hard_board.width), int)
     boards[:, 0, :2] = 2, 3
-    boards[1] = hard_board.rows
+    boards[1::2] = hard_board.rows
     with pytest.raises(curling.UndecidedError, match="index 1 ") as caught:
-        curling.fewest_throws(boards, max_throws=64, time_limit=0.01)
-    assert caught.value.index == 1
+        curling.fewest_throws(boards, time_limit=0.01)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.index, error.labels.tolist()) == (1, [1, -2, 1, -2])
 
 
 def test_a_call_imports_nothing_and_asks_for_no_huge_pages():
@@ -101,13 +102,6 @@ def test_every_public_function_has_hints_that_can_be_read():
         ):
             assert isinstance(typing.get_type_hints(function), dict)
     assert "return" in typing.get_type_hints(curling.fewest_throws)
-
-
-def test_a_table_may_lack_some_throws():
-    table = pd.DataFrame(
-        [{"width": 2, "height": 1, "cells": "23"}, {"width": 2, "height": 1, "cells": "23", "throws": 1}]
-    )
-    assert [solution.board.throws for solution in curling.solve_many(table.to_dict("records"))] == [None, 1]
 
 
 def test_a_file_given_to_solve_many_is_pointed_to_read(tmp_path):

@@ -71,7 +71,6 @@ def test_a_board_is_taken_in_every_form(board):
         ({"201": 1, "030": 1}, "string of digits as `cells`"),
         ({"width": 3, "height": 2, "cells": 201030}, "`cells`, not int"),
         ({"width": 3, "height": 2.5, "cells": "201030"}, "`height`, not 2.5"),
-        ({"width": 3, "height": 2, "cells": "201030", "throws": 65}, "`throws` is wrong"),
         ("2" + "0" * 79 + "3", "not 81x1; if these are a board's `cells`"),
         ("201\n000", "no goal"),
         ("3 2\n2 0 1\n0 x 3", "line 3"),
@@ -137,7 +136,7 @@ def test_many_boards_are_answered_in_order(judged, tmp_path):
     path = tmp_path / "boards.txt"
     path.write_text(text, encoding="utf-16")
     for boards in (curling.read(path), text):
-        assert [solution.throws or -1 for solution in curling.solve_many(boards)] == answers
+        assert [solution.throws or -1 for solution in curling.solve_many(boards, max_throws=64)] == answers
     assert list(curling.solve_many([])) == []
 
 

@@ -1,5 +1,4 @@
 import json
-import warnings
 
 import numpy as np
 import pytest
@@ -16,15 +15,10 @@ def short(solution):
     return [solution.throw_values[throw].throws or solution.throw_values[throw].result for throw in "URDL"]
 
 
-@pytest.fixture(params=["here", "remote"])
-def client(request, start_server):
-    return curling.Client(start_server()[1] if request.param == "remote" else None)
-
-
 def test_every_call_gives_the_tables_explanation(client):
     boards = [curling.Board(row["width"], row["height"], row["cells"]) for row in TABLE]
     for row, board, streamed in zip(TABLE, boards, client.solve_many(boards, explain=True), strict=True):
-        alone = client.solve(board, explain=True)
+        alone = client.solve(board, max_throws=10, explain=True)
         assert (
             short(alone)
             == short(streamed)
@@ -47,7 +41,7 @@ def test_the_best_of_an_arrays_values_is_its_answer():
     values = curling.throw_values(boards)
     best = np.where(values > 0, values, 99).min(axis=1)
     assert values.shape == (30_000, 4)
-    assert np.where(best == 99, -1, best).tolist() == curling.fewest_throws(boards, max_throws=64).tolist()
+    assert np.where(best == 99, -1, best).tolist() == curling.fewest_throws(boards).tolist()
     assert curling.throw_values(boards[:0]).shape == (0, 4)
     boards[29_000, 0, 0] = 7
     with pytest.raises(curling.BoardError, match="index 29000"):
@@ -60,18 +54,12 @@ def test_a_hard_throw_is_unknown_and_a_timeout_stops_the_work(hard_board):
         curling.throw_values([hard_board.rows] * 500, timeout=0.05)
 
 
-def test_only_a_limit_that_was_not_passed_warns_of_a_rejected_win(client):
+def test_only_a_limit_that_was_given_rejects_a_win(client):
     for play in (client.check_route, lambda *game, **limit: client.hint(*game, **limit).replay):
-        with pytest.warns(UserWarning, match="max_throws=64") as caught:
-            replay = play(ELEVEN, "R" * 11)
-        assert (replay.verdict, replay.wins_beyond_limit, caught[0].filename) == (
-            "over_limit",
-            True,
-            __file__,
-        )
-        with warnings.catch_warnings(action="error"):
-            assert play(ELEVEN, "R" * 11, max_throws=10).wins_beyond_limit
-            assert not play(ELEVEN, "R" * 10 + "U").wins_beyond_limit
+        assert play(ELEVEN, "R" * 11).verdict == "wins"
+        replay = play(ELEVEN, "R" * 11, max_throws=10)
+        assert (replay.verdict, replay.wins_beyond_limit) == ("over_limit", True)
+        assert not play(ELEVEN, "R" * 10 + "U", max_throws=10).wins_beyond_limit
 
 
 @pytest.mark.parametrize(
@@ -83,6 +71,6 @@ def test_only_a_limit_that_was_not_passed_warns_of_a_rejected_win(client):
     ],
 )
 def test_a_notebook_says_why_there_is_no_route(board, reason):
-    drawing = curling.solve(board)._repr_svg_()
+    drawing = curling.solve(board, max_throws=10)._repr_svg_()
     assert reason in drawing
     assert ("max_throws" in drawing) == (board == ELEVEN)

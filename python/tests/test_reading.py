@@ -99,23 +99,3 @@ def test_a_cut_gzip_file_is_an_error(tmp_path):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(FILE.encode())[:-3])
     with pytest.raises(curling.BoardError, match="cut short"):
         list(curling.read(tmp_path / "cut.gz"))
-
-
-def test_a_level_carries_its_length(command, tmp_path):
-    pack = command("level --count 12 --size 9x9 --throws 3..14 --format json")
-    (tmp_path / "pack.jsonl").write_text(pack)
-    boards = list(curling.read(tmp_path / "pack.jsonl"))
-    lengths = list(range(3, 15))
-    for levels in (boards, pack, map(json.loads, pack.splitlines())):
-        assert [solution.throws for solution in curling.solve_many(levels)] == lengths
-    assert [solution.throws for solution in curling.solve_many(boards, max_throws=4)] == [3, 4] + [None] * 10
-    plain = curling.Board(9, 9, boards[-1].cells)
-    assert plain == boards[-1]
-    assert [solution.throws for solution in curling.solve_many([boards[-1], plain] * 2)] == [14, None] * 2
-    assert curling.fewest_throws([*boards, plain]).tolist() == [*lengths, -1]
-
-    level = curling.generate(7, 9, 12)
-    assert curling.check_route(level.board, level.solution.route).verdict == "wins"
-    assert curling.check_route(level.board, level.solution.route, max_throws=10).verdict == "over_limit"
-    assert curling.hint(level.board, level.solution.route[0]).solution.throws == 11
-    assert curling.solve(level.board).throws == level.board.throws == 12

@@ -134,7 +134,7 @@ fn a_drawing_says_why_there_is_no_route() {
     ];
     for command in ["solve --format board", "solve --format svg", "play --hint", "play --hint --format svg"] {
         for (board, reason, has_advice) in cases {
-            let drawing = curling(command, board).stdout;
+            let drawing = curling(&format!("{command} --max-throws 10"), board).stdout;
             assert_says(&drawing, reason);
             assert_eq!(drawing.contains("--max-throws"), has_advice, "{drawing}");
         }
@@ -165,12 +165,12 @@ async fn a_route_over_the_limit_is_told_whether_it_would_win() {
     let board = Board::new(13, 1, "2011111111113").unwrap();
     for (last, wins) in [(Direction::Right, true), (Direction::Up, false)] {
         let route = [vec![2; 10], vec![last as i32 + 1]].concat();
-        let request = json!({ "board": http::board(&board), "route": route }).to_string();
+        let request = json!({ "board": http::board(&board), "route": route, "maxThrows": 10 }).to_string();
         let checked = post(&server.address, "CheckRoute", JSON, request).await.json();
         assert_eq!(checked["verdict"], "VERDICT_OVER_LIMIT");
         assert_eq!(checked["winsBeyondLimit"] == true, wins);
         for hint in ["", " --hint"] {
-            let play = format!("play --route RRRRRRRRRR{last}{hint}");
+            let play = format!("play --max-throws 10 --route RRRRRRRRRR{last}{hint}");
             let drawn = curling(&play, &board.to_string());
             assert_eq!((drawn.code, drawn.stdout.contains("the route wins in 11 throws")), (1, wins));
             let record = curling(&format!("{play} --format json"), &board.to_string()).stdout;

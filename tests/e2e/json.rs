@@ -136,6 +136,8 @@ async fn each_mistake_has_its_http_status_its_code_and_its_cause() {
         ("Solve", JSON, "{}", 400, "invalid_argument", "no board"),
         ("Solve", JSON, "{\n\"board\": [", 400, "invalid_argument", "line 2"),
         ("Solve", JSON, r#"{"bord": {}}"#, 400, "invalid_argument", "bord"),
+        ("Hint", JSON, r#"{"played": ["RIGHT"]}"#, 400, "invalid_argument", "DIRECTION_UP, DIRECTION_RIGHT"),
+        ("CheckRoute", JSON, r#"{"route": [7]}"#, 400, "invalid_argument", "DIRECTION_UP, DIRECTION_RIGHT"),
         ("Solve", JSON, "{} {}", 400, "invalid_argument", "trailing"),
         ("Solve", GZIP_JSON, "{}", 400, "invalid_argument", "not valid gzip"),
         ("Solve", brotli, "{}", 501, "unimplemented", "gzip"),

@@ -13,6 +13,7 @@ mod game;
 mod generating;
 mod health;
 mod json;
+mod limit;
 mod monitoring;
 mod names;
 mod outside_clients;

@@ -19,15 +19,11 @@ fn a_pack_rises_evenly_and_is_the_same_for_any_thread_count() {
         let server = ServerProcess::start(&format!("--threads {threads}"));
         assert_eq!(curling(&format!("{args} --server {}", server.address), "").stdout, pack);
     }
-    assert_eq!(
-        curling("solve --max-throws 15", &pack).stdout,
-        judge_output([3, 5, 7, 9, 11, 13, 15].map(Some))
-    );
+    assert_eq!(curling("solve", &pack).stdout, judge_output([3, 5, 7, 9, 11, 13, 15].map(Some)));
     assert_ne!(curling(&args.replace("--seed 5", "--seed 6"), "").stdout, pack);
 
-    let solved =
-        json_lines(&curling("solve --max-throws 15 --format json --count-routes 2 --rate", &pack).stdout);
-    let levels = json_lines(&curling(&format!("{args} --format json"), "").stdout);
+    let solved = json_lines(&curling("solve --format json --count-routes 2 --rate", &pack).stdout);
+    let levels = json_lines(&curling(args, "").stdout);
     assert_eq!(levels.len(), 7);
     for ((level, solved), board) in
         levels.iter().zip(solved).zip(curling_client::judge::read_boards(pack.as_bytes()))
@@ -45,7 +41,7 @@ fn a_pack_rises_evenly_and_is_the_same_for_any_thread_count() {
 #[test]
 fn a_pack_repeats_no_level_and_names_the_one_that_cannot_be_made() {
     // A start and a goal fit into three squares in six ways, which are three and their mirror images.
-    let ran = curling("level --count 4 --size 3x1 --throws 1 --format json", "");
+    let ran = curling("level --count 4 --size 3x1 --throws 1", "");
     assert_eq!((ran.code, ran.stdout.lines().collect::<std::collections::HashSet<_>>().len()), (2, 3));
     assert_says(&ran.stderr, "cannot make level 4 of 4, with 1 throw: every design repeats");
     for (args, cause) in [
@@ -74,7 +70,7 @@ fn a_pack_of_small_levels_gives_up_taste_before_it_gives_up() {
         (150, "--size 2x9 --throws 3"),
         (250, "--size 7x7 --throws 2 --blocks 1"),
     ] {
-        let args = format!("level {args} --format json");
+        let args = format!("level {args}");
         let ran = curling(&format!("{args} --count {count}"), "");
         let levels = json_lines(&ran.stdout);
         assert_eq!((ran.code, levels.len()), (0, count), "{args}: {}", ran.stderr);
@@ -85,19 +81,14 @@ fn a_pack_of_small_levels_gives_up_taste_before_it_gives_up() {
 
 #[test]
 fn a_campaign_never_gets_easier_and_each_level_comes_back_from_its_seed() {
-    let levels = json_lines(
-        &curling("level --count 30 --size 7x9 --difficulty 1..9 --unique --format json", "").stdout,
-    );
+    let levels = json_lines(&curling("level --count 30 --size 7x9 --difficulty 1..9 --unique", "").stdout);
     let bits: Vec<_> = levels.iter().map(|level| level["difficulty"].as_f64().unwrap()).collect();
     assert!(bits.len() == 30 && bits.is_sorted(), "{bits:?}");
     for (index, level) in levels.iter().enumerate() {
         assert!((bits[index] - (1.0 + 8.0 * index as f64 / 29.0)).abs() <= 0.5, "{bits:?}");
         assert!(level["seed"].as_u64().unwrap() < 1 << 53);
         let args = format!("--seed {} --difficulty {}", level["seed"], level["difficulty"]);
-        assert_eq!(
-            json_lines(&curling(&format!("level --size 7x9 --unique --format json {args}"), "").stdout)[0],
-            *level
-        );
+        assert_eq!(json_lines(&curling(&format!("level --size 7x9 --unique {args}"), "").stdout)[0], *level);
     }
 }
 
@@ -106,7 +97,7 @@ async fn one_level_is_the_one_that_generate_gives_for_its_seed() {
     let mut spec = LevelSpec::new(12, 12, ThrowLimit::new(8).unwrap());
     spec.seed = 20261225;
     let level = Client::embedded().await.unwrap().generate(&spec, Options::default()).await.unwrap();
-    assert_eq!(curling("level --seed 20261225", "").stdout, format!("{}0 0\n", level.board));
+    assert_eq!(curling("level --seed 20261225 --format judge", "").stdout, format!("{}0 0\n", level.board));
     assert_eq!(level.solution.difficulty, curling_core::rate(&level.board, spec.length(), &mut || false));
 }
 
@@ -137,7 +128,6 @@ fn a_bad_line_of_a_pack_loses_no_other_answer() {
     for (line, cause) in [
         (first[..40].to_owned(), "this line is not JSON"),
         (first.replace("width", "wide"), "this level needs a whole number as `width`"),
-        (first.replace(r#""throws":3"#, r#""throws":65"#), "`throws` is wrong"),
         (r#"{"width": 2, "height": 1, "cells": "2\u001b"}"#.to_owned(), "row 1, column 2"),
         (format!("{{\"cells\": {}", "[".repeat(10_000)), "this line is not JSON"),
         (format!("{{\"cells\": \"{}\"}}", "0".repeat(100_000)), "a level takes at most 32 KiB"),
@@ -151,25 +141,9 @@ fn a_bad_line_of_a_pack_loses_no_other_answer() {
 }
 
 #[test]
-fn a_judge_file_keeps_the_limit_of_ten_and_every_command_points_to_the_option() {
-    let made = curling("level --throws 12", "");
-    assert_says(&made.stderr, "--max-throws 12");
-    assert_eq!(
-        curling("level --throws 10", "").stderr + &curling("level --throws 12 --format json", "").stderr,
-        ""
-    );
-    assert_eq!(curling("solve", &made.stdout).stdout, "-1\n");
-    for command in ["play --hint", "solve --format board"] {
-        assert_says(&curling(command, &made.stdout).stdout, "no route within 10 throws: it needs 12 throws");
-        assert_says(&curling(command, &made.stdout).stdout, "(see --max-throws)");
-        assert!(!curling(command, "3 1 213").stdout.contains("--max-throws"));
-    }
-}
-
-#[test]
 fn no_two_levels_of_a_pack_play_the_same() {
     for args in ["--count 20 --size 4x5 --difficulty 0..2", "--count 40 --size 5x6 --difficulty 0..3"] {
-        let pack = curling(&format!("level {args} --unique --format json"), "").stdout;
+        let pack = curling(&format!("level {args} --unique"), "").stdout;
         let mut plays = std::collections::HashSet::new();
         for line in pack.lines() {
             let level: serde_json::Value = serde_json::from_str(line).unwrap();

@@ -73,8 +73,10 @@ fn the_readmes_explained_board_is_what_the_program_prints() {
 
 #[test]
 fn a_long_route_is_drawn_in_legs_on_an_even_grid_with_every_stop_shown_once() {
-    let mut pack = curling("level --count 3 --size 8x8 --throws 15..25", "").stdout.replace("\n0 0\n", "\n");
-    pack += &curling("level --size 20x20 --throws 64", "").stdout;
+    let mut pack = curling("level --count 3 --size 8x8 --throws 15..25 --format judge", "")
+        .stdout
+        .replace("\n0 0\n", "\n");
+    pack += &curling("level --size 20x20 --throws 64 --format judge", "").stdout;
     let all_stops: Vec<usize> = [15, 20, 25, 64].into_iter().flat_map(|throws| 1..throws).collect();
     let sorted_by_leg =
         |legs: Vec<Vec<usize>>| legs.into_iter().flat_map(|mut leg| (leg.sort(), leg).1).collect::<Vec<_>>();

@@ -191,8 +191,8 @@ test("Back from a link returns to the whole file", async (t) => {
   await page.goto(`${url}#v=1&view=solve&board=3x1-203`);
   await shows(page, "Board 1 of 1");
   // An answer may arrive after the address has changed, but before `hashchange` tells the page. `popstate` comes in
-  // that gap, and leaving the limit's field redraws the view as an answer does.
-  await page.evaluate(() => addEventListener("popstate", () => document.getElementById("limit").dispatchEvent(new Event("blur"))));
+  // that gap, and an input in the limit's field redraws the view as an answer does.
+  await page.evaluate(() => addEventListener("popstate", () => document.getElementById("limit").dispatchEvent(new Event("input"))));
   for (const [step, words] of [["back", "Board 1 of 2"], ["forward", "Board 1 of 1"], ["back", "Board 1 of 2"]]) {
     await page.evaluate(`history.${step}()`);
     await shows(page, words);

@@ -232,13 +232,13 @@ test("a board with no route says why, and looking further at it changes nothing 
   await assertAccessible(page);
 });
 
-test("the field and the link carry a level's own limit, which the next file does not inherit", async (t) => {
+test("a level has no limit, which its link says and the next file does not inherit", async (t) => {
   const page = await start(t);
   await paste(page, JSON.stringify({ width: 42, height: 1, cells: `20${"1".repeat(39)}3`, throws: 40 }));
   await shows(page, /^40 throws$/);
-  assert.equal(await page.inputValue("#limit"), "40");
+  assert.deepEqual([await page.inputValue("#limit"), await page.getAttribute("#limit", "placeholder")], ["", "none"]);
   assert.equal(await page.textContent("#route"), "→".repeat(40));
-  await page.waitForURL(/limit=40/);
+  await page.waitForURL(/limit=64/);
   const friend = await openPage(t, page.url());
   await shows(friend, /^40 throws$/);
   for (const tab of [page, friend]) {

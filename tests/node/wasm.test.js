@@ -29,13 +29,14 @@ test("answers and routes equal the native ones, at every size of kernel", () => 
 });
 
 test("levels and hints equal the native ones", () => {
-  for (const level of records("level --count 12 --size 9x7 --throws 3..14")) {
+  for (const level of records("level --count 12 --size 9x7 --throws 3..25")) {
     const { width, height, cells, throws, seed, route, difficulty } = level;
     const board = wasm.level({ width, height, throws, seed });
     assert.deepEqual(board, { width, height, cells, difficulty });
     const played = route.slice(0, 2);
-    const [{ hint }] = records(`play --hint --max-throws 20 --route ${played}`, JSON.stringify(level));
-    assert.deepEqual(wasm.hint(board, played, 20), answer(hint));
+    const [{ hint }] = records(`play --hint --route ${played}`, JSON.stringify(level));
+    assert.deepEqual(wasm.hint(board, played), answer(hint));
+    assert.equal(wasm.solve(board).throws, throws);
   }
 });
 

@@ -18,7 +18,7 @@ use crate::{Client, ErrorKind, Level, LevelSpec, Pack, PackSpec, ThrowLimit};
 const EXAMPLES: &str = "\
 Examples:
   curling level | curling play
-  curling level --count 50 --size 7x9 --difficulty 1..16 --unique --format json > pack.jsonl";
+  curling level --count 50 --size 7x9 --difficulty 1..16 --unique > pack.jsonl";
 
 /// Design levels of a given length or difficulty; within one release, a seed gives the same pack
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// What to print
-    #[arg(long, default_value = "judge")]
+    #[arg(long, default_value = "json")]
     format: Format,
     /// The processor time for each level, such as 500ms [default: 10s, or the server's]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
@@ -57,10 +57,10 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
-    /// A judge file
-    Judge,
     /// One JSON object a line, with the route, the difficulty and the seed
     Json,
+    /// A judge file, whose boards are solved within ten throws
+    Judge,
 }
 
 #[derive(Serialize)]
@@ -90,18 +90,12 @@ pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
     let mut spec = PackSpec::new(args.count, level);
     spec.throws.clone_from(&args.throws);
     spec.difficulty.clone_from(&args.difficulty);
-    let longest = spec.first_designs().map(|level| level.length()).max().unwrap_or_default();
     let pack = Pack::new(spec).map_err(|error| Failure::bad_input(error.to_string()))?;
     let client = args.server.open().await?;
     let mut console = Console::new("levels", Arc::new(Progress::of(args.count)));
     let made = print_pack(&args, &client, pack, &mut console).await;
     if args.format == Format::Judge {
         writeln!(console.output(), "0 0")?;
-        if longest > ThrowLimit::default() && made.is_ok() {
-            console.say(format_args!(
-                "curling: solve or play these levels with --max-throws {longest}, or make them with --format json"
-            ))?;
-        }
     }
     console.finish(made)
 }

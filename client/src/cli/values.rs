@@ -23,18 +23,3 @@ pub(crate) fn throws(text: &str) -> Result<RangeInclusive<ThrowLimit>, &'static 
         _ => Err("write one number, or A..B with 1 <= A <= B <= 64"),
     }
 }
-
-/// The option `--max-throws`, for commands that read boards.
-#[derive(Clone, Copy, Default, clap::Args)]
-pub(crate) struct MaxThrows {
-    /// The most throws that a route may take, 1 to 64 [default: 10, or a level's own `throws` if that is more]
-    #[arg(long, value_name = "N")]
-    max_throws: Option<ThrowLimit>,
-}
-
-impl MaxThrows {
-    /// The limit for a board, which has its own `throws` if it is a level of a pack.
-    pub(crate) fn limit(self, throws: Option<ThrowLimit>) -> ThrowLimit {
-        self.max_throws.or(throws.max(Some(ThrowLimit::default()))).unwrap_or_default()
-    }
-}

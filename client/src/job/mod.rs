@@ -12,6 +12,7 @@ mod window;
 
 use std::{num::NonZeroUsize, panic, pin::pin, sync::Arc, time::Duration};
 
+use curling_core::Subject;
 use curling_proto::{flat::RequestOut, v1};
 use futures_util::{Stream, StreamExt, future::join_all};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -67,7 +68,7 @@ async fn run<T>(
 ) {
     let (events, mut inbox) = mpsc::unbounded_channel();
     let mut job = Job {
-        options: client.wire_options(options),
+        options: client.wire_options(Subject::SolveCall, options),
         window: Window::new(),
         channel: client.channel.clone(),
         wanted_streams: options.streams.map(NonZeroUsize::get),

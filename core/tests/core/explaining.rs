@@ -37,7 +37,12 @@ fn plain_value(board: &Board, throw: Direction) -> ThrowValue {
 }
 
 fn explain(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    answer(board, Question { limit, explain: true, stops: true, ..Question::default() }, &solve_until, stop)
+    answer(
+        board,
+        Question { limit: Some(limit), explain: true, stops: true, ..Question::default() },
+        &solve_until,
+        stop,
+    )
 }
 
 #[test]
@@ -92,7 +97,7 @@ fn stops_that_are_cut_short_say_so_and_are_all_real() {
 
 #[test]
 fn a_hint_explains_the_position_even_with_no_throw_left() {
-    let question = Question { limit: limit(1), explain: true, ..Question::default() };
+    let question = Question { limit: Some(limit(1)), explain: true, ..Question::default() };
     let hint = hint(&draw("S.# .G."), &route("R"), question, &solve_until, &mut || false);
     let off = ThrowValue::OffBoard;
     assert_eq!(hint.solution.unwrap().throw_values, Some([off, off, ThrowValue::Wins { throws: 1 }, off]));
@@ -135,4 +140,23 @@ fn only_a_route_that_would_win_is_said_to_win_beyond_the_limit() {
     for losing in ["RRR", "RRU", "RRRU", "RRRRR"] {
         assert_eq!(played(losing, 2), (Verdict::OverLimit, 2, false), "{losing}");
     }
+}
+
+#[test]
+fn values_do_not_depend_on_the_limit_even_when_their_work_runs_out() {
+    let mut dice = Generator::new(48);
+    let mut unknown_though_solved = 0;
+    for _ in 0..300 {
+        let board = dice.board(40, 40, 0.7).unwrap();
+        // This search ignores `stop`, so only the values are cut short.
+        let whole_search = |board: &Board, limit, _: &mut dyn FnMut() -> bool| solve(board, limit);
+        let [short, long] = [10, 30].map(|throws| {
+            let question = Question { limit: Some(limit(throws)), explain: true, ..Question::default() };
+            answer(&board, question, &whole_search, &mut || true)
+        });
+        assert_eq!(short.throw_values, long.throw_values, "{board}");
+        let best_value = long.route().map(|route| long.throw_values.unwrap()[route[0] as usize]);
+        unknown_though_solved += usize::from(matches!(best_value, Some(ThrowValue::Unknown { .. })));
+    }
+    assert!(unknown_though_solved > 3, "{unknown_though_solved}");
 }

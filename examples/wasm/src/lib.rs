@@ -5,7 +5,9 @@
 
 use std::{cell::RefCell, error::Error};
 
-use curling_core::{Board, Direction, LevelSpec, Question, Solution, ThrowLimit, design_level, solve_until};
+use curling_core::{
+    Board, Direction, LevelSpec, Question, Solution, Subject, ThrowLimit, design_level, solve_until,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,8 +21,8 @@ thread_local! {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Request {
-    Solve { board: Cells, max_throws: u32, explain: bool },
-    Hint { board: Cells, played: String, max_throws: u32, explain: bool },
+    Solve { board: Cells, max_throws: Option<u32>, explain: bool },
+    Hint { board: Cells, played: String, max_throws: Option<u32>, explain: bool },
     Level { width: usize, height: usize, throws: u32, seed: u64 },
 }
 
@@ -53,21 +55,27 @@ pub extern "C" fn call() -> usize {
 fn answer(request: &[u8]) -> Result<Value, Box<dyn Error>> {
     let mut polls = 0..MAX_POLLS;
     let stop = &mut || polls.next().is_none();
-    let question = |max_throws, explain| {
-        ThrowLimit::new(max_throws).map(|limit| Question { limit, explain, ..Question::default() })
+    let question = |subject: Subject, max_throws: Option<u32>, explain| {
+        let given = max_throws.map(ThrowLimit::new).transpose();
+        given.map(|given| Question { limit: Some(subject.limit(given)), explain, ..Question::default() })
     };
     match serde_json::from_slice(request)? {
         Request::Solve { board, max_throws, explain } => {
             let board = Board::new(board.width, board.height, board.cells)?;
-            let question = Question { stops: explain, ..question(max_throws, explain)? };
+            let question = Question { stops: explain, ..question(Subject::Record, max_throws, explain)? };
             Ok(describe(&curling_core::answer(&board, question, &solve_until, stop)))
         }
         Request::Hint { board, played, max_throws, explain } => {
             let board = Board::new(board.width, board.height, board.cells)?;
             let played: Vec<Direction> =
                 played.chars().map(|letter| letter.to_string().parse()).collect::<Result<_, _>>()?;
-            let hint =
-                curling_core::hint(&board, &played, question(max_throws, explain)?, &solve_until, stop);
+            let hint = curling_core::hint(
+                &board,
+                &played,
+                question(Subject::Game, max_throws, explain)?,
+                &solve_until,
+                stop,
+            );
             Ok(describe(&hint.solution.ok_or("the game is over, or a throw was not legal")?))
         }
         Request::Level { width, height, throws, seed } => {

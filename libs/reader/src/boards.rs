@@ -5,7 +5,11 @@ use std::io::Read;
 use curling_core::Board;
 
 use crate::problem::{Problem, Result};
-use crate::{entry::Entry, plain, words::Words};
+use crate::{
+    entry::{Entry, Form},
+    plain,
+    words::Words,
+};
 
 pub(crate) const HEADER_HELP: &str =
     "a board starts with `width height` on a line; start a title or comment with `#`";
@@ -119,7 +123,7 @@ impl<R: Read> Boards<R> {
         let board = Board::new(header.width, header.height, cells);
         self.saw_board |= board.is_ok();
         Ok(match board {
-            Ok(board) => Entry::Board(header.line, board, None),
+            Ok(board) => Entry::Board(header.line, board, Form::Judge),
             Err(error) if shape == Shape::OneLine && !self.saw_board => {
                 Entry::Invalid(header.problem(error.to_string(), format!("{MARKS_HELP}; {TABLE_HELP}")))
             }

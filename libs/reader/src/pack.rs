@@ -2,9 +2,9 @@
 
 use curling_core::{Board, ThrowLimit};
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::{Deserializer, Value};
+use serde_json::{Deserializer, Value, value::RawValue};
 
-use crate::entry::Entry;
+use crate::entry::{Entry, Form};
 use crate::problem::Problem;
 use crate::signs::{Sign, sign};
 use crate::words::MAX_TEXT_BYTES;
@@ -46,7 +46,7 @@ pub(crate) fn entry(line: u64, column: usize, text: &[u8]) -> Option<(Entry, Opt
         _ => return None,
     };
     let entry = match level {
-        Ok((board, throws)) => Entry::Board(line, board, throws),
+        Ok((board, throws)) => Entry::Board(line, board, Form::Record { throws }),
         Err(cause) => {
             Entry::Invalid(Problem::quoting(line, cause, &text[..length.unwrap_or(text.len())], HELP))
         }
@@ -69,7 +69,7 @@ struct Fields {
     width: Value,
     height: Value,
     cells: Value,
-    throws: Value,
+    throws: Option<Box<RawValue>>,
 }
 
 fn level(json: &str) -> Result<(Board, Option<ThrowLimit>), String> {
@@ -85,9 +85,7 @@ fn level(json: &str) -> Result<(Board, Option<ThrowLimit>), String> {
     let cells = level.cells.as_str().ok_or("this level needs a string of digits as `cells`")?;
     let width = number("width", &level.width)?;
     let height = number("height", &level.height)?;
-    let throws = (!level.throws.is_null()).then(|| number("throws", &level.throws)).transpose()?;
-    let throws =
-        throws.map(ThrowLimit::new).transpose().map_err(|error| format!("`throws` is wrong: {error}"))?;
+    let throws = level.throws.and_then(|label| label.get().trim_end_matches(".0").parse().ok());
     Ok((Board::new(width as usize, height as usize, cells).map_err(|error| error.to_string())?, throws))
 }
 

@@ -3,7 +3,7 @@
 use std::{fmt::Display, sync::LazyLock};
 
 use bytes::Bytes;
-use curling_proto::MAX_BATCH_BOARDS;
+use curling_proto::{DIRECTION_HELP, MAX_BATCH_BOARDS};
 use prost_reflect::{DescriptorPool, DynamicMessage, MethodDescriptor, prost::Message};
 use tonic::Status;
 
@@ -59,12 +59,16 @@ impl Schema {
         let message = message.and_then(|message| parser.end().map(|()| message));
         message.map(|message| message.encode_to_vec().into()).map_err(|error| {
             let cause = error.to_string();
-            let cause = match cause.char_indices().nth(MAX_CAUSE_LENGTH) {
+            let mut cause = match cause.char_indices().nth(MAX_CAUSE_LENGTH) {
                 Some((end, _)) => {
                     format!("{}... at line {} column {}", &cause[..end], error.line(), error.column())
                 }
                 None => cause,
             };
+            // The only enum that a request can hold is `Direction`.
+            if cause.starts_with("unrecognized enum value") {
+                cause = format!("{cause}; {DIRECTION_HELP}");
+            }
             Status::invalid_argument(format!(
                 "the request is not a {} in JSON: {cause}",
                 self.0.input().name()

@@ -27,13 +27,13 @@ const HARD_CALLS = 3;
 const answers = new WeakMap();
 
 /**
- * As in the command, a level's own length raises the limit, unless one is given.
+ * The server says which limit applies to an entry, unless the user gives one.
  * @param {TextEntry} entry
  * @param {string} limit
  * @returns {number}
  */
-export function limitOf({ throws = 0 }, limit) {
-  return Number(limit) || Math.max(JUDGE_LIMIT, throws);
+export function limitOf({ maxThrows = JUDGE_LIMIT }, limit) {
+  return Number(limit) || maxThrows;
 }
 
 /**

@@ -12,7 +12,7 @@ import { keepToken, keptToken } from "./storage.js";
  * @typedef {{ direction: string, result: string, throws?: number }} ThrowValue
  * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
  *   provenUnreachable?: boolean, difficulty?: number, throwValues?: ThrowValue[] }} Solution
- * @typedef {{ line: number, lastLine?: number, kind: string, board?: Board, throws?: number,
+ * @typedef {{ line: number, lastLine?: number, kind: string, board?: Board, maxThrows?: number,
  *   problem?: { cause: string, quote?: string, help: string } }} TextEntry
  */
 
@@ -74,7 +74,7 @@ export function explain(board, maxThrows, signal) {
  * @returns {Promise<{ verdict: string, steps?: Step[] }>}
  */
 export function checkRoute(board, route, signal) {
-  return call("CheckRoute", { board, route, maxThrows: MAX_THROWS }, "verdict", signal);
+  return call("CheckRoute", { board, route }, "verdict", signal);
 }
 
 /**
@@ -85,7 +85,7 @@ export function checkRoute(board, route, signal) {
  * @returns {Promise<Solution | undefined>}
  */
 export async function hint(board, played, signal) {
-  return (await call("Hint", { board, played, options: { maxThrows: MAX_THROWS, explain: true } }, "verdict", signal)).solution;
+  return (await call("Hint", { board, played, options: { explain: true } }, "verdict", signal)).solution;
 }
 
 /**

@@ -230,13 +230,12 @@ function show() {
   const entry = chosenEntry();
   const board = entry?.board;
   const found = isRead() && isLimit(limit) ? answerOf(entry, limit) : undefined;
-  // A level's own length may raise the limit. Then the field and the link show that, as though it had been typed.
   const usual = entry ? limitOf(entry, "") : JUDGE_LIMIT;
-  const limitInForce = limit || (usual === JUDGE_LIMIT ? "" : String(usual));
-  const limitShown = document.activeElement === limitField ? limit : limitInForce;
+  // A link opens as a judge file's board, so it must name any other limit.
+  const limitOfLink = limit || (usual === JUDGE_LIMIT ? "" : String(usual));
   if (textField.value !== text) textField.value = text;
-  if (limitField.value !== limitShown) limitField.value = limitShown;
-  limitField.placeholder = String(usual);
+  if (limitField.value !== limit) limitField.value = limit;
+  limitField.placeholder = usual === MAX_THROWS ? "none" : String(usual);
   offer("undo-edit", history.at > 0);
   offer("redo-edit", history.at < history.states.length - 1);
 
@@ -254,7 +253,7 @@ function show() {
   const hasOutput = Boolean(judgeOutput().output);
   offer("copy-answers", hasOutput);
   offer("save-answers", hasOutput);
-  if (isRead()) showLink({ view: "solve", board, limit: board && isLimit(limit) ? Number(limitInForce) : undefined }, id);
+  if (isRead()) showLink({ view: "solve", board, limit: board && isLimit(limit) ? Number(limitOfLink) : undefined }, id);
   if (board && found && !found.details && found !== detailed && work.calls) addDetails(board, found, work.calls.signal);
 }
 
@@ -311,7 +310,6 @@ addEventListener("paste", (event) => {
 onFile(replaceText);
 
 limitField.oninput = () => change({ limit: limitField.value, hasLimitOfLink: false }, limitField);
-limitField.onblur = show;
 part("answers").onchange = (event) => {
   const chosen = Number(/** @type {HTMLInputElement} */ (event.target).value);
   go(amended(history, { ...present(history), chosen }));

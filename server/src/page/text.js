@@ -80,7 +80,7 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
   const added = written.length - (lastLine - line + 1);
   lines.splice(line - 1, lastLine - line + 1, ...written);
   const shift = (/** @type {number | undefined} */ number) => (number && number > lastLine ? number + added : number);
-  const changed = { kind: entry.kind, line, lastLine: lastLine + added, board, throws: entry.throws };
+  const changed = { ...entry, lastLine: lastLine + added, board };
   const shifted = (/** @type {TextEntry} */ other) => ({ ...other, line: shift(other.line) ?? 0, lastLine: shift(other.lastLine) });
   return { text: lines.join("\n"), entries: entries.map((other) => (other === entry ? changed : shifted(other))), nextLine: shift(nextLine) };
 }

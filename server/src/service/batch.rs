@@ -8,7 +8,7 @@ use std::mem::take;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use curling_core::Board;
+use curling_core::{Board, Subject};
 use curling_proto::flat::{BoardsIn, SolutionsOut};
 use tokio::sync::oneshot;
 use tonic::Status;
@@ -63,8 +63,8 @@ impl Batch {
     pub(super) fn size(&self) -> usize {
         let count = self.boards.count();
         let mut solution = SOLUTION_BYTES;
-        let mut json_solution =
-            JSON_SOLUTION_BYTES + JSON_THROW_BYTES * self.job.question.limit.get() as usize;
+        let limit = Subject::SolveCall.limit(self.job.question.limit);
+        let mut json_solution = JSON_SOLUTION_BYTES + JSON_THROW_BYTES * limit.get() as usize;
         if self.job.question.explain {
             solution += VALUES_BYTES;
             json_solution += JSON_VALUES_BYTES;

@@ -89,11 +89,11 @@ impl Job {
 #[inline]
 pub(super) fn guarded<T>(
     board: &dyn Debug,
-    limit: ThrowLimit,
+    limit: Option<ThrowLimit>,
     search: impl FnOnce() -> T,
 ) -> Result<T, Status> {
     catch_unwind(AssertUnwindSafe(search)).map_err(|_| {
-        tracing::error!(?board, max_throws = limit.get(), "a search panicked");
+        tracing::error!(?board, max_throws = limit.map(ThrowLimit::get), "a search panicked");
         search_failed()
     })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use curling_core::{Board, LevelError, LevelSpec, ThrowLimit, design_level, replay};
+use curling_core::{Board, LevelError, LevelSpec, Subject, ThrowLimit, design_level, replay};
 use curling_proto::flat::{Flat, UNARY_ITEMS, UnaryRequestIn};
 use curling_proto::{self as wire, MAX_BATCH_BOARDS, MAX_MESSAGE_BYTES, Rpc, v1};
 use prost_reflect::prost::Message;
@@ -67,7 +67,7 @@ async fn solve(request: Bytes, call: &Arc<Call>) -> Result<v1::SolveResponse, St
 fn check_route(request: v1::CheckRouteRequest) -> Result<v1::CheckRouteResponse, Status> {
     let v1::CheckRouteRequest { board, route, max_throws } = request;
     let route = wire::directions("route", &route)?;
-    let limit = wire::throw_limit(max_throws)?;
+    let limit = Subject::Game.limit(wire::throw_limit(max_throws)?);
     Ok(replay(&wire::board(board)?, &route, limit).into())
 }
 
@@ -90,7 +90,7 @@ async fn generate(request: Bytes, call: &Call) -> Result<v1::GenerateResponse, S
         _ => Status::invalid_argument(error.to_string()),
     };
     let design =
-        move |stop: Stop| guarded(&spec, spec.length(), || design_level(&spec, stop))?.map_err(refusal);
+        move |stop: Stop| guarded(&spec, spec.throws, || design_level(&spec, stop))?.map_err(refusal);
     let level = call.search(Allowance::Tiny, time_limit, design).await?;
     Ok(v1::GenerateResponse { board: Some(level.board.into()), solution: Some(level.solution.into()) })
 }

@@ -5,6 +5,7 @@ mod json;
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
+use curling_core::Subject;
 use curling_reader::{BoardReader, Entry, Layout, parse_route};
 
 use crate::cli::console::Console;
@@ -13,7 +14,6 @@ use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::open;
 use crate::cli::progress::Progress;
 use crate::cli::server_args::ServerArgs;
-use crate::cli::values::MaxThrows;
 use curling_picture::Gallery;
 use curling_picture::wording::{count, ending};
 use curling_picture::{Explanation, LIMIT_ADVICE, Picture};
@@ -36,8 +36,9 @@ pub(crate) struct Args {
     /// Add a shortest finish
     #[arg(long)]
     hint: bool,
-    #[command(flatten)]
-    max_throws: MaxThrows,
+    /// The most throws that the whole game may take, 1 to 64 [default: no limit]
+    #[arg(long, value_name = "N")]
+    max_throws: Option<ThrowLimit>,
     /// What to print for each board
     #[arg(long, default_value = "board")]
     format: Format,
@@ -104,9 +105,9 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
     };
     for entry in first.into_iter().chain(entries) {
         match entry {
-            Entry::Board(line, board, throws) => {
+            Entry::Board(line, board, _) => {
                 let at = Location { file, line: Some(line) };
-                let game = play(args, &client, board, args.max_throws.limit(throws)).await?;
+                let game = play(args, &client, board).await?;
                 console.raise(game.exit());
                 match &mut gallery {
                     Some(gallery) => gallery.add(console.output(), game.picture(at, args))?,
@@ -128,13 +129,9 @@ fn not_single(file: &str, found: &str) -> Failure {
     Failure::bad_input(format!("--route needs a single board, but {file} has {found}"))
 }
 
-async fn play<'a>(
-    args: &'a Args,
-    client: &Client,
-    board: Board,
-    limit: ThrowLimit,
-) -> Result<Game<'a>, Failure> {
+async fn play<'a>(args: &'a Args, client: &Client, board: Board) -> Result<Game<'a>, Failure> {
     let route = args.route.as_ref().map_or(&[][..], |route| &route.0);
+    let limit = Subject::Game.limit(args.max_throws);
     let options = args.server.options().with_max_throws(limit);
     let played = match args.hint {
         true => client.hint(&board, route, options).await.map(|hint| (hint.replay, hint.solution)),
@@ -164,6 +161,7 @@ impl Game<'_> {
 
     fn picture(&self, at: Location, args: &Args) -> Picture {
         let Self { board, limit, route, replay, hint } = self;
+        let advice = if *limit < ThrowLimit::MAX { LIMIT_ADVICE } else { "" };
         let mut summary = match args.route {
             Some(_) => ending(route, replay),
             None => format!("{}x{}", board.width(), board.height()),
@@ -174,11 +172,11 @@ impl Game<'_> {
                 summary +=
                     &format!(", but without a limit the route wins in {}", count(route.len(), "throw"));
             }
-            summary += LIMIT_ADVICE;
+            summary += advice;
         }
         let throws_left = limit.get().saturating_sub(replay.steps.len() as u32);
         let hint = hint.as_ref().zip(replay.position(board)).map(|(solution, position)| {
-            (Explanation::new(&position, solution, throws_left, LIMIT_ADVICE), position)
+            (Explanation::new(&position, solution, throws_left, advice), position)
         });
         if let Some((answer, _)) = &hint {
             summary += &format!("; hint: {}", answer.words);

@@ -9,14 +9,13 @@ use std::{mem, num::NonZeroUsize, thread};
 
 use crate::batching::{Batch, Batcher};
 use crate::{Board, ThrowLimit};
-use curling_reader::{BoardReader, Entry, Input, Layout, Pace};
+use curling_reader::{BoardReader, Entry, Form, Input, Layout, Pace};
 use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
 use crate::cli::exit::Failure;
 use crate::cli::input::open;
 use crate::cli::progress::Progress;
-use crate::cli::values::MaxThrows;
 
 /// The most warnings and errors in one batch's notes, and the memory that each is assumed to hold.
 const MAX_DIAGNOSTICS: usize = 256;
@@ -41,7 +40,7 @@ pub(super) struct Plan {
     pub(super) layout: Layout,
     pub(super) keeps_boards: bool,
     pub(super) streams: NonZeroUsize,
-    pub(super) max_throws: MaxThrows,
+    pub(super) max_throws: Option<ThrowLimit>,
 }
 
 pub(super) struct ReaderThread(thread::JoinHandle<Option<()>>);
@@ -86,7 +85,7 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
                         && let Some((line, width, height)) = reader.next_plain(&mut cells)
                     {
                         let mut outbox = outbox.borrow_mut();
-                        outbox.make_room(None)?;
+                        outbox.make_room(Form::Judge)?;
                         outbox.add_board(line, width, height, &cells)?;
                     }
                     let Some(entry) = reader.next() else { break };
@@ -104,21 +103,21 @@ struct Outbox {
     batcher: Batcher,
     notes: Notes,
     keeps_boards: bool,
-    max_throws: MaxThrows,
+    max_throws: Option<ThrowLimit>,
     to_solver: mpsc::Sender<Batch<Notes>>,
     progress: Arc<Progress>,
 }
 
 impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
-        let (line, board, throws) = match entry {
-            Entry::Board(line, board, throws) => (line, board, throws),
+        let (line, board, form) = match entry {
+            Entry::Board(line, board, form) => (line, board, form),
             diagnostic => {
                 self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
                 return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
             }
         };
-        self.make_room(throws)?;
+        self.make_room(form)?;
         if self.keeps_boards {
             self.notes.boards.push(board.clone());
         }
@@ -127,8 +126,8 @@ impl Outbox {
 
     /// A batch has one limit, so a board that needs another starts a new batch.
     #[inline]
-    fn make_room(&mut self, throws: Option<ThrowLimit>) -> Option<()> {
-        let limit = self.max_throws.limit(throws);
+    fn make_room(&mut self, form: Form) -> Option<()> {
+        let limit = form.limit(self.max_throws);
         if limit != self.notes.limit {
             self.send()?;
             self.notes.limit = limit;

@@ -23,7 +23,6 @@ use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::{expand, is_stdin, length};
 use crate::cli::progress::Progress;
 use crate::cli::server_args::ServerArgs;
-use crate::cli::values::MaxThrows;
 use curling_picture::wording::count;
 
 const EXAMPLES: &str = "\
@@ -46,8 +45,9 @@ pub(crate) struct Args {
     /// What to print for each board
     #[arg(long, default_value = "judge")]
     format: Format,
-    #[command(flatten)]
-    max_throws: MaxThrows,
+    /// The most throws that a route may take, 1 to 64 [default: 10 for a judge file's boards, otherwise no limit]
+    #[arg(long, value_name = "N")]
+    max_throws: Option<ThrowLimit>,
     /// The processor time for each board, such as 500ms [default: 10s, or the server's]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     time_limit: Option<Duration>,
