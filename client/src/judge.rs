@@ -14,13 +14,13 @@ use curling_core::Board;
 pub use curling_reader::Problem;
 use curling_reader::{BoardReader, Entry, Layout, Pace};
 
-/// The boards of a judge file or a pack of levels, read as they are asked for, up to `0 0` or the end.
+/// The boards of a judge file, a pack of levels or a table, read as they are asked for, up to the end of `source`.
 ///
 /// It takes the same encodings, separators and layouts as `curling solve`. A board that lacks
 /// exactly one start and one goal is an error, and the file goes on. An error for text that cannot
 /// be read is the last item. What the command only warns of is passed over.
 pub fn read_boards(source: impl std::io::Read) -> impl Iterator<Item = Result<Board, Problem>> {
-    BoardReader::new(source, Layout::Strict, Pace::Unknown).filter_map(|entry| match entry {
+    BoardReader::new(source, Layout::Strict, Pace::Pipe).filter_map(|entry| match entry {
         Entry::Board(_, board, _) => Some(Ok(board)),
         Entry::Invalid(problem) | Entry::Error(problem) => Some(Err(*problem)),
         Entry::Warning(..) => None,

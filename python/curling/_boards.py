@@ -73,7 +73,7 @@ def level_board(width: int, height: int, cells: str, throws: int | None, is_judg
 
 
 def read(path: str | os.PathLike[str]) -> Iterator[Board]:
-    """Reads a judge file or a pack of levels, one board at a time, as `curling solve` does.
+    """Reads a judge file, a pack of levels or a table, one board at a time, as `curling solve` does.
 
     A judge file's boards are solved within the contest's ten throws, unless `max_throws` is given.
 

@@ -76,6 +76,11 @@ def label(
     import numpy as np
 
     array = as_array(boards)
+    if array.dtype.kind in "OU":
+        raise TypeError(
+            "the boards must be one array of integers; for a column of grids of one size, pass "
+            "`[numpy.stack(grid) for grid in column]`, and for any other boards use solve_many"
+        )
     if array.ndim != 3:
         raise ValueError(f"the boards must have the shape (n, height, width), not {array.shape}")
     if array.dtype.kind not in "iu":

@@ -6,18 +6,18 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
-from numbers import Real
 from typing import Any, Protocol, TypeAlias
 
+from . import _native
 from ._arrays import Array
-from ._boards import Board, level_board, parse, warn
+from ._boards import Board, parse
 from ._errors import BoardError
 from ._results import Level
 
 # This turns a byte into its digit if it is a cell, and into no ASCII if it is not.
 _DIGITS = b"0123".ljust(256, b"\xff")
 
-_MAX_LEVEL_THROWS = 64
+_FIELDS = ("width", "height", "cells", "throws")
 
 # Iterating over one of these gives its keys, or its members in no order.
 _NOT_ROWS = (Mapping, set, frozenset)
@@ -35,8 +35,8 @@ class _Array(Protocol):
 
 
 BoardLike: TypeAlias = Board | str | Mapping[str, Any] | _Array | Iterable[str | Iterable[int]]
-"""A `Board` or a `Level`; text, with or without its size; a mapping with `width`, `height` and `cells`; anything with
-`__array__` that has two dimensions; or rows, as lists or strings."""
+"""A `Board` or a `Level`; text, with or without its size; a mapping or a pandas row with `width`, `height` and
+`cells`; anything with `__array__` that has two dimensions; or rows, as lists or strings."""
 
 
 def as_board(board: BoardLike) -> Board:
@@ -45,12 +45,14 @@ def as_board(board: BoardLike) -> Board:
         return board
     if isinstance(board, Level):
         return board.board
+    if isinstance(board, tuple) and _has_cells(getattr(board, "_fields", ())):
+        return _from_record(board._asdict())  # type: ignore[attr-defined]
     if isinstance(board, list | tuple):
         return _from_rows(board)
     if isinstance(board, str):
         return _from_text(board)
-    if isinstance(board, Mapping):
-        return _from_mapping(board)
+    if isinstance(board, Mapping) or _is_labelled_row(board):
+        return _from_record(board)
     rows: Any = as_array(board) if hasattr(board, "__array__") else board
     rows = rows.tolist() if hasattr(rows, "tolist") else rows
     if isinstance(rows, (str, *_NOT_ROWS)) or not isinstance(rows, Iterable):
@@ -65,7 +67,7 @@ def as_boards(boards: Iterable[BoardLike] | _Array | str) -> Iterable[BoardLike]
         return parse(boards)
     if isinstance(boards, os.PathLike):
         raise TypeError(_READ_HELP)
-    if "cells" in getattr(boards, "columns", ()):
+    if _has_cells(getattr(boards, "columns", ())):
         raise TypeError('give the rows of this table as mappings: `to_dict("records")`, or `to_dicts()`')
     return as_array(boards) if hasattr(boards, "__array__") else boards
 
@@ -92,29 +94,25 @@ def as_array(array: object) -> Array:
     return masked(array) if masked else np.asarray(array)
 
 
-def _from_mapping(fields: Mapping[str, Any]) -> Board:
-    cells = fields.get("cells")
-    if not isinstance(cells, str):
-        raise BoardError(f"a mapping needs a string of digits as `cells`, not {type(cells).__name__}")
-    label = fields.get("throws")
-    throws = (
-        int(float(label)) if isinstance(label, Real) and label in range(1, _MAX_LEVEL_THROWS + 1) else None
-    )
-    return level_board(_whole_number(fields, "width"), _whole_number(fields, "height"), cells, throws)
+def _from_record(record: Any) -> Board:
+    fields = ((str(name), value) for name, value in record.items() if value is not None)
+    return _native.record([(name, str(value)) for name, value in fields if name.strip().lower() in _FIELDS])
 
 
-def _whole_number(fields: Mapping[str, Any], key: str) -> int:
-    number = fields.get(key)
-    if isinstance(number, bool) or not isinstance(number, Real) or number % 1 != 0 or number < 0:
-        raise BoardError(f"a mapping needs a whole number as `{key}`, not {number!r}")
-    return int(float(number))
+def _is_labelled_row(row: Any) -> bool:
+    """Whether this is a pandas row of a table. Otherwise a series holds the rows of one board."""
+    return hasattr(row, "items") and getattr(row, "ndim", 0) == 1 and _has_cells(row.keys())
+
+
+def _has_cells(names: Iterable[object]) -> bool:
+    return any(str(name).strip().lower() == "cells" for name in names)
 
 
 def _from_text(text: str) -> Board:
     """Only a single line can be valid both as bare rows and as a judge's board, which then counts."""
     lines = [line for line in text.splitlines() if line.strip()]
     if text.strip().isdigit():
-        return _from_bare_cells(text)
+        raise BoardError(f"a string of digits does not say how wide its board is; {_BARE_CELLS_HELP}")
     if len(lines) == 1:
         with suppress(BoardError):
             return _only_board(text)
@@ -131,15 +129,6 @@ def _only_board(text: str) -> Board:
     if len(boards) != 1:
         raise BoardError("this text holds several boards; use solve_many" if boards else "this text is empty")
     return boards[0]
-
-
-def _from_bare_cells(digits: str) -> Board:
-    try:
-        board = _from_rows([digits])
-    except BoardError as error:
-        raise BoardError(f"{error.cause}; {_BARE_CELLS_HELP}") from None
-    warn(f"a string of digits with no size is solved as a single row; {_BARE_CELLS_HELP}")
-    return board
 
 
 def _is_a_row(line: str) -> bool:

@@ -29,6 +29,7 @@ mod _native {
     use crate::calls::{check_route, generate, hint, solve};
     #[pymodule_export]
     use crate::{connection::Connection, job::Job, reader::Reader};
+    use crate::{errors::BoardError, results};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -36,6 +37,13 @@ mod _native {
     #[pyfunction]
     fn check_board(board: &Bound<PyAny>) -> PyResult<()> {
         arguments::board(board).map(drop)
+    }
+
+    /// Makes a board from the names and texts of a record's fields.
+    #[pyfunction]
+    fn record(py: Python<'_>, fields: Vec<(String, String)>) -> PyResult<Bound<'_, PyAny>> {
+        let (board, form) = curling_reader::record(&fields).map_err(BoardError::new_err)?;
+        results::board(py, &board, form)
     }
 
     #[pyfunction]

@@ -36,7 +36,7 @@ impl Reader {
             Some(code) => PyOSError::new_err((code, error.kind().to_string(), name.to_string(), code)),
             None => error.into(),
         })?;
-        let pace = input.pace.clone();
+        let pace = input.pace;
         let entries = BoardReader::new(input, Layout::Strict, pace);
         Ok(Self { entries: Mutex::new(Box::new(entries)), file: Some(printable(&name)) })
     }

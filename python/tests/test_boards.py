@@ -41,6 +41,7 @@ ROWS = [[2, 0, 1], [0, 3, 0]]
         pl.DataFrame(ROWS, orient="row"),
         pd.DataFrame(ROWS),
         pd.Series(["201", "030"]),
+        pd.Series({"Cells": 201030.0, "Height": 2, "Width": 3}),
         {"width": 3, "height": 2, "cells": "201030"},
         {"width": 3.0, "height": np.int64(2), "cells": "201030", "throws": None, "seed": 1},
     ],
@@ -68,10 +69,10 @@ def test_a_board_is_taken_in_every_form(board):
         (pd.read_csv(io.StringIO("0,1,2,3\n2,1,0,0")), "no goal"),
         ({"201", "030"}, "not set"),
         ([{0: 1, 2: 1, 3: 1}], "row 1 is not a list"),
-        ({"201": 1, "030": 1}, "string of digits as `cells`"),
-        ({"width": 3, "height": 2, "cells": 201030}, "`cells`, not int"),
-        ({"width": 3, "height": 2.5, "cells": "201030"}, "`height`, not 2.5"),
-        ("2" + "0" * 79 + "3", "not 81x1; if these are a board's `cells`"),
+        ({"201": 1, "030": 1}, "has no `width`"),
+        ({"width": 3, "height": 2, "cells": 21030}, "leading zeros"),
+        ({"width": 6, "height": 6, "cells": 1.00211e35}, "rounded `cells` to the number"),
+        ({"width": 3, "height": 2.5, "cells": "201030"}, "`height` must be a whole number, not `2.5`"),
         ("201\n000", "no goal"),
         ("3 2\n2 0 1\n0 x 3", "line 3"),
         ("2 1\n2 3\n2 1\n3 2", "several boards"),
@@ -82,12 +83,32 @@ def test_a_bad_board_names_its_cause(board, cause):
         curling.solve(board)
 
 
-def test_bare_cells_are_one_row_with_a_warning_at_the_caller():
+def test_bare_cells_are_refused_with_the_way_to_give_their_size():
     for solve in (curling.solve, lambda cells: next(curling.solve_many(pd.Series([cells])))):
-        with pytest.warns(UserWarning, match='"cells": "201030".*in a list') as caught:
-            assert solve("201030").board.height == 1
-        assert caught[0].filename == __file__
+        with pytest.raises(curling.BoardError, match='"cells": "201030".*in a list'):
+            solve("201030")
     assert curling.solve(["201030"]).board.height == 1
+
+
+def test_a_pack_keeps_its_answers_through_csv_and_parquet(command, tmp_path):
+    pack = command("level --count 10 --throws 5..14")
+    frame = pd.read_json(io.StringIO(pack), lines=True, dtype=False)
+    frame[frame.columns[::-1]].to_csv(tmp_path / "pack.csv")
+    frame.to_parquet(tmp_path / "pack.parquet")
+    lengths = list(range(5, 15))
+    assert [
+        solution.throws for solution in curling.solve_many(curling.read(tmp_path / "pack.csv"))
+    ] == lengths
+    for table in (pd.read_csv(tmp_path / "pack.csv", dtype=str), pd.read_parquet(tmp_path / "pack.parquet")):
+        assert [solution.throws for solution in table.apply(curling.solve, axis=1)] == lengths
+        assert [solution.throws for solution in curling.solve_many(table.itertuples())] == lengths
+
+    frame["grid"] = [board.rows for board in curling.read(tmp_path / "pack.csv")]
+    frame.to_parquet(tmp_path / "pack.parquet")
+    for column in (read(tmp_path / "pack.parquet")["grid"] for read in (pd.read_parquet, pl.read_parquet)):
+        with pytest.raises(TypeError, match=r"\[numpy.stack\(grid\) for grid in column\]"):
+            curling.fewest_throws(column)
+        assert curling.fewest_throws([np.stack(grid) for grid in column]).tolist() == lengths
 
 
 def test_many_boards_are_never_a_tables_labels():
@@ -215,8 +236,10 @@ def test_results_draw_themselves_and_a_level_keeps_its_secret():
     assert pickle.loads(pickle.dumps(level)).board.throws == 8
 
 
-def test_the_examples_in_the_manual_are_right(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
+def test_the_examples_in_the_manual_are_right(monkeypatch, tmp_path):
+    for folder in ("docs", "examples"):
+        (tmp_path / folder).symlink_to(Path(__file__).parents[2] / folder)
+    monkeypatch.chdir(tmp_path)
     pages = [doctest.testfile(f"docs/{name}.md", module_relative=False) for name in ("python", "recipes")]
     for result in (doctest.testmod(curling), *pages):
         assert result.attempted > 0

@@ -22,8 +22,9 @@ TEXTS = [
     ("\ufeffTitle\r\n" + FILE.replace("\n", "\r\n").replace(" ", ";"), "bb"),
     (FILE.replace("\n", "\r").replace("3", "３"), "bb"),
     (FILE.replace("\n", " "), "bb"),
-    ('{"id": 1}\n' + FILE, "bb"),
-    (FILE + FILE, "bbw"),
+    ('{"id": 1}\n' + FILE, "ibb"),
+    (FILE + FILE, "bbbb"),
+    ("height,width,cells\n2,3,201030\nNA,NA,NA\n1,2,32", "bib"),
     ("2 1\n2 2\n2 2\n2 3\n0 0\n", "ibw"),
     ("2 1 23\n2 3\n2 0 1\n0 3 0\n", "be"),
     ("3 2\n2 0 1\n", "e"),
@@ -31,8 +32,8 @@ TEXTS = [
     ("2 1 23\n\0", "be"),
     ("hello", "e"),
     ("", ""),
-    (f'{{"id": 1}}\n{LEVEL}\nnull\nthe rest\n{LEVEL[:20]}\n{LEVEL * 3}', "ibiwibbb"),
-    (f"2 1 23\n{LEVEL}\n", "bw"),
+    (f'{{"id": 1}}\n{LEVEL}\nnull\nthe rest\n{LEVEL[:20]}\n{LEVEL * 3}', "ibiibbb"),
+    (f"2 1 23\n{LEVEL}\n", "bb"),
 ]
 
 

@@ -15,20 +15,29 @@ fn compare(answers: &str) -> (i32, String) {
 
 #[test]
 fn equal_answers_pass_however_they_are_saved() {
-    for answers in ["1\n2\n-1\n", "\u{feff}\r\n\r\n 1\r\n2 RD\r\n-1", "1,2,-1\x1a"] {
+    for answers in ["1\n2\n-1\n", "\u{feff}\r\n\r\n 1\r\n2 RD\r\n-1", "1,2,-1\x1a", "1 r\n2 rd\n-1"] {
         assert_eq!(compare(answers), (0, String::new()));
     }
     assert_eq!(Folder::with(&[("in", THREE)]).curling("solve in --expect -", "1 2 -1").code, 0);
 }
 
 #[test]
-fn skipped_lines_keep_the_exit_code_and_get_a_warning() {
-    let expected = "ans:1: warning: skipped a line that a judge would not accept: debug: \\u{1b}hello\n\
-                    ans:5: warning: skipped a line that a judge would not accept: segfault soon\n";
-    assert_eq!(compare("debug: \x1bhello\n1\n2\n-1\nsegfault soon\n"), (0, expected.to_owned()));
-    let (code, said) = compare(&("title\n".repeat(1000) + "1 2 -1"));
-    assert_eq!((code, said.lines().count()), (0, 6));
-    assert_says(&said, "ans: warning: skipped 995 more lines");
+fn text_above_or_below_the_answers_passes_with_a_warning_but_between_them_it_is_a_difference() {
+    let expected = "ans:1: warning: skipped 1 line that a judge would not accept: debug: \\u{1b}hello\n\
+                    ans:6: warning: skipped 2 lines that a judge would not accept: Done\n";
+    assert_eq!(compare("debug: \x1bhello\n1\n# a comment\n2\n-1\nDone\nBye\n"), (0, expected.to_owned()));
+    let expected =
+        "ans:2: 1 line of other text between two answers: depth 3\nans: 1 difference in 3 boards\n";
+    assert_eq!(compare("1\ndepth 3\n2\n-1\n"), (1, expected.to_owned()));
+}
+
+#[test]
+fn answers_that_stop_at_the_terminator_of_joined_files_are_told_so() {
+    let folder = Folder::with(&[("in", &format!("{THREE}0 0\n").repeat(2))]);
+    for (answers, stop_there) in [("1 2 -1", true), ("1 2", false), ("1 2 -1 1", false)] {
+        let ran = folder.curling("solve in --expect -", answers);
+        assert_eq!((ran.code, ran.stderr.contains("The answers stop at the `0 0` at in:8")), (1, stop_there));
+    }
 }
 
 #[test]

@@ -69,7 +69,7 @@ async fn the_contests_question_keeps_its_ten_and_a_limit_that_is_given_always_wi
 
 #[test]
 fn no_label_is_refused_or_changes_an_answer() {
-    for label in ["-1", "0", "3", "65", "1e999", "2.5", "null", r#""many""#, "[1]"] {
+    for label in ["-1", "0", "3", "65", "1e999", "NaN", "-Infinity", "2.5", "null", r#""many""#, "[1]"] {
         let record =
             format!(r#"{{"width":13,"height":1,"cells":"2011111111113","throws":{label},"route":{label}}}"#);
         let ran = curling("solve", &record);

@@ -127,7 +127,7 @@ fn a_bad_line_of_a_pack_loses_no_other_answer() {
     let (first, second) = RELEASED_PACK.split_once('\n').unwrap();
     for (line, cause) in [
         (first[..40].to_owned(), "this line is not JSON"),
-        (first.replace("width", "wide"), "this level needs a whole number as `width`"),
+        (first.replace("width", "wide"), "this record has no `width`"),
         (r#"{"width": 2, "height": 1, "cells": "2\u001b"}"#.to_owned(), "row 1, column 2"),
         (format!("{{\"cells\": {}", "[".repeat(10_000)), "this line is not JSON"),
         (format!("{{\"cells\": \"{}\"}}", "0".repeat(100_000)), "a level takes at most 32 KiB"),
@@ -137,7 +137,7 @@ fn a_bad_line_of_a_pack_loses_no_other_answer() {
         assert!(ran.stderr.starts_with("-:2: ") && !ran.stderr.contains('\x1b'), "{}", ran.stderr);
         assert_says(&ran.stderr, cause);
     }
-    assert_eq!(curling("solve", &format!("{{a title}}\n2 1 23\n{first}\n2 1 32\n")).stdout, "1\n1\n");
+    assert_eq!(curling("solve", &format!("{{a title}}\n2 1 23\n{first}\n2 1 32\n")).stdout, "1\n3\n1\n");
 }
 
 #[test]

@@ -1,39 +1,36 @@
 //! Files are read as people save them: from pipes, in gzip, and through `ReadBoards`.
 
-use std::io::Write;
-use std::time::Duration;
+use std::process::Command;
 
 use curling_proto::{MAX_MESSAGE_BYTES, v1};
 use curling_tests::http::gzip;
 use curling_tests::local::LocalServer;
-use curling_tests::process::{Process, binary};
+use curling_tests::process::{Process, binary, run};
 use curling_tests::{grpc, judge_file, random_boards};
 
 use crate::{Folder, THREE, assert_says};
 
 #[test]
-fn text_that_follows_the_terminator_down_a_pipe_is_warned_of() {
+fn a_pipe_is_read_past_the_terminator_until_it_is_closed() {
     let mut client = Process::start(binary("curling").arg("solve"));
-    client.type_in(THREE);
-    client.await_lines(3);
-    // This comes in a read of its own, as it does from `cat`.
-    client.type_in("0 0\n");
-    std::thread::sleep(Duration::from_millis(20));
-    client.type_in(THREE);
+    for files in 1..=3 {
+        client.type_in(&format!("{THREE}0 0\n"));
+        client.await_lines(3 * files);
+    }
+    client.child.stdin = None;
     let ran = client.finish();
-    assert_eq!((ran.code, ran.stdout.as_str()), (0, "1\n2\n-1\n"));
-    assert_says(&ran.stderr, "-:8: warning: `0 0` ends the file here");
-    assert_says(&ran.stderr, "curling solve a.txt b.txt");
+    assert_eq!((ran.code, ran.stdout, ran.stderr.as_str()), (0, "1\n2\n-1\n".repeat(3), ""));
 }
 
 #[test]
-fn endless_blank_lines_after_the_terminator_do_not_hold_up_the_end() {
-    let mut client = Process::start(binary("curling").arg("solve"));
-    client.type_in("2 1 23\n0 0\n");
-    let mut pipe = client.child.stdin.take().unwrap();
-    std::thread::spawn(move || while pipe.write_all(b"\n").is_ok() {});
-    let ran = client.finish();
-    assert_eq!((ran.code, ran.stdout.as_str(), ran.stderr.as_str()), (0, "1\n", ""));
+#[ignore = "needs Python"]
+fn on_a_terminal_the_terminator_ends_the_input() {
+    let script = "import os, pty, subprocess, sys
+keyboard, terminal = pty.openpty()
+os.write(keyboard, b'2 1 23\\n0 0\\n')
+sys.exit(subprocess.call([sys.argv[1], 'solve'], stdin=terminal))";
+    let ran = run(Command::new("python3").args(["-c", script]).arg(binary("curling").get_program()), "");
+    assert_eq!((ran.code, ran.stdout.as_str()), (0, "1\n"));
 }
 
 #[test]

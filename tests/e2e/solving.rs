@@ -45,13 +45,13 @@ fn the_example_boards_have_the_example_answers() {
 }
 
 #[test]
-fn a_typed_board_is_answered_at_once_and_nothing_is_awaited_after_the_terminator() {
+fn a_typed_board_is_answered_at_once() {
     let mut client = Process::start(binary("curling").args(["solve", "--format", "route"]));
     for (answered, text) in (1..).zip(["2 1\n2 3\n", "3 2 201 030\n"]) {
         client.type_in(text);
         client.await_lines(answered);
     }
-    client.type_in("0 0\n");
+    client.child.stdin = None;
     let ran = client.finish();
     assert_eq!((ran.code, ran.stdout.as_str()), (0, "1 R\n2 RD\n"));
 }
@@ -69,7 +69,6 @@ fn a_bad_file_is_explained_and_the_run_goes_on() {
         "missing.txt: cannot read: ",
         "\n.: cannot read: ",
         "invalid.txt:1: the board has no goal",
-        "invalid.txt:5: warning: `0 0` ends the file",
     ] {
         assert_says(&ran.stderr, message);
     }

@@ -297,3 +297,13 @@ test("on a desktop, the board, its answer, the list and the text are in view tog
   const boxes = await page.$$eval("#editor, #verdict, #answers, #copy-answers, #text, #limit", (all) => all.map((part) => part.getBoundingClientRect().toJSON()));
   for (const { top, bottom } of boxes) assert.ok(top >= 0 && bottom <= 720);
 });
+
+test("a table is read by its header, joined to other files, and a click changes only a row's cells", async (t) => {
+  const page = await start(t);
+  const text = (cells) => `\theight\twidth\tcells\n0\t1\t3\t${cells}\n1\tNA\tNA\tNA\n0 0\n2 1\n2 3\n`;
+  await paste(page, text("023"));
+  await shows(page, "Board 1 of 3");
+  await shows(page, "Route: right.");
+  await page.mouse.click(...(await squareAt(page, 0, 0)));
+  assert.equal(await page.inputValue("#text"), text("123"));
+});

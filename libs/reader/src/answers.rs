@@ -53,16 +53,17 @@ pub struct Claim {
 /// Text that goes on this long without an answer may well be endless.
 const MAX_GAP: u64 = 16 << 20;
 
-/// The lines that were passed over, such as titles, comments or debug output.
-#[derive(Debug, Default)]
+/// A run of lines that are no answers, such as a title or debug output. Comments do not count.
+#[derive(Debug)]
 pub struct Skipped {
     /// How many there were.
     pub count: u64,
-    /// The first few, each with its number, and safe to print.
-    pub first: Vec<(u64, String)>,
+    /// The number of the first.
+    pub line: u64,
+    /// Its text, which is safe to print.
+    pub text: String,
 }
 
-const MAX_SKIPPED_LINES: usize = 5;
 const MAX_SKIPPED_LENGTH: usize = 80;
 
 /// The answers in a file. A line that starts with a word is passed over.
@@ -71,18 +72,18 @@ pub struct AnswerReader<R> {
     last_line: u64,
     /// The present word followed the last answer, and has not been used.
     has_word: bool,
-    skipped: Skipped,
+    skipped: Option<Skipped>,
 }
 
 impl<R: Read> AnswerReader<R> {
     /// Reads `source` as the answers are asked for.
     pub fn new(source: R) -> Self {
-        Self { words: Words::new(source), last_line: 0, has_word: false, skipped: Skipped::default() }
+        Self { words: Words::new(source), last_line: 0, has_word: false, skipped: None }
     }
 
-    /// The lines passed over so far.
-    pub fn skipped(&self) -> &Skipped {
-        &self.skipped
+    /// The lines passed over since this was last called.
+    pub fn take_skipped(&mut self) -> Option<Skipped> {
+        self.skipped.take()
     }
 
     /// The next answer.
@@ -97,9 +98,9 @@ impl<R: Read> AnswerReader<R> {
                 (None, b"undecided") => Answer::Undecided,
                 (None, _) if starts_line && !starts_with_number(self.words.word()) => {
                     let text = self.words.take_line(4 * MAX_SKIPPED_LENGTH + 1)?;
-                    self.skipped.count += 1;
-                    if self.skipped.first.len() < MAX_SKIPPED_LINES {
-                        self.skipped.first.push((line, excerpt(&text, MAX_SKIPPED_LENGTH)));
+                    if !text.starts_with('#') {
+                        let first = || Skipped { count: 0, line, text: excerpt(&text, MAX_SKIPPED_LENGTH) };
+                        self.skipped.get_or_insert_with(first).count += 1;
                     }
                     continue;
                 }
@@ -118,9 +119,7 @@ impl<R: Read> AnswerReader<R> {
     fn route(&mut self) -> std::io::Result<Vec<Direction>> {
         let mut route = Vec::new();
         while self.words.next_on_line()? {
-            let throw = |&letter: &u8| {
-                Direction::from_letter(char::from(letter)).filter(|_| letter.is_ascii_uppercase())
-            };
+            let throw = |&letter: &u8| Direction::from_letter(letter.into());
             let Some(throws) = self.words.word().iter().map(throw).collect::<Option<Vec<_>>>() else {
                 self.has_word = true;
                 break;

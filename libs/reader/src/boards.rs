@@ -13,8 +13,7 @@ use crate::{
 
 pub(crate) const HEADER_HELP: &str =
     "a board starts with `width height` on a line; start a title or comment with `#`";
-const TABLE_HELP: &str =
-    "in a table with one board a row, the first two columns must be the width and the height";
+const TABLE_HELP: &str = "a table with one board a row needs a header that names width, height and cells";
 const MARKS_HELP: &str = "give this board exactly one 2 and one 3";
 const CELL_HELP: &str = "write 0 for ice, 1 for a block, 2 for the start and 3 for the goal";
 
@@ -78,6 +77,23 @@ impl<R: Read> Boards<R> {
 
     pub(crate) fn is_on_line_of_board(&self) -> bool {
         self.last_line == self.words.line()
+    }
+
+    /// Forgets the last board, at the end of one of several joined files.
+    pub(crate) fn start_file(&mut self) {
+        self.previous = None;
+        self.last_line = 0;
+        self.row_like_the_end = None;
+    }
+
+    /// Notes that a board was read from behind a label.
+    pub(crate) fn note_one_line_board(&mut self) {
+        let header = Header { line: self.words.line(), width: 0, height: 0 };
+        self.remember(header, Shape::OneLine, &[]);
+    }
+
+    pub(crate) fn follows_one_line_board(&self) -> bool {
+        matches!(self.previous, Some((_, Shape::OneLine)))
     }
 
     #[inline]

@@ -9,10 +9,10 @@ use crate::problem::Problem;
 pub enum Entry {
     /// The line of a board's header, the board, and how it was written.
     Board(u64, Board, Form),
-    /// A board that lacks exactly one start and one goal, or JSON in a pack that is no level.
+    /// A board that lacks exactly one start and one goal, or a record that is no board.
     /// It keeps its place among the answers.
     Invalid(Box<Problem>),
-    /// Something that has no place among the answers, but may have been meant to.
+    /// Something to look at, which changes no result.
     Warning(Box<Problem>),
     /// Text that cannot be read. It is the last entry.
     Error(Box<Problem>),

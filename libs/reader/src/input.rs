@@ -1,30 +1,24 @@
 //! Files and pipes.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 use flate2::bufread::GzDecoder;
 
 use crate::words::GZIP_MARK;
 
-/// How long a pipe has, after its `0 0`, to show that more text follows.
-const MOMENT: Duration = Duration::from_millis(250);
-
 type OnSignal = fn() -> io::Result<()>;
 
 /// Whether reading a source may wait for long.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
     /// It is a regular file, or in memory.
     Ready,
-    /// It may wait, and cannot be hurried, so nothing is read after `0 0`.
-    Unknown,
-    /// It is a pipe or a terminal. Once the flag is set, it ends within a moment.
-    Pipe(Arc<AtomicBool>),
+    /// It may wait, so nothing is read ahead.
+    Pipe,
+    /// Someone is typing, and `0 0` ends the input.
+    Terminal,
 }
 
 /// An open file, which is expanded if its name ends in `.gz`.
@@ -47,7 +41,7 @@ impl Input {
         })
     }
 
-    /// Opens standard input, without the buffer that would hide from the system what is unread.
+    /// Opens standard input, as the file, the pipe or the terminal that it is.
     pub fn stdin() -> io::Result<Self> {
         #[cfg(unix)]
         let handle = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned()?;
@@ -66,9 +60,8 @@ impl Input {
         if may_be_regular && file.metadata().is_ok_and(|about| about.is_file()) {
             return Self { source: Box::new(file), pace: Pace::Ready };
         }
-        let is_hurried = Arc::<AtomicBool>::default();
-        let pace = Pace::Pipe(is_hurried.clone());
-        Self { source: Box::new(Pipe { file, on_signal, is_hurried, deadline: None }), pace }
+        let pace = if file.is_terminal() { Pace::Terminal } else { Pace::Pipe };
+        Self { source: Box::new(Pipe { file, on_signal }), pace }
     }
 }
 
@@ -107,20 +100,11 @@ impl<R: Read> Read for Gzip<R> {
 struct Pipe {
     file: File,
     on_signal: OnSignal,
-    is_hurried: Arc<AtomicBool>,
-    deadline: Option<Instant>,
 }
 
 impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if !self.is_hurried.load(Relaxed) {
-            return heeding_signals(self.on_signal, || self.file.read(buffer));
-        }
-        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + MOMENT);
-        match deadline.checked_duration_since(Instant::now()) {
-            Some(time) => read_within(&self.file, buffer, time),
-            None => Ok(0),
-        }
+        heeding_signals(self.on_signal, || self.file.read(buffer))
     }
 }
 
@@ -139,27 +123,4 @@ fn open_once(path: &Path) -> io::Result<File> {
     return Ok(rustix::fs::open(path, rustix::fs::OFlags::CLOEXEC, rustix::fs::Mode::empty())?.into());
     #[cfg(windows)]
     File::open(path)
-}
-
-/// Reads what comes within `time`, which may be nothing.
-#[cfg(unix)]
-fn read_within(mut file: &File, buffer: &mut [u8], time: Duration) -> io::Result<usize> {
-    use rustix::event::{PollFd, PollFlags, poll};
-    let time = time.try_into().map_err(io::Error::other)?;
-    let ready = poll(&mut [PollFd::new(file, PollFlags::IN)], Some(&time))?;
-    if ready == 0 { Ok(0) } else { file.read(buffer) }
-}
-
-/// Windows cannot wait for a pipe without reading it, so a thread does that, and may be left behind.
-#[cfg(windows)]
-fn read_within(file: &File, buffer: &mut [u8], time: Duration) -> io::Result<usize> {
-    let (sender, receiver) = std::sync::mpsc::channel();
-    let mut file = file.try_clone()?;
-    let mut bytes = vec![0; buffer.len()];
-    std::thread::Builder::new().spawn(move || {
-        let count = file.read(&mut bytes).unwrap_or(0);
-        bytes.truncate(count);
-        sender.send(bytes)
-    })?;
-    receiver.recv_timeout(time).unwrap_or_default().as_slice().read(buffer)
 }

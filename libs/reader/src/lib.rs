@@ -1,19 +1,21 @@
 //! The one reader of text, under the command, the server and Python. It works in bounded memory.
 //!
-//! Its rule is that every line is answered, reported, or plainly a title or a comment. `words` splits
-//! bytes, `boards` is the grammar of a board, and `lines` says what becomes of each line.
+//! Whatever is meant as a board gives a board or a problem. `words` splits bytes, and `lines` says what becomes of
+//! each line. `boards` is the grammar of a judge file's board. `json` and `table` find the fields of a [`record()`].
 //!
-//! The items here are no public API: use `curling_client::judge`.
+//! The items here may change with any release. `curling_client::judge` is the stable way in.
 
 mod answers;
 mod boards;
 mod entry;
 mod input;
+mod json;
 mod lines;
-mod pack;
 mod plain;
 mod problem;
+mod record;
 mod signs;
+mod table;
 mod titles;
 mod words;
 
@@ -23,3 +25,4 @@ pub use self::entry::{Entry, Form};
 pub use self::input::{Input, Pace};
 pub use self::lines::BoardReader;
 pub use self::problem::{Problem, excerpt, printable};
+pub use self::record::record;

@@ -37,6 +37,13 @@ impl From<io::Error> for Box<Problem> {
     }
 }
 
+pub(crate) const UTF8_HELP: &str = "save the file as UTF-8";
+
+/// Whether some bytes are not UTF-8, or were not before a browser decoded them.
+pub(crate) fn is_garbled(text: &[u8]) -> bool {
+    String::from_utf8_lossy(text).contains(char::REPLACEMENT_CHARACTER)
+}
+
 /// The first `most` characters of `text`, [`printable`], with `...` if there were more.
 pub fn excerpt(text: &str, most: usize) -> String {
     let start: String = text.chars().take(most).collect();
@@ -47,15 +54,18 @@ pub fn excerpt(text: &str, most: usize) -> String {
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        // After a letter, `escape_debug` lets combining accents through.
-        let is_plain = matches!(character, '\\' | '\'' | '"' | '\t' | '\u{a0}' | '\u{3000}')
-            || character.is_ascii_graphic()
-            || format!("a{character}").escape_debug().count() == 2;
-        if is_plain {
+        if is_printable(character) {
             safe.push(character);
         } else {
             safe.extend(character.escape_debug());
         }
     }
     safe
+}
+
+fn is_printable(character: char) -> bool {
+    // `escape_debug` knows which characters are invisible. But at the start of a text it also escapes a combining
+    // accent, so a letter goes in front.
+    let is_left_alone = || format!("a{character}").escape_debug().count() == 2;
+    character.is_ascii_graphic() || matches!(character, '\t' | '\u{a0}' | '\u{3000}') || is_left_alone()
 }

@@ -1,4 +1,4 @@
-//! What bytes mean, in the encodings and with the separators that people use.
+//! What bytes mean, in UTF-8 and with the separators that people use.
 
 use std::iter;
 
@@ -13,11 +13,11 @@ pub(crate) enum Sign {
 pub(crate) fn sign(bytes: &[u8]) -> (Sign, usize) {
     match *bytes {
         [] | [b'\n' | b'\r', ..] => (Sign::LineEnd, 1),
-        // Quotes are a spreadsheet's, 1A is Ctrl-Z, and A0 the no-break space of Latin-1.
-        [b' ' | b'\t' | b',' | b';' | b'"' | 0x0B | 0x0C | 0x1A | 0xA0, ..] => (Sign::Separator, 1),
+        // Quotes are a spreadsheet's, and 1A is Ctrl-Z.
+        [b' ' | b'\t' | b',' | b';' | b'"' | 0x0B | 0x0C | 0x1A, ..] => (Sign::Separator, 1),
         [byte, ..] if byte.is_ascii() => (Sign::Other(byte), 1),
-        // The no-break space of UTF-8, and the full-width spaces of GBK and Shift JIS.
-        [0xC2, 0xA0, ..] | [0xA1, 0xA1, ..] | [0x81, 0x40, ..] => (Sign::Separator, 2),
+        // This is the no-break space.
+        [0xC2, 0xA0, ..] => (Sign::Separator, 2),
         [first, ..] => wide_sign(bytes).map_or((Sign::Other(first), 1), |sign| (sign, 3)),
     }
 }
@@ -32,6 +32,16 @@ fn wide_sign(bytes: &[u8]) -> Option<Sign> {
         '−' | '－' | '–' => Some(Sign::Other(b'-')),
         _ => None,
     }
+}
+
+/// The text after the separators at its start. Here a quote is text, as in JSON.
+pub(crate) fn trim_start(mut text: &[u8]) -> &[u8] {
+    while let (Sign::Separator, length) = sign(text)
+        && text[0] != b'"'
+    {
+        text = &text[length..];
+    }
+    text
 }
 
 /// The words of one line.

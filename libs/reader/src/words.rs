@@ -1,11 +1,12 @@
 //! Splits bytes into lines and words, whatever their encoding, separators and line endings.
 
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 
 use curling_core::Board;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use crate::problem::{Problem, Result, excerpt, printable};
+use crate::problem::{Problem, Result, UTF8_HELP, excerpt, is_garbled, printable};
 use crate::signs::{self, Sign};
 
 const BUFFER: usize = 128 << 10;
@@ -135,16 +136,25 @@ impl<R: Read> Words<R> {
         Ok(true)
     }
 
-    /// Goes on to the next text, on any line, and gives its first byte. Here a quote is text, as in JSON.
-    pub(crate) fn skip_blanks(&mut self) -> io::Result<Option<u8>> {
+    /// Goes on to the next byte that is no line ending, unless the input ends first.
+    pub(crate) fn skip_line_ends(&mut self) -> io::Result<bool> {
         self.word.clear();
-        loop {
-            match (self.sign()?, self.peek(0)?) {
-                ((Sign::LineEnd, _), Some(_)) => _ = self.next_line()?,
-                ((Sign::Separator, length), Some(byte)) if byte != b'"' => self.at += length,
-                (_, first_byte) => return Ok(first_byte),
-            }
+        while matches!(self.peek(0)?, Some(b'\n' | b'\r')) {
+            self.next_line()?;
         }
+        Ok(self.peek(0)?.is_some())
+    }
+
+    /// Whether the line goes on as a plain header does, with a width, a space and a digit. It looks no further.
+    pub(crate) fn starts_with_two_numbers(&mut self) -> io::Result<bool> {
+        let mut is = |ahead, bytes: RangeInclusive<u8>| {
+            io::Result::Ok(self.peek(ahead)?.is_some_and(|byte| bytes.contains(&byte)))
+        };
+        if !is(0, b'1'..=b'9')? {
+            return Ok(false);
+        }
+        let digits = 1 + usize::from(is(1, b'0'..=b'9')?);
+        Ok(is(digits, b' '..=b' ')? && is(digits + 1, b'0'..=b'9')?)
     }
 
     /// The rest of the line, up to [`MAX_TEXT_BYTES`]. None of it is taken.
@@ -159,7 +169,7 @@ impl<R: Read> Words<R> {
     }
 
     /// The bytes that have been read, but not taken.
-    pub(crate) fn at_hand(&self) -> &[u8] {
+    fn at_hand(&self) -> &[u8] {
         &self.buffer[self.at..self.end]
     }
 
@@ -171,6 +181,22 @@ impl<R: Read> Words<R> {
         values.next()?.ok()?;
         let length = values.byte_offset();
         Some(self.at_hand()[..length].to_vec())
+    }
+
+    /// The lines from here to the first that leaves no quote open, if there is one within [`MAX_TEXT_BYTES`].
+    /// None of it is taken.
+    pub(crate) fn peek_quoted_lines(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut is_quoted = false;
+        for length in 0..MAX_TEXT_BYTES {
+            match self.peek(length)? {
+                None | Some(b'\n' | b'\r') if !is_quoted => {
+                    return Ok(Some(self.at_hand()[..length].to_vec()));
+                }
+                None => break,
+                Some(byte) => is_quoted ^= byte == b'"',
+            }
+        }
+        Ok(None)
     }
 
     /// Takes some bytes of the text that was peeked at.
@@ -209,11 +235,6 @@ impl<R: Read> Words<R> {
         self.take_line(GZIP_MARK.len()).map(drop)
     }
 
-    /// From now on, the input ends with what has been read already.
-    pub(crate) fn stop_reading(&mut self) {
-        self.exhausted = true;
-    }
-
     /// Reading more than this many further bytes is an error, with this cause.
     pub(crate) fn read_at_most(&mut self, bytes: u64, cause: &'static str) {
         self.allowance = (bytes, cause);
@@ -247,6 +268,10 @@ impl<R: Read> Words<R> {
         if self.word.contains(&0) {
             return self.not_text();
         }
+        let (cause, help) = match is_garbled(&self.word) {
+            true => ("this board holds a byte that is not UTF-8".to_owned(), UTF8_HELP.to_owned()),
+            false => (cause, help.into()),
+        };
         let mut ahead = 0;
         while ahead <= QUOTE / 2
             && matches!(self.peek(ahead), Ok(Some(byte)) if !matches!(byte, b'\n' | b'\r'))
@@ -257,7 +282,7 @@ impl<R: Read> Words<R> {
         let text = printable(String::from_utf8_lossy(&self.buffer[from..self.at + ahead]).trim());
         let cut = |is_cut| if is_cut { "..." } else { "" };
         let quote = format!("{}{text}{}", cut(from > self.line_start), cut(ahead > QUOTE / 2));
-        Box::new(Problem { line: Some(self.line), cause, quote: Some(quote), help: Some(help.into()) })
+        Box::new(Problem { line: Some(self.line), cause, quote: Some(quote), help: Some(help) })
     }
 
     fn not_text(&self) -> Box<Problem> {

@@ -276,7 +276,7 @@ onEdit((board, stroke) => {
   if (!reading || !isRead() || !entry?.board) return say("notice", "There is no board to draw on until the text is read.");
   if (toCode(board) === toCode(entry.board)) return;
   const edited = withBoard(reading, entry, board);
-  if (!edited) return say("notice", "To draw on this board, give it lines of its own in the text.");
+  if (!edited) return say("notice", "This board shares its lines with other text, so make this change in the text.");
   const { text, isDrawn } = present(history);
   reading = edited;
   change({ text: edited.text, isDrawn: isDrawn || !text.trim(), isLink: false }, stroke);

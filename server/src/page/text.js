@@ -1,6 +1,6 @@
 // A draft's text, as the server has read it. The page has no grammar of its own.
 
-import { readBoards } from "./api.js";
+import { MAX_THROWS, readBoards } from "./api.js";
 import { writeBoard } from "./board.js";
 
 /** @import { TextEntry } from "./api.js" */
@@ -23,8 +23,8 @@ const EXAMPLE = { width: 9, height: 7, cells: "001000000100103100000100000000000
  * @returns {Promise<Reading>}
  */
 export async function readText(text, signal) {
-  // The server reads a tab as a space, and in JSON a tab would take two bytes.
-  let sent = text.replaceAll("\t", " ");
+  // In JSON a tab takes two bytes. Outside a table, the server reads it as a space.
+  let sent = /cells/i.test(text) ? text : text.replaceAll("\t", " ");
   for (let size; (size = new Blob([JSON.stringify(sent)]).size) > MAX_TEXT_BYTES; ) {
     sent = sent.slice(0, Math.floor((sent.length * MAX_TEXT_BYTES) / size) - 1);
   }
@@ -64,7 +64,7 @@ export function unreadLines({ text, entries, nextLine }) {
 
 /**
  * Writes `board` over the lines of one entry, and leaves all other text as it is. Gives nothing if those
- * lines hold another entry too.
+ * lines hold something else that would be lost.
  * @param {Reading} reading
  * @param {TextEntry} entry
  * @param {Board} board
@@ -75,7 +75,7 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
   const overlaps = (/** @type {TextEntry} */ other) => other.line <= lastLine && (other.lastLine ?? other.line) >= line;
   if (nextLine === lastLine || boardsOf({ text, entries }).filter(overlaps).length > 1) return undefined;
   const lines = (text.trim() ? text : "\n").split("\n");
-  const written = lines[line - 1].includes("{") ? asLevel(lines.slice(line - 1, lastLine).join("\n"), board) : writeBoard(board).trimEnd().split("\n");
+  const written = rewritten(lines.slice(line - 1, lastLine).join("\n"), entry, board)?.split("\n");
   if (!written) return undefined;
   const added = written.length - (lastLine - line + 1);
   lines.splice(line - 1, lastLine - line + 1, ...written);
@@ -86,10 +86,24 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
 }
 
 /**
+ * @param {string} text The lines of `entry`.
+ * @param {TextEntry} entry
+ * @param {Board} board
+ * @returns {string | undefined}
+ */
+function rewritten(text, { board: old, maxThrows }, board) {
+  if (/^[\s[,]*\{/.test(text)) return asLevel(text, board);
+  if (maxThrows !== MAX_THROWS && !/[^\P{L}e]/iu.test(text)) return writeBoard(board).trimEnd();
+  // In a table's row, or behind a label, only the cells can be found without a grammar.
+  const parts = old?.width === board.width && old.height === board.height ? text.split(old.cells) : [];
+  return parts.length === 2 ? parts.join(board.cells) : undefined;
+}
+
+/**
  * A level stays JSON, with its other keys as they were written.
  * @param {string} json
  * @param {Board} board
- * @returns {string[] | undefined}
+ * @returns {string | undefined}
  */
 function asLevel(json, board) {
   let level = json;
@@ -98,5 +112,5 @@ function asLevel(json, board) {
     if (parts.length !== 3) return undefined;
     level = parts[0] + parts[1] + JSON.stringify(value) + parts[2];
   }
-  return level.split("\n");
+  return level;
 }

@@ -27,7 +27,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A judge file or a JSON pack of levels; `-` is standard input
+    /// A judge file, a JSON pack of levels or a CSV table; `-` is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     file: PathBuf,
     /// Play these throws, in the letters URDL, on a single board; exit 1 if one goes wrong
@@ -79,7 +79,7 @@ async fn play_all(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let file = &*args.file.to_string_lossy();
     let source =
         open(&args.file).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
-    let pace = source.pace.clone();
+    let pace = source.pace;
     let mut entries = BoardReader::new(source, Layout::Strict, pace);
     let mut first = Vec::new();
     if args.route.is_some() {

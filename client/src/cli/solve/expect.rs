@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use curling_core::{Board, Solution, ThrowLimit, Verdict, replay};
-use curling_reader::{Answer, AnswerReader, Claim, Input, printable};
+use curling_reader::{Answer, AnswerReader, Claim, Input, Skipped, printable};
 
 use super::Finding;
 use crate::cli::console::Console;
@@ -21,6 +21,8 @@ pub(super) struct Expected {
     boards: u64,
     differences: u64,
     first_unanswered: Option<String>,
+    /// Where the `0 0` of joined files is, if the next board is the first after it.
+    joint: Option<String>,
 }
 
 impl Expected {
@@ -32,7 +34,11 @@ impl Expected {
         let source =
             open(path).map_err(|error| Failure::bad_input(format!("cannot read {file}: {error}")))?;
         let reader = Some(AnswerReader::new(source));
-        Ok(Self { file, reader, answers: 0, boards: 0, differences: 0, first_unanswered: None })
+        Ok(Self { file, reader, answers: 0, boards: 0, differences: 0, first_unanswered: None, joint: None })
+    }
+
+    pub(super) fn note_joint(&mut self, at: Location) {
+        self.joint = Some(at.to_string());
     }
 
     pub(super) fn compare(
@@ -50,8 +56,15 @@ impl Expected {
             Finding::Unreadable(_) => return Ok(()),
         };
         self.boards += 1;
+        let joint = self.joint.take();
         let Some(claim) = self.next(console)? else {
-            self.first_unanswered.get_or_insert_with(|| at.to_string());
+            self.first_unanswered.get_or_insert_with(|| match joint {
+                None => at.to_string(),
+                Some(joint) => format!(
+                    "{at}. The answers stop at the `0 0` at {joint}, as a judge's program does, \
+                     so run the program on each of the joined files by itself"
+                ),
+            });
             return Ok(());
         };
         let flaw = flaw_in_route(&claim, board);
@@ -75,7 +88,6 @@ impl Expected {
     pub(super) fn finish(&mut self, console: &mut Console) -> io::Result<()> {
         // The answers may be endless, so the first surplus one is the last that is read.
         let surplus = if self.first_unanswered.is_none() { self.next(console)? } else { None };
-        self.warn_of_skipped_lines(console)?;
         let file = printable(&self.file);
         let boards = count(self.boards, "board");
         let mismatch = match (surplus, &self.first_unanswered) {
@@ -99,34 +111,30 @@ impl Expected {
         Ok(())
     }
 
-    fn warn_of_skipped_lines(&self, console: &mut Console) -> io::Result<()> {
-        let Some(skipped) = self.reader.as_ref().map(AnswerReader::skipped) else { return Ok(()) };
-        for (line, text) in &skipped.first {
-            let at = Location { file: &self.file, line: Some(*line) };
-            console
-                .say(format_args!("{at}: warning: skipped a line that a judge would not accept: {text}"))?;
-        }
-        match skipped.count - skipped.first.len() as u64 {
-            0 => Ok(()),
-            more => console.say(format_args!(
-                "{}: warning: skipped {}",
-                printable(&self.file),
-                count(more, "more line")
-            )),
-        }
-    }
-
     fn next(&mut self, console: &mut Console) -> io::Result<Option<Claim>> {
-        match self.reader.as_mut().map_or(Ok(None), AnswerReader::read) {
-            Ok(claim) => {
-                self.answers += u64::from(claim.is_some());
-                Ok(claim)
-            }
+        let Some(reader) = &mut self.reader else { return Ok(None) };
+        let claim = match reader.read() {
+            Ok(claim) => claim,
             Err(problem) => {
                 self.reader = None;
-                console.explain(&self.file, &problem).map(|()| None)
+                return console.explain(&self.file, &problem).map(|()| None);
+            }
+        };
+        if let Some(Skipped { count: lines, line, text }) = reader.take_skipped() {
+            let at = Location { file: &self.file, line: Some(line) };
+            let lines = count(lines, "line");
+            if claim.is_some() && self.answers > 0 {
+                self.differences += 1;
+                console.raise(Exit::Difference);
+                console.say(format_args!("{at}: {lines} of other text between two answers: {text}"))?;
+            } else {
+                console.say(format_args!(
+                    "{at}: warning: skipped {lines} that a judge would not accept: {text}"
+                ))?;
             }
         }
+        self.answers += u64::from(claim.is_some());
+        Ok(claim)
     }
 }
 

@@ -31,8 +31,15 @@ pub(super) struct Notes {
     pub(super) lines: Vec<u64>,
     /// The boards themselves, if the report needs them.
     pub(super) boards: Vec<Board>,
-    /// The entries that are not boards, each with the number of boards before it.
-    pub(super) diagnostics: Vec<(usize, Entry)>,
+    /// What stood between the boards, each with the number of boards before it.
+    pub(super) diagnostics: Vec<(usize, Diagnostic)>,
+}
+
+pub(super) enum Diagnostic {
+    /// An entry that is no board.
+    Entry(Entry),
+    /// The `0 0` on this line ends one of several joined files.
+    Joint(u64),
 }
 
 pub(super) struct Plan {
@@ -78,7 +85,7 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
         outbox.borrow_mut().notes.file = file;
         match open(path) {
             Ok(source) => {
-                let pace = source.pace.clone();
+                let pace = source.pace;
                 let mut reader = BoardReader::new(Watched { source, outbox }, plan.layout, pace);
                 loop {
                     while !plan.keeps_boards
@@ -89,7 +96,11 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
                         outbox.add_board(line, width, height, &cells)?;
                     }
                     let Some(entry) = reader.next() else { break };
-                    outbox.borrow_mut().add(entry)?;
+                    let mut outbox = outbox.borrow_mut();
+                    if let Some(line) = reader.joint() {
+                        outbox.add_diagnostic(Diagnostic::Joint(line))?;
+                    }
+                    outbox.add(entry)?;
                 }
             }
             Err(error) => outbox.borrow_mut().add(Entry::Error(error.into()))?,
@@ -112,16 +123,18 @@ impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
         let (line, board, form) = match entry {
             Entry::Board(line, board, form) => (line, board, form),
-            diagnostic => {
-                self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
-                return if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) };
-            }
+            other => return self.add_diagnostic(Diagnostic::Entry(other)),
         };
         self.make_room(form)?;
         if self.keeps_boards {
             self.notes.boards.push(board.clone());
         }
         self.add_board(line, board.width(), board.height(), board.cells())
+    }
+
+    fn add_diagnostic(&mut self, diagnostic: Diagnostic) -> Option<()> {
+        self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
+        if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) }
     }
 
     /// A batch has one limit, so a board that needs another starts a new batch.
@@ -168,7 +181,7 @@ struct Watched<'a> {
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut outbox = self.outbox.borrow_mut();
-        if !matches!(self.source.pace, Pace::Ready) {
+        if self.source.pace != Pace::Ready {
             outbox.send().ok_or(io::ErrorKind::BrokenPipe)?;
         }
         let count = self.source.read(buffer)?;

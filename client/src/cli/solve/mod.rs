@@ -15,7 +15,7 @@ use curling_support::startup::positive_duration;
 use futures_util::{Stream, StreamExt};
 
 use self::expect::Expected;
-use self::feed::{Notes, Plan, ReaderThread};
+use self::feed::{Diagnostic, Notes, Plan, ReaderThread};
 use self::format::{Format, Printer};
 use crate::cli::console::Console;
 use crate::cli::console::Location;
@@ -39,7 +39,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Judge files or JSON packs of levels, which may end in .gz; `-` is standard input
+    /// Judge files, JSON packs of levels or CSV tables, which may end in .gz; `-` is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// What to print for each board
@@ -172,7 +172,16 @@ impl Report<'_> {
         diagnostics.try_for_each(|(_, diagnostic)| self.diagnostic(file, diagnostic))
     }
 
-    fn diagnostic(&mut self, file: &str, entry: &Entry) -> Result<(), Failure> {
+    fn diagnostic(&mut self, file: &str, diagnostic: &Diagnostic) -> Result<(), Failure> {
+        let entry = match diagnostic {
+            Diagnostic::Entry(entry) => entry,
+            &Diagnostic::Joint(line) => {
+                if let Some(expected) = &mut self.expected {
+                    expected.note_joint(Location { file, line: Some(line) });
+                }
+                return Ok(());
+            }
+        };
         match entry {
             Entry::Invalid(problem) => {
                 self.one(Location { file, line: problem.line }, &Finding::Invalid(problem))

@@ -1,4 +1,4 @@
-//! Every line is answered, reported, or plainly a title or a comment.
+//! Whatever is meant as a board gets an entry, and nothing else does.
 
 use curling_core::{Board, Generator};
 use curling_reader::{Entry, Layout};
@@ -8,29 +8,50 @@ use crate::{outline, read};
 const LEVEL: &str = r#"{"width":2,"height":1,"cells":"23"}"#;
 
 #[test]
-fn each_line_of_a_pack_is_answered_or_reported() {
+fn any_line_can_be_any_kind_of_entry() {
     for (text, expected) in [
         ("{\"id\":1}\n@\n", "invalid@1 23"),
         ("My pack\n{a draft}\n# note\n[\n@,\n// note\n@", "23 23"),
-        ("null\n\"name\"\n[1]\n@", "invalid@1 invalid@2 invalid@3 23"),
-        ("{\"wid\nidth\":2}\n@", "invalid@1 warning@2 23"),
-        ("12\n\n@", "invalid@1 23"),
-        ("12 levels\n@", "warning@1 23"),
-        ("@\nnull\n42\n\"\"\n-1.5\n@", "23 invalid@2 invalid@3 invalid@4 invalid@5 23"),
-        ("@\nthe rest\n2nd part\n3 hard ones\nx@\n@", "23 warning@2 warning@3 warning@4 warning@5 23"),
+        ("\"name\"\nnull\n@", "invalid@2 23"),
+        ("{\"wid\nidth\":2}\n@", "invalid@1 23"),
+        ("{\n\"width\": x,\n\"by\": {\n\"id\": 1\n},\n\"cells\": \"23\"\n}\n@", "invalid@2 23"),
+        ("12 levels\n@", "23"),
+        ("@\nnull\n42\n\"x\"\n-1.5\n@", "23 invalid@2 invalid@3 invalid@4 invalid@5 23"),
+        ("@\nthe rest\n2nd part\n3 hard ones\nx@\n@", "23 invalid@5 23"),
         ("@@ @,\u{feff}@\n@", "23 23 23 23 23"),
         ("@null@{\"id\":1}{\"width\":}@ # note", "23 invalid@1 23 invalid@1 invalid@1 23"),
-        ("@ and more\n@;\x1a", "23 warning@1 23"),
-        ("@3 1\n3 0 2\n@\n0 0\n@", "23 302 23 warning@4"),
-        ("{\"id\":1}\n{a title}\n2 1 32\n{\"id\":2}\n", "32"),
-        ("2 1 32\n@\n", "32 warning@2"),
-        ("Case 1: 2 1 23\nCase 23\nSize 20 13\n2 1 32\n# 2 1 23", "warning@1 32"),
-        ("{\"id\":1}\n", "error@1"),
+        ("[@, {\"width\":}, @]", "23 invalid@1 23"),
+        ("@ and more\n@;\x1a", "23 23"),
+        ("@3 1\n3 0 2\n@\n0 0\n@", "23 302 23 23"),
+        ("{a title}\n2 1 32\n@\n{'width': 2}\n", "32 23 invalid@4"),
+        ("Case 1: 2 1 23\nCase 23\nSize 20 13\n2 1 32\n# 2 1 23", "23 32"),
+        ("Case 2: 3 2 2 0 1 0 3 0 (hard)\nCase 3 3 1 302", "201030 302"),
+        ("Case 2: 3 2 2 0 1 0 3\nCase 3: 3 1 3x2\nx 1 23", "invalid@1 invalid@2 invalid@3"),
+        ("January 13, 2021\nRun 2021-03-01 10:00\nTest 1 2 3\n2 1\n2 3", "23"),
+        ("2 1 23\n0 03 1\n3 0 2\n0 0\u{feff}2 1 32\n0 0Title\n@", "23 302 32 23"),
         ("[@,@]\n", "23 23"),
-        ("[\n@,\nnull\n]\n[@]]", "23 invalid@3 23 warning@5"),
+        ("[\n@,\nnull\n]\n[@]]", "23 invalid@3 23"),
         ("[\n]\n", "error@1"),
     ] {
         assert_eq!(outline(text.replace('@', LEVEL), Layout::Strict), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn output_and_source_code_under_the_terminator_are_passed_over_but_a_damaged_board_is_not() {
+    let code = "int main()\n{\n  int dx[] = {\n    0, 1, 0, -1\n  };\n  {0, 1},\n  go(x, width, height, cells, y);\n}\n\
+        ICE, BLOCK, START, GOAL = 0, 1, 2, 3\nprint({\"throws\": 3})\n";
+    for (pasted, expected) in [
+        ("Sample Output\n1\n4\n-1\n10\n", "32"),
+        ("2 RD\n1 4 -1 4 10 -1\n1 4 4 10\ninvalid\n", "32"),
+        (code, "32"),
+        ("3 2\n2 0 0\n0 3\n", "error@5"),
+        ("3 x\n201\n030\n", "error@4"),
+        ("2 1 2 4\n", "error@3"),
+        ("2 1\n2 2\n", "invalid@3 32"),
+    ] {
+        let text = format!("2 1 23\n0 0\n{pasted}2 1 32");
+        assert_eq!(outline(&text, Layout::Strict), format!("23 {expected}"), "{text}");
     }
 }
 
@@ -62,64 +83,66 @@ fn an_array_and_levels_on_several_lines_read_like_one_a_line_with_their_own_line
     }
 }
 
-/// Some boards as a valid file, in one of the forms that people use.
-fn valid_file(dice: &mut Generator) -> (Vec<Board>, String) {
-    let mut board = |_| {
-        let width = dice.number(2..=12);
-        let height = dice.number(1..=4);
-        dice.board(width, height, 0.3).unwrap()
-    };
-    let mut boards: Vec<_> = (0..4).map(&mut board).collect();
-    boards.truncate(dice.number(1..=4));
-    let form = dice.number(0..=5);
-    let write = |board: &Board| {
-        let width = board.width();
-        let height = board.height();
+/// Some boards as a file in one of the forms that people use, with each board's text apart.
+fn valid_file(dice: &mut Generator) -> Vec<(Option<Board>, String)> {
+    let form = dice.number(0..=7);
+    let title = ["", "", "My boards\n"][dice.number(0..=2)];
+    let mut parts = vec![(None, title.to_owned() + if form == 7 { ",height,width,cells\n" } else { "" })];
+    for index in 0..dice.number(1..=4) {
+        let width = dice.number(3..=12);
+        let height = dice.number(2..=4);
+        let board = dice.board(width, height, 0.3).unwrap();
         let cells = board.cells().escape_ascii();
         let level = format!(r#"{{"width":{width},"height":{height},"cells":"{cells}","seed":1}}"#);
-        match form {
+        let text = match form {
             0 => board.to_string(),
             1 => format!("The next board\n{board}"),
             2 => format!("{width} {height} {cells}\n"),
-            3 => level + "\n",
-            4 => level,
-            _ => level.replace(',', ",\n").replace('}', "\n}\n"),
-        }
-    };
-    let title = ["", "", "My boards\n", "{draft}\n"][dice.number(0..=3)];
-    let ending = if form < 3 { ["", "0 0\n"][dice.number(0..=1)] } else { "" };
-    let text = title.to_owned() + &boards.iter().map(write).collect::<String>() + ending;
-    (boards, text)
-}
-
-/// Changes a few bytes in one place. That may change one board, but it removes none and comments none out.
-fn damage(text: &mut String, dice: &mut Generator) {
-    let pieces = ["", "x", "0", "2", " ", "\n", "{", "}", "\"", ",", "\nnull\n", "\n{\"id\":1}\n", "\n0 0\n"];
-    let start = dice.number(0..=text.len() - 1);
-    let end = text.len().min(start + dice.number(0..=2));
-    text.replace_range(start..end, pieces[dice.number(0..=pieces.len() - 1)]);
+            3 => format!("Case {index}: {width} {height} {cells}\n"),
+            4 => level + "\n",
+            5 => level,
+            6 => level.replace(',', ",\n").replace('}', "\n}\n"),
+            _ => format!("{index},{height},{width},{cells}\n"),
+        };
+        parts.push((Some(board), text));
+    }
+    let endings = ["0 0\n", "0 0\nOutput\n3\n-1\n", ""];
+    parts.push((None, format!("\n{}", endings[dice.number(0..=if form == 7 { 1 } else { 2 })])));
+    parts
 }
 
 #[test]
-fn no_board_vanishes_or_shifts_without_a_message() {
-    let mut silent_runs = 0;
+fn joined_and_damaged_files_have_one_entry_for_each_board() {
+    let mut with_invalid = 0;
+    let mut with_error = 0;
     for seed in 0..20_000 {
         let mut dice = Generator::new(seed);
-        let mut boards = Vec::new();
-        let mut text = String::new();
-        for _ in 0..dice.number(1..=3) {
-            let (more_boards, more_text) = valid_file(&mut dice);
-            boards.extend(more_boards);
-            text += &more_text;
+        let mut parts: Vec<_> = (0..dice.number(1..=4)).flat_map(|_| valid_file(&mut dice)).collect();
+        // One board has a byte changed or dropped, anywhere but at the end of a line.
+        let victim = dice.number(0..=parts.len() - 1);
+        let (board, text) = &mut parts[victim];
+        let at = dice.number(0..=text.len().saturating_sub(1));
+        if board.is_some() && !text[at..].starts_with('\n') {
+            text.replace_range(at..=at, ["", "x", "0", "2", "7", " ", ",", "\""][dice.number(0..=7)]);
         }
-        let changes = dice.number(0..=3).min(1);
-        (0..changes).for_each(|_| damage(&mut text, &mut dice));
-        let valid = |entry| if let Entry::Board(_, board, _) = entry { Some(board) } else { None };
-        let entries = read(&text, Layout::Strict).into_iter();
-        let Some(found) = entries.map(valid).collect::<Option<Vec<_>>>() else { continue };
-        let differences = found.iter().zip(&boards).filter(|(one, other)| one != other).count();
-        assert!(found.len() == boards.len() && differences <= changes, "seed {seed}:\n{text}");
-        silent_runs += 1;
+        let text: String = parts.iter().map(|(_, text)| text.as_str()).collect();
+        let mut entries = read(&text, Layout::Strict).into_iter();
+        let mut boards =
+            parts.iter().enumerate().filter_map(|(index, (board, _))| Some((index, board.as_ref()?)));
+        let is_whole = boards.all(|(index, board)| match entries.next() {
+            Some(Entry::Board(_, found, _)) if index == victim || found == *board => true,
+            Some(Entry::Invalid(_)) if index == victim => {
+                with_invalid += 1;
+                true
+            }
+            // Text that cannot be read ends the file, since nobody can tell where its next board starts.
+            Some(Entry::Error(_)) if index >= victim => {
+                with_error += 1;
+                false
+            }
+            other => panic!("seed {seed} gave {other:?} for part {index}, with {victim} damaged:\n{text}"),
+        });
+        assert!(!is_whole || entries.all(|entry| matches!(entry, Entry::Error(_))), "seed {seed}:\n{text}");
     }
-    assert!(silent_runs > 3000, "only {silent_runs} texts were read without a message");
+    assert!(with_invalid > 2000 && with_error > 1000, "{with_invalid}, {with_error}");
 }

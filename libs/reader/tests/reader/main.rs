@@ -1,6 +1,7 @@
 //! Judge files and answers as people save them.
 
 mod lines;
+mod tables;
 
 use std::io::{self, Read};
 
@@ -78,7 +79,6 @@ fn the_ways_people_save_a_file_all_read_alike() {
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         [b"\xc8\xeb\x97\xcd\xe3\n", CLEAN.as_bytes()].concat(),
-        CLEAN.bytes().map(|byte| if byte == b' ' { 0xA0 } else { byte }).collect(),
     ];
     for text in texts.map(String::into_bytes).into_iter().chain(encoded) {
         for layout in [Layout::Strict, Layout::Free] {
@@ -108,7 +108,7 @@ fn trouble_is_placed_on_its_line_after_the_boards_before_it() {
         ("3x1\n", "error@3"),
         ("4\n", "error@3"),
         ("2 1\n2 2\n2 1\n3 2\n", "invalid@3 32"),
-        ("0 0\n\n2 1\n3 2\n", "warning@3"),
+        ("0 0\n\n2 1\n3 2\n", "32"),
         ("2 2\n2 3\n0 0\n", "2300 warning@5"),
         ("2 2\n2 3\n0 0\n0 0\n", "2300"),
     ] {
@@ -145,7 +145,7 @@ fn an_endless_word_row_or_binary_file_is_refused_at_once() {
     let sources: [Box<dyn Read>; 3] =
         [Box::new(io::repeat(b'7')), Box::new(io::repeat(0)), Box::new(b"2 2\n".chain(endless_row))];
     for source in sources {
-        let entries: Vec<_> = BoardReader::new(source, Layout::Strict, Pace::Unknown).collect();
+        let entries: Vec<_> = BoardReader::new(source, Layout::Strict, Pace::Pipe).collect();
         assert!(
             matches!(&entries[..], [Entry::Error(problem)] if format!("{problem:?}").len() < 600),
             "{entries:?}"
@@ -154,7 +154,7 @@ fn an_endless_word_row_or_binary_file_is_refused_at_once() {
 }
 
 #[test]
-fn a_board_and_the_terminator_need_no_input_beyond_their_lines() {
+fn a_board_and_a_typed_terminator_need_no_input_beyond_their_lines() {
     struct Waits;
     impl Read for Waits {
         fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
@@ -162,10 +162,10 @@ fn a_board_and_the_terminator_need_no_input_beyond_their_lines() {
         }
     }
     for text in ["2 1\n2 3\n", "2 1\r2 3\r", "2 1 2 3 "] {
-        let mut reader = BoardReader::new(text.as_bytes().chain(Waits), Layout::Strict, Pace::Unknown);
+        let mut reader = BoardReader::new(text.as_bytes().chain(Waits), Layout::Strict, Pace::Pipe);
         assert!(matches!(reader.next(), Some(Entry::Board(1, ..))));
     }
-    assert_eq!(BoardReader::new(CLEAN.as_bytes().chain(Waits), Layout::Strict, Pace::Unknown).count(), 2);
+    assert_eq!(BoardReader::new(CLEAN.as_bytes().chain(Waits), Layout::Strict, Pace::Terminal).count(), 2);
 }
 
 #[test]
@@ -268,5 +268,15 @@ fn a_table_without_sizes_is_told_so_whatever_its_first_cells() {
         };
         let said = format!("{problem} {}", problem.help.as_ref().unwrap());
         assert!(said.contains("one board a row") && !said.contains("`0 0`"), "{said}");
+    }
+}
+
+#[test]
+fn a_space_of_an_older_encoding_inside_a_board_asks_for_utf_8() {
+    for space in [&b"\xa0"[..], b"\xa1\xa1", b"\x81\x40"] {
+        for text in ["3_2\n2 0 1\n0 3 0", "3 2\n2_0 1\n0 3 0", "_3_2_201030", "0 0\n3_2\n201\n030"] {
+            let bytes = text.split('_').map(str::as_bytes).collect::<Vec<_>>().join(space);
+            assert_eq!(last_problem(bytes).help.unwrap(), "save the file as UTF-8", "{text}");
+        }
     }
 }
