@@ -4,7 +4,16 @@
 
 use std::time::Duration;
 
-pub use crate::search::memory_held;
+pub use crate::search::wants_much_memory;
+
+/// A search holds at most this many bytes on the heap, until it [`wants_much_memory`].
+pub const LITTLE_MEMORY: usize = 8 << 20;
+
+/// It never wants more within this many polls, which take half a second or somewhat more.
+pub const LITTLE_MEMORY_POLLS: u64 = 22_000;
+
+/// No search holds more bytes than this.
+pub const MUCH_MEMORY: usize = 62 << 20;
 
 /// The processor time for a board or a level, unless the caller or the operator sets another.
 pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use curling_client::Options;
-use curling_core::budget::memory_held;
+use curling_core::budget::wants_much_memory;
 use curling_core::{Board, LevelSpec, ThrowLimit, solve_until};
 use curling_tests::grpc::{OpenStream, batch, single};
 use curling_tests::http::{JSON, empty_deflate_blocks, gzip, post};
@@ -27,10 +27,10 @@ async fn one_callers_endless_searches_leave_room_for_anothers() {
     for _ in 0..50 {
         hogs.push_mut(OpenStream::open(&solver).await.unwrap()).send(batch(1, &vec![stalling_board(); 3]));
     }
-    server.searches.until_stalled(7).await;
+    server.searches.until_stalled(3).await;
     let other = grpc::solver(&server.address).await;
     assert_eq!(grpc::solve(&other, single(medium_board())).await.unwrap().throws, Some(4));
-    assert_eq!(server.searches.most_stalled(), 7, "searches under way hold memory, so they must be few");
+    assert_eq!(server.searches.most_stalled(), 3, "searches under way hold memory, so they must be few");
     server.searches.release();
     for hog in &mut hogs {
         assert_eq!(hog.throws().await, (1, vec![Some(3); 3]));
@@ -42,21 +42,21 @@ async fn a_level_passes_boards_that_need_much_memory_and_each_of_those_gets_its_
     let server = LocalServer::start(|config| config.max_memory = Some(192 << 20)).await;
     let client = connect(&server.address).await;
     let deep = Options::default().with_max_throws(ThrowLimit::MAX);
-    let boards = vec![hard_board(); 3];
+    let boards = vec![hard_board(); 2];
     let design = async {
         // There is one large allowance. All the other boards have outgrown their small ones, and are queued for it.
         server.until_metric(r#"curling_memory_reserved_bytes{part="searches"}"#, f64::from(64 << 20)).await;
-        server.until_metric(r#"curling_queued_boards{lane="slow"}"#, 23.0).await;
+        server.until_metric(r#"curling_queued_boards{lane="slow"}"#, 3.0).await;
         client.generate(&LevelSpec::new(12, 12, ThrowLimit::new(18).unwrap()), deep).await.unwrap()
     };
     tokio::select! {
-        answers = join_all((0..8).map(|_| client.solve_batch(&boards, deep))) => panic!("{answers:?}"),
+        answers = join_all((0..2).map(|_| client.solve_batch(&boards, deep))) => panic!("{answers:?}"),
         level = patiently(design) => assert_eq!(level.solution.throws(), Some(18)),
     }
 
     // A search that had to queue is run again, and does not pass for one that is out of time.
-    let outgrown = solve_until(&hard_board(), ThrowLimit::MAX, &mut || memory_held() > 3 << 20);
-    let solutions = client.solve_batch(&boards, deep.with_time_limit(Duration::from_secs(1))).await.unwrap();
+    let outgrown = solve_until(&hard_board(), ThrowLimit::MAX, &mut wants_much_memory);
+    let solutions = client.solve_batch(&boards, deep.with_time_limit(Duration::from_secs(3))).await.unwrap();
     assert!(solutions.iter().all(|solution| solution.nodes >= outgrown.nodes));
 }
 

@@ -25,7 +25,7 @@ const WORK_OF_A_POLL: usize = 10_000;
 const MAX_WORK_OF_A_BOARD: usize = MAX_WORK / 20;
 
 /// A board is passed over if it is still undecided after this many polls, which take a second or two.
-const MAX_POLLS: usize = 30_000;
+const MAX_POLLS: usize = 60_000;
 
 /// Write a judge file of random boards; a seed always gives the same file
 #[derive(clap::Args)]

@@ -3,23 +3,28 @@
 
 use super::Task;
 use super::blocks::Blocks;
-use super::helpers::{Finding, Helpers, Purpose};
+use super::helpers::{Depth, Finding, Helpers, Stage};
 use super::layers::{Layers, Prospect, Stack, layer_work};
+use super::memo::{LOOKUP_WORK, Memo, Position};
 use super::meter::{Meter, Stopped};
 use super::vector::Vector;
 use crate::{Board, Direction, Outcome, Solution, Square, ThrowLimit};
 
-/// The work for each square and throw that a depth may take before the helpers join in.
-const HEAD_START: u64 = 8;
+/// The helpers stay out of this many depths, which are so quick that they would save nothing.
+const DEPTHS_WITHOUT_HELP: usize = 10;
 
-/// Tracking joins in after this much work. Most boards are decided for less than it takes to set it up.
-const TRACKING_STARTS_AFTER: u64 = 500;
+/// The memo has room for this many positions, which take 1 MB. Most repeats come soon.
+const MEMO_POSITIONS: usize = 7000;
+
+/// Between two turns of the helpers, the search does this part of all the work so far, up to a limit.
+const TURN_DIVISOR: u64 = 8;
+const MAX_TURN: u64 = 1 << 14;
 
 /// Finds a shortest route within the limit.
 pub(super) struct Solve<'a, 'stop> {
     pub(super) board: &'a Board,
     pub(super) limit: ThrowLimit,
-    pub(super) purpose: Purpose,
+    pub(super) schedule: &'static [Stage],
     pub(super) meter: &'a mut Meter<'stop>,
 }
 
@@ -32,7 +37,7 @@ impl Task for Solve<'_, '_> {
             self.meter,
             #[inline(always)]
             |search| {
-                search.purpose = self.purpose;
+                search.schedule = self.schedule;
                 Solution::new(search.deepen(self.limit.get()), search.nodes)
             },
         )
@@ -44,10 +49,8 @@ impl Task for Solve<'_, '_> {
 enum Exit {
     /// The search found a route, which grows from its last throw back as the stack unwinds.
     Won(Vec<Direction>),
-    /// The diagram found a route, or showed that this depth has none.
-    DepthSettled(Option<Vec<Direction>>),
-    /// The sweep found a shortest route, however long, or showed that no depth has one.
-    BoardSettled(Option<Vec<Direction>>),
+    /// A helper got there first.
+    Settled(Finding),
     Stopped,
 }
 
@@ -69,10 +72,12 @@ pub(super) struct Search<'a, 'stop, V, const N: usize> {
     pub(super) meter: &'a mut Meter<'stop>,
     pub(super) nodes: u64,
     depth: usize,
-    purpose: Purpose,
-    helpers: Option<Box<Helpers<'a, V, N>>>,
+    schedule: &'static [Stage],
+    helpers: Option<Helpers<'a, V, N>>,
     /// The meter's reading at which the helpers have their next turn.
     helpers_due: u64,
+    /// The positions that the search has entered at this depth, once the schedule asks for a memo.
+    visited: Option<Memo<()>>,
 }
 
 impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
@@ -97,9 +102,10 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                     meter,
                     nodes: 0,
                     depth: 0,
-                    purpose: Purpose::Answer,
+                    schedule: &[],
                     helpers: None,
                     helpers_due: u64::MAX,
+                    visited: None,
                 })
             },
         )
@@ -114,51 +120,35 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
                 Prospect::NotYet => continue,
                 Prospect::Never => return no_route(true),
             }
-            match self.is_proven_dead(depth) {
-                Ok(false) => {}
-                Ok(true) => return no_route(true),
-                Err(Stopped) => return Outcome::Undecided { lower_bound: depth },
-            }
             self.depth = depth as usize;
-            if let Some(helpers) = &mut self.helpers {
-                helpers.start_depth();
+            if self.depth > DEPTHS_WITHOUT_HELP {
+                self.start_helped_depth();
             }
-            self.helpers_due =
-                self.meter.spent() + HEAD_START * (self.board.cells().len() * self.depth) as u64;
             let backward_pass = self.meter.spend(self.layer_work * self.depth).map_err(Exit::from);
             match backward_pass.and_then(|()| self.visit(self.board.start(), self.depth, 0)) {
-                Ok(()) | Err(Exit::DepthSettled(None)) => {}
+                Ok(()) | Err(Exit::Settled(Finding::NoRouteAtDepth)) => {}
                 Err(Exit::Won(mut route)) => {
                     route.reverse();
                     return Outcome::Solved(route);
                 }
-                Err(Exit::DepthSettled(Some(route)) | Exit::BoardSettled(Some(route))) => {
-                    return if route.len() <= limit as usize {
-                        Outcome::Solved(route)
-                    } else {
-                        no_route(false)
-                    };
+                Err(Exit::Settled(Finding::Route(route))) if route.len() > limit as usize => {
+                    return no_route(false);
                 }
-                Err(Exit::BoardSettled(None)) => return no_route(true),
+                Err(Exit::Settled(Finding::Route(route))) => return Outcome::Solved(route),
+                Err(Exit::Settled(Finding::Dead)) => return no_route(true),
                 Err(Exit::Stopped) => return Outcome::Undecided { lower_bound: depth },
             }
         }
         no_route(self.no_limit_would_help(limit))
     }
 
-    /// Gives tracking its turn before a depth is searched. It stays out of the first ten depths, which
-    /// are so quick that a proof would save nothing.
-    #[inline(always)]
-    fn is_proven_dead(&mut self, depth: u32) -> Result<bool, Stopped> {
-        if depth <= ThrowLimit::default().get()
-            || self.purpose != Purpose::Answer
-            || self.meter.spent() <= TRACKING_STARTS_AFTER
-        {
-            return Ok(false);
+    #[inline(never)]
+    fn start_helped_depth(&mut self) {
+        self.helpers_due = self.schedule.first().map_or(u64::MAX, |stage| stage.from);
+        self.visited = None;
+        if let Some(helpers) = &mut self.helpers {
+            helpers.end_depth();
         }
-        let helpers =
-            self.helpers.get_or_insert_with(|| Helpers::new(self.board, &self.layers, self.purpose));
-        helpers.track(self.meter)
     }
 
     /// For a board with no route within `limit`. Every throw but the last breaks a block, so a board
@@ -167,12 +157,12 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
     #[inline(always)]
     fn no_limit_would_help(&mut self, limit: u32) -> bool {
         let blocks: u32 = (0..self.board.height()).map(|row| self.blocks.row(row).count_ones()).sum();
-        blocks < limit
-            || limit == ThrowLimit::MAX.get()
-                && self
-                    .helpers
-                    .get_or_insert_with(|| Helpers::new(self.board, &self.layers, self.purpose))
-                    .prove_at_last(self.meter)
+        if blocks < limit || limit < ThrowLimit::MAX.get() || self.schedule.is_empty() {
+            return blocks < limit;
+        }
+        let helpers = self.helpers.get_or_insert_with(|| Helpers::new(self.board, &self.layers));
+        helpers
+            .prove_at_last(&Depth { board: self.board, layers: &self.layers, throws: self.depth }, self.meter)
     }
 
     /// Tries every way to win in exactly `throws` more throws, the next of which has `layer`.
@@ -194,9 +184,7 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
 
                 let mut fork = self.fork(stone, layer);
                 if self.is_worth_narrowing(&fork, throws) {
-                    if let Some(helpers) = &mut self.helpers
-                        && helpers.is_repeat(stone, self.broken, self.meter)?
-                    {
+                    if self.visited.is_some() && self.is_repeat(stone)? {
                         return Ok(());
                     }
                     self.narrow(&mut fork, throws)?;
@@ -216,17 +204,36 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
         )
     }
 
+    /// Whether the search has been here before at this depth. It then found no route from here, or it
+    /// would have ended.
+    #[inline(never)]
+    fn is_repeat(&mut self, stone: Square) -> Result<bool, Stopped> {
+        self.meter.spend(LOOKUP_WORK)?;
+        let position = Position::new(stone, self.broken);
+        let is_repeat = self.visited.as_mut().is_some_and(|visited| visited.insert(position, ()).is_some());
+        #[cfg(test)]
+        if is_repeat {
+            super::oracle::note(super::oracle::Event::Repeat);
+        }
+        Ok(is_repeat)
+    }
+
     #[cold]
     #[inline(never)]
     fn let_helpers_work(&mut self) -> Result<(), Exit> {
-        let helpers =
-            self.helpers.get_or_insert_with(|| Helpers::new(self.board, &self.layers, self.purpose));
-        match helpers.take_turn(&self.layers, self.depth, self.meter)? {
-            Finding::Nothing { due } => self.helpers_due = due,
-            Finding::Depth(route) => return Err(Exit::DepthSettled(route)),
-            Finding::Board(route) => return Err(Exit::BoardSettled(route)),
+        let Some(stage) = self.schedule.iter().rfind(|stage| stage.from <= self.meter.spent()) else {
+            return Ok(());
+        };
+        if stage.has_memo {
+            self.visited.get_or_insert_with(|| Memo::new(MEMO_POSITIONS));
         }
-        Ok(())
+        let helpers = self.helpers.get_or_insert_with(|| Helpers::new(self.board, &self.layers));
+        let depth = Depth { board: self.board, layers: &self.layers, throws: self.depth };
+        let finding = helpers.take_turn(stage, &depth, self.meter)?;
+        self.helpers_due = self.meter.spent() + MAX_TURN.min(self.meter.spent() / TURN_DIVISOR);
+        #[cfg(test)]
+        finding.iter().for_each(super::oracle::note_finding);
+        finding.map_or(Ok(()), |finding| Err(Exit::Settled(finding)))
     }
 }
 

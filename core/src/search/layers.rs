@@ -12,6 +12,9 @@
 //! . . . . G .     Going backward from the goal keeps those that finish in the throws left.
 //! ```
 //!
+//! A depth at which the forward pass misses the goal is skipped. If the pass dies out or repeats itself, no depth can
+//! work. Inside the search, both passes run again from the real position, which *narrows* the layers.
+//!
 //! The easier game still knows that a throw breaks only the block beside its stop. Say that throw
 //! `t` hits a block as it moves along a row:
 //!
@@ -240,6 +243,12 @@ impl<'a, V: Vector, const N: usize> Layers<'a, V, N> {
     #[inline(always)]
     pub(super) fn ice_and_blocks(&self) -> (Squares<V, N>, Squares<V, N>) {
         (self.area ^ self.from_start.blocks, self.from_start.blocks)
+    }
+
+    /// The memory that the stacks hold.
+    pub(super) fn bytes(&self) -> usize {
+        self.stops.capacity() * size_of::<PerDirection<V, N>>()
+            + self.open.capacity() * size_of::<Open<V, N>>()
     }
 
     pub(super) fn len(&self) -> usize {

@@ -11,9 +11,6 @@ use rustc_hash::FxHashMap;
 
 use crate::{Board, Square, ThrowLimit};
 
-/// A full table starts afresh. This many positions take 2 MB, and most repeats come soon.
-const MAX_POSITIONS: usize = 14_000;
-
 /// The work of making a key, looking it up and storing it, in the meter's units.
 pub(super) const LOOKUP_WORK: usize = 32;
 
@@ -32,23 +29,26 @@ impl Position {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Memo<T>(FxHashMap<Position, T>);
+pub(super) struct Memo<T> {
+    known: FxHashMap<Position, T>,
+    max_positions: usize,
+}
 
 impl<T> Memo<T> {
-    pub(super) fn get(&self, position: &Position) -> Option<&T> {
-        self.0.get(position)
+    /// A memo that starts afresh whenever it has this many positions.
+    pub(super) fn new(max_positions: usize) -> Self {
+        Self { known: FxHashMap::default(), max_positions }
     }
 
-    pub(super) fn bytes(&self) -> usize {
-        self.0.capacity() * size_of::<(Position, T)>()
+    pub(super) fn get(&self, position: &Position) -> Option<&T> {
+        self.known.get(position)
     }
 
     /// Gives what was known of the position before.
     pub(super) fn insert(&mut self, position: Position, value: T) -> Option<T> {
-        if self.0.len() >= MAX_POSITIONS {
-            self.0.clear();
+        if self.known.len() >= self.max_positions {
+            self.known.clear();
         }
-        self.0.insert(position, value)
+        self.known.insert(position, value)
     }
 }

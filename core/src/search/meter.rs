@@ -3,82 +3,69 @@
 use std::cell::Cell;
 
 thread_local! {
-    static MEMORY_HELD: Cell<usize> = const { Cell::new(0) };
+    static WANTS_MUCH_MEMORY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// From within a search's `stop` function, this gives about how many bytes the search holds on the heap.
-pub fn memory_held() -> usize {
-    MEMORY_HELD.get()
-}
-
-/// The parts of a search that can grow large.
-#[derive(Clone, Copy)]
-pub(super) enum Part {
-    Tracking,
-    Diagram,
-    Sweep,
-    Memo,
+/// From within a search's `stop` function, this says whether the search will hold more than
+/// [`LITTLE_MEMORY`](crate::budget::LITTLE_MEMORY) if it may go on.
+pub fn wants_much_memory() -> bool {
+    WANTS_MUCH_MEMORY.get()
 }
 
 /// The caller asked the search to stop.
 #[derive(Debug)]
 pub(super) struct Stopped;
 
-/// Work is counted in units of about ten nanoseconds. The count never depends on the processor,
-/// so neither does any choice that the search bases on it.
+/// Work is counted in units of five to ten nanoseconds, in the search and in each helper. The count never depends on
+/// the processor, so neither does any choice that the search bases on it.
 pub(super) struct Meter<'a> {
     spent: u64,
     next_poll: u64,
-    /// The polls that are left before the search counts as long.
-    short_polls: u32,
-    /// The bytes that each [`Part`] holds.
-    held: [usize; 4],
+    has_much_memory: bool,
     stop: &'a mut dyn FnMut() -> bool,
 }
 
-const WORK_BETWEEN_POLLS: u64 = 4096;
-
-/// A search counts as long after this many polls, which take some tens of milliseconds.
-const SHORT_POLLS: u32 = 512;
+pub(super) const WORK_BETWEEN_POLLS: u64 = 4096;
 
 impl<'a> Meter<'a> {
     pub(super) fn new(stop: &'a mut dyn FnMut() -> bool) -> Self {
-        Self { spent: 0, next_poll: WORK_BETWEEN_POLLS, short_polls: SHORT_POLLS, held: [0; 4], stop }
-    }
-
-    /// A meter whose search is long from its start.
-    #[cfg(test)]
-    pub(super) fn long(stop: &'a mut dyn FnMut() -> bool) -> Self {
-        Self { short_polls: 0, ..Self::new(stop) }
+        Self { spent: 0, next_poll: WORK_BETWEEN_POLLS, has_much_memory: false, stop }
     }
 
     pub(super) fn spent(&self) -> u64 {
         self.spent
     }
 
-    /// Whether the search has gone on for so long that the diagram gets more time and room.
-    pub(super) fn is_long(&self) -> bool {
-        self.short_polls == 0
+    pub(super) fn has_much_memory(&self) -> bool {
+        self.has_much_memory
     }
 
-    /// Notes how many bytes a part holds now. This never changes what the search does.
-    pub(super) fn hold(&mut self, part: Part, bytes: usize) {
-        self.held[part as usize] = bytes;
+    /// Polls at once, so that the caller can stop the search before it grows.
+    pub(super) fn ask_for_much_memory(&mut self) -> Result<(), Stopped> {
+        self.has_much_memory = true;
+        self.poll()
     }
 
     #[inline(always)]
     pub(super) fn spend(&mut self, work: usize) -> Result<(), Stopped> {
         self.spent += work as u64;
-        if self.spent >= self.next_poll { self.poll() } else { Ok(()) }
+        if self.spent >= self.next_poll { self.catch_up() } else { Ok(()) }
     }
 
+    /// A large piece of work makes several polls, so that counting polls is counting work.
     #[cold]
+    fn catch_up(&mut self) -> Result<(), Stopped> {
+        while self.spent >= self.next_poll {
+            self.next_poll += WORK_BETWEEN_POLLS;
+            self.poll()?;
+        }
+        Ok(())
+    }
+
     fn poll(&mut self) -> Result<(), Stopped> {
-        self.next_poll = self.spent + WORK_BETWEEN_POLLS;
-        self.short_polls = self.short_polls.saturating_sub(1);
-        MEMORY_HELD.set(self.held.iter().sum());
+        WANTS_MUCH_MEMORY.set(self.has_much_memory);
         let must_stop = (self.stop)();
-        MEMORY_HELD.set(0);
+        WANTS_MUCH_MEMORY.set(false);
         if must_stop { Err(Stopped) } else { Ok(()) }
     }
 }

@@ -25,15 +25,15 @@ mod tracking;
 mod vector;
 
 use self::deepen::Solve;
-use self::helpers::Purpose;
-pub use self::meter::memory_held;
+use self::helpers::SCHEDULE;
+pub use self::meter::wants_much_memory;
 use self::stops::FindStops;
 use self::tally::{AddUp, Tally};
 use self::{meter::Meter, vector::Vector};
 use crate::{Board, Solution, Stops, ThrowLimit};
 
 /// The polls that [`is_dead_end`] may take, and so may the search for the value of one throw.
-pub(crate) const MAX_DEAD_END_POLLS: u32 = 4096;
+pub(crate) const MAX_DEAD_END_POLLS: u32 = 8192;
 
 /// Finds a shortest route within `limit`, or shows that there is none.
 ///
@@ -48,12 +48,12 @@ pub fn solve(board: &Board, limit: ThrowLimit) -> Solution {
 /// `stop` is asked after each fixed amount of work, some tens of microseconds, so counting its
 /// calls makes a budget that does not depend on the machine's load. Most boards never ask.
 pub fn solve_until(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    with_best_vectors(board, Solve { board, limit, purpose: Purpose::Answer, meter: &mut Meter::new(stop) })
+    with_best_vectors(board, Solve { board, limit, schedule: SCHEDULE, meter: &mut Meter::new(stop) })
 }
 
-/// The search for a level's drafts, which spends little on proving that a board is dead.
+/// The search for a level's drafts, which has no helpers. A draft that is hard is thrown away, dead or not.
 pub(crate) fn solve_for_design(board: &Board, limit: ThrowLimit, stop: &mut dyn FnMut() -> bool) -> Solution {
-    with_best_vectors(board, Solve { board, limit, purpose: Purpose::Design, meter: &mut Meter::new(stop) })
+    with_best_vectors(board, Solve { board, limit, schedule: &[], meter: &mut Meter::new(stop) })
 }
 
 /// Whether no route of any length exists. `false` means only that this was not shown.

@@ -5,33 +5,37 @@ use std::{cell::Cell, ops::RangeInclusive};
 
 use rustc_hash::FxHashSet;
 
-use super::squares::Squares;
-use super::sweep::{Sweep, SweepStatus};
-use super::tracking::{Tracking, TrackingStatus};
-use super::{Meter, Purpose, Solve, with_best_vectors};
+use super::blocks::Blocks;
+use super::helpers::{Depth, Finding, Helper, Progress, SCHEDULE, Stage};
+use super::layers::{Layers, Stack};
+use super::{Meter, Solve, sweep::Sweep, tracking::Tracking, with_best_vectors};
 use crate::{Board, Direction, Generator, Outcome, Solution, Square, ThrowLimit, Verdict, replay};
 
 /// What a search may come to, on a board that is hard enough.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Event {
-    DiagramFoundRoute,
-    DiagramRefutedDepth,
-    DiagramDropped,
     Repeat,
-    SweepFoundRoute,
-    SweepDiedOut,
-    SweepGaveUp,
-    TrackingProvedDead,
+    HelperFoundRoute,
+    HelperRefutedDepth,
+    HelperProvedDead,
 }
+
+type Tally = [usize; 4];
 
 thread_local! {
     static EVENTS: Cell<u8> = const { Cell::new(0) };
-    /// A lower limit on the diagram, which small boards can outgrow.
-    pub(super) static MAX_EDGES: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
 pub(super) fn note(event: Event) {
     EVENTS.set(EVENTS.get() | 1 << event as u8);
+}
+
+pub(super) fn note_finding(finding: &Finding) {
+    note(match finding {
+        Finding::Route(_) => Event::HelperFoundRoute,
+        Finding::NoRouteAtDepth => Event::HelperRefutedDepth,
+        Finding::Dead => Event::HelperProvedDead,
+    });
 }
 
 /// The fewest throws on a board of up to 64 squares, or `None` if there is no route of any length.
@@ -66,25 +70,19 @@ fn breadth_first(board: &Board) -> Result<Option<u32>, ()> {
 }
 
 /// Which helpers take part. On boards as small as these, the sweep would leave the diagram nothing to do.
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    AllHelpers,
-    WithoutTracking,
-    Diagram,
-    DiagramOfLongSearch,
-}
+type Mode = &'static [Stage];
+
+const WITHOUT_TRACKING: Mode = &[Stage { from: 5000, shares: [0, 30, 100], has_memo: true }];
+const SWEEP: Mode = &[Stage { from: 0, shares: [0, 100, 0], has_memo: false }];
+const DIAGRAM: Mode = &[Stage { from: 0, shares: [0, 0, 400], has_memo: false }];
+const MEMO: Mode = &[Stage { from: 0, shares: [0, 0, 0], has_memo: true }];
 
 /// A search that is stopped after this many polls, and its work.
-fn search(board: &Board, limit: ThrowLimit, mode: Mode, polls: u32) -> (Solution, u64) {
+fn search(board: &Board, limit: ThrowLimit, schedule: Mode, polls: u32) -> (Solution, u64) {
     let mut polls = 0..polls;
     let stop = &mut || polls.next().is_none();
-    let meter = &mut if mode == Mode::DiagramOfLongSearch { Meter::long(stop) } else { Meter::new(stop) };
-    let purpose = match mode {
-        Mode::AllHelpers => Purpose::Answer,
-        Mode::WithoutTracking => Purpose::Design,
-        Mode::Diagram | Mode::DiagramOfLongSearch => Purpose::DiagramTest,
-    };
-    (with_best_vectors(board, Solve { board, limit, purpose, meter }), meter.spent())
+    let meter = &mut Meter::new(stop);
+    (with_best_vectors(board, Solve { board, limit, schedule, meter }), meter.spent())
 }
 
 fn assert_agrees(board: &Board, limit: ThrowLimit, solution: &Solution, fewest: Option<u32>) {
@@ -134,8 +132,8 @@ fn climb(seed: u64, sides: RangeInclusive<usize>, mode: Mode, enough: u64) -> Ve
 }
 
 /// Checks the boards of these climbs, and gives how many of them came to each [`Event`].
-fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 8] {
-    let mut tally = [0; 8];
+fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> Tally {
+    let mut tally = Tally::default();
     let mut dice = Generator::new(0);
     for board in seeds.flat_map(|seed| climb(seed, 7..=8, mode, enough)) {
         let Ok(fewest) = breadth_first(&board) else { continue };
@@ -148,7 +146,7 @@ fn check(seeds: impl Iterator<Item = u64>, mode: Mode, enough: u64) -> [usize; 8
 }
 
 /// Searches to the end, and adds each [`Event`] on the way to `tally`.
-fn decide(board: &Board, mode: Mode, tally: &mut [usize; 8]) -> Solution {
+fn decide(board: &Board, mode: Mode, tally: &mut Tally) -> Solution {
     EVENTS.set(0);
     let (solution, _) = search(board, ThrowLimit::MAX, mode, 100_000);
     assert!(!matches!(solution.outcome, Outcome::Undecided { .. }), "{board}");
@@ -159,7 +157,7 @@ fn decide(board: &Board, mode: Mode, tally: &mut [usize; 8]) -> Solution {
 }
 
 #[track_caller]
-fn assert_ran(tally: [usize; 8], events: &[Event]) {
+fn assert_ran(tally: Tally, events: &[Event]) {
     for &event in events {
         assert!(tally[event as usize] >= 3, "{event:?} hardly ran: {tally:?}");
     }
@@ -167,39 +165,44 @@ fn assert_ran(tally: [usize; 8], events: &[Event]) {
 
 #[test]
 fn the_solver_agrees_with_it_on_boards_climbed_until_the_helpers_run() {
-    let tally = check(0..40, Mode::AllHelpers, 200_000);
-    assert_ran(
-        tally,
-        &[Event::Repeat, Event::SweepFoundRoute, Event::SweepDiedOut, Event::TrackingProvedDead],
-    );
+    let tally = check(0..40, SCHEDULE, 200_000);
+    assert_ran(tally, &[Event::Repeat, Event::HelperProvedDead]);
 }
 
 #[test]
 fn so_does_a_search_with_the_diagram_alone() {
-    assert_ran(check((1..16).step_by(2), Mode::Diagram, 2_500_000), &[Event::DiagramRefutedDepth]);
+    assert_ran(check(100..124, DIAGRAM, 1_000_000), &[Event::HelperRefutedDepth]);
 }
 
 #[test]
-fn so_does_a_search_that_counts_as_long_from_its_start() {
-    assert_ran(check(100..124, Mode::DiagramOfLongSearch, 1_000_000), &[Event::DiagramRefutedDepth]);
+fn so_does_a_search_with_the_sweep_alone() {
+    assert_ran(check(200..216, SWEEP, 200_000), &[Event::HelperFoundRoute, Event::HelperProvedDead]);
 }
 
-#[test]
-fn so_does_a_search_whose_diagram_grows_too_large() {
-    MAX_EDGES.set(Some(600));
-    assert_ran(check(200..210, Mode::DiagramOfLongSearch, 100_000), &[Event::DiagramDropped]);
-}
-
-fn sweep_alone(board: &Board) -> SweepStatus {
-    let mut sweep = Sweep::new(board);
+/// Runs a helper to its end, with the portable vectors. It starts with no room, and gets a little more each time
+/// that it is full, so it must go on rightly after many pauses.
+pub(super) fn run_alone(helper: &mut dyn Helper<u32, 20>, depth: &Depth<u32, 20>) -> Progress {
     let mut never = || false;
     let meter = &mut Meter::new(&mut never);
+    let mut room = 0;
     loop {
-        match sweep.advance(meter).unwrap() {
-            SweepStatus::Open => {}
-            progress => return progress,
+        match helper.advance(depth, room, meter).unwrap() {
+            Progress::Open => {}
+            Progress::Full => room = 2 * room + 1000,
+            ending => return ending,
         }
     }
+}
+
+/// Lends `work` the layers of a board, before its first depth.
+pub(super) fn with_layers<T>(board: &Board, work: impl FnOnce(&mut Layers<u32, 20>) -> T) -> T {
+    let mut blocks = Blocks::NONE;
+    blocks.place::<u32>(board);
+    work(&mut Layers::new(board, &blocks, &mut Stack::new(), &mut Stack::new()))
+}
+
+fn sweep_alone(board: &Board) -> Progress {
+    with_layers(board, |layers| run_alone(&mut Sweep::new(board), &Depth { board, layers, throws: 0 }))
 }
 
 #[test]
@@ -213,8 +216,8 @@ fn the_sweep_alone_settles_every_small_board() {
         let board = dice.board(width, height, density).unwrap();
         let Ok(fewest) = breadth_first(&board) else { continue };
         let route = match sweep_alone(&board) {
-            SweepStatus::Route(route) => Some(route),
-            SweepStatus::DiedOut => None,
+            Progress::Found(Finding::Route(route)) => Some(route),
+            Progress::Found(Finding::Dead) => None,
             _ => panic!("it gave up on\n{board}"),
         };
         assert_eq!(route.as_ref().map(|route| route.len() as u32), fewest, "{board}");
@@ -224,24 +227,11 @@ fn the_sweep_alone_settles_every_small_board() {
     assert!((500..2500).contains(&hopeless));
 }
 
-/// Runs tracking to its end, with the portable vectors.
 fn is_dead_by_tracking(board: &Board) -> bool {
-    let squares = |is_block: bool| {
-        Squares::<u32, 20>::from_rows(|row| {
-            let is_wanted =
-                |&column: &usize| row < board.height() && board.has_block(Square { row, column }) == is_block;
-            (0..board.width()).filter(is_wanted).map(|column| 1 << column).sum()
-        })
+    let track = |layers: &mut Layers<u32, 20>| {
+        run_alone(&mut Tracking::new(board, layers), &Depth { board, layers, throws: 0 })
     };
-    let mut tracking = Tracking::new(board, squares(false), squares(true));
-    let mut never = || false;
-    let meter = &mut Meter::new(&mut never);
-    loop {
-        match tracking.advance(meter).unwrap() {
-            TrackingStatus::Open => {}
-            progress => return progress == TrackingStatus::Dead,
-        }
-    }
+    with_layers(board, track) == Progress::Found(Finding::Dead)
 }
 
 /// Checks tracking on each board. Gives how many have a route, and how many it proves dead although the
@@ -257,7 +247,7 @@ fn check_tracking(boards: impl Iterator<Item = Board>) -> (usize, usize) {
         let blocks = board.cells().iter().filter(|&&cell| cell == b'1').count();
         let limit = ThrowLimit::new(blocks.clamp(1, 20) as u32).unwrap();
         with_route += usize::from(fewest.is_some());
-        proven += usize::from(is_dead && !search(&board, limit, Mode::Diagram, 100).0.proven_unreachable());
+        proven += usize::from(is_dead && !search(&board, limit, DIAGRAM, 100).0.proven_unreachable());
     }
     (with_route, proven)
 }
@@ -277,7 +267,7 @@ fn tracking_alone_proves_only_dead_boards_dead() {
 
 #[test]
 fn so_it_does_on_boards_climbed_to_be_hard_without_it() {
-    let boards = (300..360).flat_map(|seed| climb(seed, 6..=8, Mode::WithoutTracking, 50_000));
+    let boards = (300..360).flat_map(|seed| climb(seed, 6..=8, WITHOUT_TRACKING, 50_000));
     let (with_route, proven) = check_tracking(boards);
     assert!(with_route > 40 && proven > 20, "{with_route} with a route, {proven} proven");
 }
@@ -292,33 +282,17 @@ fn a_route_that_the_sweep_cannot_recover_is_no_proof() {
     // The only route breaks a block, and here the sweep is told that none is gone.
     let board = Board::new(3, 2, "201030").unwrap();
     let progress = Sweep::new(&board).settle_by_route(0, &mut Meter::new(&mut || false));
-    assert!(matches!(progress, Ok(SweepStatus::GaveUp)));
+    assert!(matches!(progress, Ok(Progress::GaveUp)));
 }
 
 #[test]
-fn on_larger_boards_the_other_helpers_change_no_answer_of_the_search_with_the_diagram_alone() {
-    let mut tally = [0; 8];
-    for board in (0..40).step_by(2).flat_map(|seed| climb(seed, 16..=20, Mode::AllHelpers, 300_000)) {
-        let fewest = decide(&board, Mode::Diagram, &mut [0; 8]).throws();
-        assert_agrees(&board, ThrowLimit::MAX, &decide(&board, Mode::AllHelpers, &mut tally), fewest);
-    }
-    assert_ran(tally, &[Event::Repeat, Event::SweepGaveUp]);
-}
-
-#[test]
-fn on_larger_boards_the_diagram_finds_routes_as_short_as_the_search_without_it() {
-    let mode = Mode::DiagramOfLongSearch;
-    let boards: Vec<_> = (0..24).step_by(2).flat_map(|seed| climb(seed, 11..=14, mode, 1_000_000)).collect();
-    let mut tally = [0; 8];
-    let solutions: Vec<_> = boards.iter().map(|board| decide(board, mode, &mut tally)).collect();
-    assert_ran(tally, &[Event::DiagramFoundRoute, Event::DiagramRefutedDepth]);
-    MAX_EDGES.set(Some(0));
-    for (board, solution) in boards.iter().zip(&solutions) {
-        assert_agrees(
-            board,
-            ThrowLimit::MAX,
-            solution,
-            decide(board, Mode::AllHelpers, &mut [0; 8]).throws(),
-        );
+fn on_larger_boards_the_helpers_change_no_answer_of_the_search_with_its_memo_alone() {
+    for (schedule, sides, enough) in [(SCHEDULE, 16..=20, 300_000), (DIAGRAM, 11..=14, 1_000_000)] {
+        let mut tally = Tally::default();
+        for board in (0..30).step_by(2).flat_map(|seed| climb(seed, sides.clone(), schedule, enough)) {
+            let fewest = decide(&board, MEMO, &mut Tally::default()).throws();
+            assert_agrees(&board, ThrowLimit::MAX, &decide(&board, schedule, &mut tally), fewest);
+        }
+        assert_ran(tally, if schedule[0].from == 0 { &[Event::HelperFoundRoute] } else { &[Event::Repeat] });
     }
 }

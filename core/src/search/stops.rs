@@ -14,6 +14,9 @@ use super::meter::{Meter, Stopped};
 use super::{squares::Squares, vector::Vector};
 use crate::{Board, Direction, Square, Stops, ThrowLimit};
 
+/// The memo has room for this many positions, which take 2 MB.
+const MEMO_POSITIONS: usize = 14_000;
+
 pub(super) struct FindStops<'a, 'stop> {
     pub(super) board: &'a Board,
     pub(super) limit: ThrowLimit,
@@ -45,7 +48,7 @@ impl<V: Vector, const N: usize> Search<'_, '_, V, N> {
             if !self.may_find_more(start, limit, found)? {
                 break;
             }
-            self.add_stops(start, depth, found, &mut Memo::default())?;
+            self.add_stops(start, depth, found, &mut Memo::new(MEMO_POSITIONS))?;
         }
         Ok(())
     }

@@ -14,32 +14,21 @@
 
 use std::collections::BTreeMap;
 
-use super::meter::{Meter, Part, Stopped};
+use super::helpers::{Depth, Finding, Helper, Progress};
+use super::meter::{Meter, Stopped};
 use crate::{Board, Direction, Square};
 
-/// Beyond this many positions at once, of 16 bytes each, the board is too open.
-const MAX_POSITIONS: usize = 1 << 20;
-
 /// The work of storing one position, sorting it and throwing from it, in the meter's units.
-const POSITION_WORK: usize = 3;
+const POSITION_WORK: usize = 5;
 
 /// The work of looking along the row and the column of one square.
-const SQUARE_WORK: usize = 32;
+const SQUARE_WORK: usize = 64;
 
 /// A set of blocks. Each block gets a bit when a throw first hits it.
 type Gone = u128;
 
 /// The positions after some number of throws, by the row and column of the stone.
 type Positions = BTreeMap<(usize, usize), Vec<Gone>>;
-
-pub(super) enum SweepStatus {
-    Open,
-    /// A shortest route, however long.
-    Route(Vec<Direction>),
-    /// Every position has been visited, so there is no route.
-    DiedOut,
-    GaveUp,
-}
 
 pub(super) struct Sweep<'a> {
     board: &'a Board,
@@ -60,6 +49,16 @@ struct Obstacle {
     stop: Square,
 }
 
+impl<V, const N: usize> Helper<V, N> for Sweep<'_> {
+    fn advance(&mut self, _: &Depth<V, N>, room: usize, meter: &mut Meter) -> Result<Progress, Stopped> {
+        // The lists grow by doubling, so on average they have half as much room again.
+        if self.kept * size_of::<Gone>() * 3 / 2 > room {
+            return Ok(Progress::Full);
+        }
+        self.throw_from_next_square(meter)
+    }
+}
+
 impl<'a> Sweep<'a> {
     pub(super) fn new(board: &'a Board) -> Self {
         let start = board.start();
@@ -74,12 +73,12 @@ impl<'a> Sweep<'a> {
     }
 
     /// Makes every throw from the positions on one more square.
-    pub(super) fn advance(&mut self, meter: &mut Meter) -> Result<SweepStatus, Stopped> {
+    fn throw_from_next_square(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
         if self.present.is_empty() {
             std::mem::swap(&mut self.present, &mut self.next);
         }
         let Some(((row, column), mut positions)) = self.present.pop_first() else {
-            return Ok(SweepStatus::DiedOut);
+            return Ok(Progress::Found(Finding::Dead));
         };
         let stone = Square { row, column };
         self.kept -= positions.len();
@@ -101,7 +100,7 @@ impl<'a> Sweep<'a> {
                     sliding.retain(|gone| gone & bit != 0);
                     continue;
                 }
-                let Some(bit) = self.bit_or_new(square) else { return Ok(SweepStatus::GaveUp) };
+                let Some(bit) = self.bit_or_new(square) else { return Ok(Progress::GaveUp) };
                 let mut stopped =
                     sliding.extract_if(.., |gone| *gone & bit == 0).map(|gone| gone | bit).peekable();
                 if stopped.peek().is_some() {
@@ -112,15 +111,14 @@ impl<'a> Sweep<'a> {
                 }
             }
         }
-        // The lists grow by doubling, so on average they have half as much room again.
-        meter.hold(Part::Sweep, self.kept * size_of::<Gone>() * 3 / 2);
         meter.spend(SQUARE_WORK + POSITION_WORK * (self.kept - kept_before))?;
-        Ok(if self.kept > MAX_POSITIONS { SweepStatus::GaveUp } else { SweepStatus::Open })
+        Ok(Progress::Open)
     }
 
     /// The goal is in reach once these blocks are `gone`. Failing to recover that route proves nothing.
-    pub(super) fn settle_by_route(&self, gone: Gone, meter: &mut Meter) -> Result<SweepStatus, Stopped> {
-        Ok(self.route(self.board.start(), 0, gone, meter)?.map_or(SweepStatus::GaveUp, SweepStatus::Route))
+    pub(super) fn settle_by_route(&self, gone: Gone, meter: &mut Meter) -> Result<Progress, Stopped> {
+        let route = self.route(self.board.start(), 0, gone, meter)?;
+        Ok(route.map_or(Progress::GaveUp, |route| Progress::Found(Finding::Route(route))))
     }
 
     /// Finds a winning route from `stone` that breaks only blocks of `allowed`. The sweep keeps no

@@ -14,6 +14,9 @@ use crate::{Board, Square, ThrowLimit};
 /// The memo joins in after this much work, which ordinary boards never need.
 const MEMO_AFTER: u64 = 1 << 12;
 
+/// The memo is the only helper here, so it has room for this many positions, which take 5 MB.
+const MEMO_POSITIONS: usize = 28_000;
+
 /// The shortest routes from one position.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
@@ -52,7 +55,7 @@ impl Task for AddUp<'_, '_> {
                     search.layers.deepen();
                 }
                 let Prospect::Possible = search.layers.deepen() else { return Ok(Tally::default()) };
-                search.add_up(self.board.start(), throws, 0, self.enough, &mut Memo::default())
+                search.add_up(self.board.start(), throws, 0, self.enough, &mut Memo::new(MEMO_POSITIONS))
             },
         )
     }

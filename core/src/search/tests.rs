@@ -6,8 +6,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::blocks::Blocks;
-use super::diagram::{Diagram, DiagramStatus};
+use super::diagram::Diagram;
+use super::helpers::{Depth, Finding, Helper, Progress};
 use super::layers::{Layers, Prospect, Stack};
+use super::oracle::{run_alone, with_layers};
 use super::*;
 use crate::{Direction, Generator, Step, Verdict, reference, replay};
 
@@ -50,19 +52,19 @@ fn steps(board: &Board, route: &[Direction]) -> Vec<Step> {
     replay(board, route, ThrowLimit::MAX).steps
 }
 
-/// Settles one depth with the diagram alone.
-fn by_diagram(board: &Board, layers: &Layers<u32, 12>, depth: usize) -> Option<Vec<Direction>> {
-    let mut never = || false;
-    let meter = &mut Meter::new(&mut never);
+/// Finds a shortest route with the diagram alone, which keeps its suspects from one depth to the next.
+fn by_diagram(board: &Board, limit: usize) -> Option<Vec<Direction>> {
     let mut diagram = Diagram::default();
-    let mut progress = diagram.fill(board, layers, depth, meter).unwrap();
-    loop {
-        match progress {
-            DiagramStatus::Open => progress = diagram.refine(board, meter).unwrap(),
-            DiagramStatus::Settled(route) => return route,
-            DiagramStatus::TooLarge => panic!("a small board outgrew the diagram"),
+    let mut settle = |layers: &mut Layers<u32, 20>, throws| {
+        let Prospect::Possible = layers.deepen() else { return None };
+        Helper::<u32, 20>::end_depth(&mut diagram);
+        match run_alone(&mut diagram, &Depth { board, layers, throws }) {
+            Progress::Found(Finding::Route(route)) => Some(route),
+            Progress::Found(Finding::NoRouteAtDepth) => None,
+            other => panic!("the diagram came to {other:?}"),
         }
-    }
+    };
+    with_layers(board, |layers| (1..=limit).find_map(|throws| settle(layers, throws)))
 }
 
 fn seeded() -> ProptestConfig {
@@ -98,17 +100,27 @@ proptest! {
 
     #[test]
     fn the_diagram_alone_agrees_with_the_reference(board in boards(11)) {
-        let (mut stops, mut open) = (Stack::new(), Stack::new());
-        let mut layers = Layers::<u32, 12>::new(&board, &blocks(&board), &mut stops, &mut open);
-        let route = (1..=14).find_map(|depth| match layers.deepen() {
-            Prospect::Possible => by_diagram(&board, &layers, depth),
-            Prospect::NotYet | Prospect::Never => None,
-        });
+        let route = by_diagram(&board, 14);
         prop_assert_eq!(route.as_ref().map(|route| route.len() as u32), reference::deepening(&board, limit(14)));
         if let Some(route) = route {
             prop_assert_eq!(replay(&board, &route, limit(14)).verdict, Verdict::Wins);
         }
     }
+}
+
+/// The rules about a node's future bite only after several splits, which take a crowded board and a long route.
+#[test]
+fn the_diagram_alone_agrees_with_the_reference_on_long_routes() {
+    let mut dice = Generator::new(50);
+    let mut long_routes = 0;
+    for _ in 0..3000 {
+        let density = dice.share(0.35..=0.7);
+        let board = dice.board(9, 9, density).unwrap();
+        let fewest = reference::deepening(&board, limit(18));
+        assert_eq!(by_diagram(&board, 18).map(|route| route.len() as u32), fewest, "{board}");
+        long_routes += usize::from(fewest > Some(10));
+    }
+    assert!(long_routes > 100, "{long_routes}");
 }
 
 #[test]
@@ -123,7 +135,7 @@ fn the_portable_path_does_exactly_what_the_vector_path_does() {
     }
     proptest!(seeded(), |(board in prop_oneof![boards(20), boards(25), boards(34), boards(64), full_lanes()], throws in 1..=24usize)| {
         let (board, limit) = (&board, limit(throws));
-        let portable = with_integers(board, Solve { board, limit, purpose: Purpose::Answer, meter: &mut Meter::new(&mut || false) });
+        let portable = with_integers(board, Solve { board, limit, schedule: SCHEDULE, meter: &mut Meter::new(&mut || false) });
         prop_assert_eq!(portable, solve(board, limit));
     });
 }

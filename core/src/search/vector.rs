@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, BitXor};
 
 /// Some rows of a board, side by side. Bit `c` of a lane is column `c`.
 pub(super) trait Vector:
-    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+    'static + Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
     /// The number of lanes: 1, 2, 4, 8, 12 or 16.
     const COUNT: usize;

@@ -12,6 +12,8 @@
 //! A level's design holds next to nothing however long it runs, so it has a tiny allowance that it never
 //! outgrows.
 
+use curling_core::budget::LITTLE_MEMORY;
+
 use super::CallId;
 use super::round_robin::RoundRobin;
 
@@ -24,10 +26,6 @@ pub(crate) enum Allowance {
 
 use Allowance::{Large, Small, Tiny};
 
-/// A search needs a large allowance once the core reports more than this. A hard board gets that far in about
-/// 20 ms, which is all that it loses if it must queue.
-const SMALL_SEARCH_BYTES: usize = 2 << 20;
-
 /// At least this much memory is kept for tiny and small allowances, half for each size.
 const MIN_SMALLER_BYTES: usize = 32 << 20;
 
@@ -36,7 +34,7 @@ impl Allowance {
     const fn bytes(self) -> usize {
         match self {
             Tiny => 1 << 20,
-            Small => SMALL_SEARCH_BYTES + (2 << 20),
+            Small => LITTLE_MEMORY,
             Large => 64 << 20,
         }
     }
@@ -178,11 +176,10 @@ impl<Search> Allowances<Search> {
         }
     }
 
-    /// Says whether a search may hold this many `bytes`, and gives it a large allowance if it needs one and one
-    /// is free. After `false`, the search must stop and queue for a large allowance.
-    pub(super) fn allows(&mut self, id: SearchId, bytes: usize) -> bool {
+    /// Gives a search a large allowance, if one is free. After `false`, the search must stop and queue for a large allowance.
+    pub(super) fn enlarge(&mut self, id: SearchId) -> bool {
         let Some(index) = self.started.iter().position(|search| search.id == id) else { return false };
-        if bytes <= SMALL_SEARCH_BYTES || self.started[index].allowance == Large {
+        if self.started[index].allowance == Large {
             return true;
         }
         // A large allowance may look free only because no thread has yet started the queued search that is due

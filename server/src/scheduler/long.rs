@@ -10,7 +10,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use curling_core::budget::{TimeLimit, memory_held};
+use curling_core::budget::{TimeLimit, wants_much_memory};
 use prometheus_client::metrics::gauge::Gauge;
 use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
@@ -58,18 +58,17 @@ struct Run<'a> {
     /// When the present slice ends, by the wall clock. Reading the processor time costs a system call, so that
     /// is done only then.
     slice_ends: Instant,
-    /// The most memory that the core has reported.
-    peak_bytes: usize,
+    /// It has asked for a large allowance.
+    has_outgrown: bool,
     /// It was told to stop because it outgrew its allowance, or its call ended.
     is_interrupted: bool,
 }
 
 impl Run<'_> {
     fn should_stop(&mut self) -> bool {
-        // The lock is taken only when the search holds more than ever before.
-        if memory_held() > self.peak_bytes {
-            self.peak_bytes = memory_held();
-            self.is_interrupted |= !lock(&self.pool.state).allowances.allows(self.id, self.peak_bytes);
+        if wants_much_memory() && !self.has_outgrown {
+            self.has_outgrown = true;
+            self.is_interrupted |= !lock(&self.pool.state).allowances.enlarge(self.id);
         }
         self.is_interrupted |= self.group.is_cancelled();
         if !self.is_interrupted && Instant::now() >= self.slice_ends {
@@ -226,7 +225,7 @@ impl LongSearches {
             clock: WorkClock::now(),
             cpu_used: Duration::ZERO,
             slice_ends: Instant::now(),
-            peak_bytes: 0,
+            has_outgrown: false,
             is_interrupted: false,
         };
         run.wait_for_core();

@@ -49,8 +49,7 @@ fn time_of(
         assert!(allowances.memory_reserved() <= memory);
         for id in std::iter::from_fn(|| allowances.run_next()).collect::<Vec<_>>() {
             let (search, done) = work_done.remove(&id).unwrap();
-            let bytes = if search.needs_much && done >= OUTGROWS_AFTER { 50 << 20 } else { 0 };
-            if !allowances.allows(id, bytes) {
+            if search.needs_much && done >= OUTGROWS_AFTER && !allowances.enlarge(id) {
                 allowances.end(id);
                 allowances.queue(search.call, Allowance::Large, search);
             } else if done + 1 < search.work {

@@ -1,15 +1,16 @@
 //! How a diagram is stored.
 
-use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
+use super::suspects::{Future, History, Suspects};
 use crate::{Board, Direction, Square};
 
 /// The nodes before one throw. Each is a square on which the stone rests, and a run of edges.
 #[derive(Default)]
 pub(super) struct Tier {
     edges: Vec<Edge>,
+    /// While the tier is being made, only this many of the edges count.
+    filled: usize,
     nodes: Vec<Node>,
 }
 
@@ -21,11 +22,11 @@ struct Node {
 
 impl Tier {
     pub(super) fn with_capacity(edges: usize) -> Self {
-        Self { edges: Vec::with_capacity(edges), nodes: Vec::new() }
+        Self { edges: vec![Edge(0); edges], filled: 0, nodes: Vec::new() }
     }
 
     pub(super) fn edges(&self) -> usize {
-        self.edges.len()
+        self.filled
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -44,59 +45,102 @@ impl Tier {
 
     #[inline]
     pub(super) fn push(&mut self, edge: Edge) {
-        self.edges.push(edge);
+        self.push_kept(&[edge], |edge| (true, edge));
+    }
+
+    /// Pushes what `change` makes of each edge, if it says to keep that. There is no branch here, because the
+    /// processor could not predict one.
+    #[inline(always)]
+    pub(super) fn push_kept(&mut self, edges: &[Edge], mut change: impl FnMut(Edge) -> (bool, Edge)) {
+        if self.edges.len() < self.filled + edges.len() {
+            self.edges.resize(2 * (self.filled + edges.len()), Edge(0));
+        }
+        let mut filled = self.filled;
+        for &edge in edges {
+            let (is_kept, changed) = change(edge);
+            self.edges[filled] = changed;
+            filled += usize::from(is_kept);
+        }
+        self.filled = filled;
+    }
+
+    /// Points the edges at the next tier's new numbers.
+    pub(super) fn renumber(&mut self, numbers: &[u32]) {
+        for edge in &mut self.edges[..self.filled] {
+            *edge = Edge::new(edge.last(), numbers[edge.node()]);
+        }
     }
 
     /// Makes a node of the edges pushed since the last one.
     pub(super) fn end_node(&mut self, stone: Index) {
-        self.nodes.push(Node { stone, end: self.edges.len() as u32 });
+        self.nodes.push(Node { stone, end: self.filled as u32 });
     }
 
     pub(super) fn shrink(mut self) -> Self {
+        self.edges.truncate(self.filled);
         self.edges.shrink_to_fit();
         self.nodes.shrink_to_fit();
         self
     }
 
-    /// Points the edges at the next tier's new numbers, drops dead ends, and joins nodes with the
-    /// same edges. Gives this tier's new numbers.
-    pub(super) fn reduce(&mut self, next_numbers: &[u32]) -> Vec<u32> {
+    /// Points the edges at the `next` tier's new numbers, drops those that lead nowhere or to a future that does not
+    /// fit, and joins nodes with the same edges. Gives each node's new number and its future.
+    pub(super) fn reduce(
+        &mut self,
+        next: &[(u32, Future)],
+        histories: &[History],
+        suspects: &Suspects,
+    ) -> Vec<(u32, Future)> {
         let mut reduced = Self::with_capacity(self.edges());
-        let mut by_hash = FxHashMap::with_capacity_and_hasher(self.nodes(), FxBuildHasher);
+        reduced.nodes.reserve(self.nodes());
+        // This has the latest node with each hash, and is much quicker than a map. A twin that it misses only takes room.
+        let mut by_hash = vec![NONE; (4 * self.nodes()).next_power_of_two()];
         let renumber = |node| {
             let (stone, edges) = self.node(node);
+            let history = histories.get(node).copied().unwrap_or(History::UNKNOWN);
             let start = reduced.edges();
-            let alive = edges
-                .iter()
-                .map(|edge| (edge.last(), next_numbers[edge.node()]))
-                .filter(|&(_, node)| node != NONE);
-            reduced.edges.extend(alive.map(|(last, node)| Edge::new(last, node)));
-            let kept = &reduced.edges[start..];
+            let mut future = Future::OF_NO_PATH;
+            let mut hash = u64::from(stone);
+            reduced.push_kept(edges, |edge| {
+                let (number, later) = next[edge.node()];
+                let contact = suspects.met_by(edge.thrown_from(stone));
+                let is_kept = (number != NONE) & history.after(contact).fits(later);
+                let edge = Edge::new(edge.last(), number);
+                future.join(select_unpredictable(is_kept, later.before(contact), Future::OF_NO_PATH));
+                hash = select_unpredictable(is_kept, mixed(hash, edge), hash);
+                (is_kept, edge)
+            });
+            let kept = &reduced.edges[start..reduced.filled];
             if kept.is_empty() {
-                return NONE;
+                return (NONE, future);
             }
-            let new = reduced.nodes() as u32;
-            let hash = FxBuildHasher.hash_one((stone, bytemuck::cast_slice::<_, u8>(kept)));
-            let twin = *by_hash.entry(hash).or_insert(new);
-            if twin != new && reduced.node(twin as usize) == (stone, kept) {
-                reduced.edges.truncate(start);
-                return twin;
+            let slot = (hash >> 32) as usize & (by_hash.len() - 1);
+            let twin = &mut by_hash[slot];
+            if *twin != NONE && reduced.node(*twin as usize) == (stone, kept) {
+                reduced.filled = start;
+            } else {
+                *twin = reduced.nodes() as u32;
+                reduced.end_node(stone);
             }
-            reduced.end_node(stone);
-            new
+            (*twin, future)
         };
-        let numbers = (0..self.nodes()).map(renumber).collect();
+        let renumbered = (0..self.nodes()).map(renumber).collect();
         *self = reduced.shrink();
-        numbers
+        renumbered
     }
+}
+
+/// A multiplicative hash, whose upper half is well mixed.
+#[inline]
+fn mixed(hash: u64, edge: Edge) -> u64 {
+    (hash.rotate_left(26) ^ u64::from(edge.0)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 /// No node.
 pub(super) const NONE: u32 = u32::MAX;
 
 /// A throw's last square, which is the block that it hits or the goal, and the node that it leads to.
-#[derive(Clone, Copy, PartialEq, Eq, bytemuck::NoUninit)]
-#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Edge(u32);
 
 impl Edge {

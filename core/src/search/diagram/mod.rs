@@ -20,27 +20,27 @@
 mod graph;
 mod suspects;
 
+use std::hint::select_unpredictable;
+
 use self::graph::{Edge, INDICES, Index, NONE, Numbering, Tier, index_of, square};
-use self::suspects::{History, Suspects};
-use super::meter::{Meter, Part, Stopped};
-use super::{layers::Layers, vector::Vector};
+use self::suspects::{Future, History, Suspects};
+use super::helpers::{Depth, Finding, Helper, Progress};
+use super::meter::{Meter, Stopped};
+use super::vector::Vector;
 use crate::{Board, Direction, Generator};
 
-/// Beyond this many edges of 4 bytes each, the diagram is dropped: in a short search, and in a long one.
-const MAX_EDGES: [usize; 2] = [1 << 20, 6 << 20];
-
-/// Beyond this many nodes it is dropped too, which bounds what is kept for each during a split.
-const MAX_NODES: usize = Edge::NODES;
+/// An edge can name only this many nodes, so a larger diagram is given up.
+const MAX_NODES: usize = Edge::NODES / 2;
 
 /// The paths that vote on the next block to split on.
-const SAMPLES: usize = 32;
+const SAMPLES: usize = 16;
 
-pub(super) enum DiagramStatus {
-    Open,
-    /// A route, or the proof that this depth has none.
-    Settled(Option<Vec<Direction>>),
-    TooLarge,
-}
+/// In the meter's units: the work of one pass over an edge, and of one throw of a sampled path.
+const EDGE_WORK: usize = 2;
+const SAMPLE_WORK: usize = 32;
+
+/// While a tier is split, each node of the next one takes up to this many more bytes.
+const SPLIT_BYTES: usize = 128;
 
 /// One tier for each throw. The first has one node, and the last one's edges all end at node 0.
 #[derive(Default)]
@@ -50,26 +50,39 @@ pub(super) struct Diagram {
     misused: Vec<Index>,
 }
 
-impl Diagram {
-    pub(super) fn is_blank(&self) -> bool {
-        self.tiers.is_empty()
+impl<V: Vector, const N: usize> Helper<V, N> for Diagram {
+    /// A step that outgrows the room cannot be finished, so the diagram then starts afresh.
+    fn advance(&mut self, depth: &Depth<V, N>, room: usize, meter: &mut Meter) -> Result<Progress, Stopped> {
+        let progress = match self.tiers.is_empty() {
+            true => self.fill(depth, room, meter)?,
+            false => self.refine(depth.board, room, meter)?,
+        };
+        if progress == Progress::Full {
+            self.tiers.clear();
+        }
+        Ok(progress)
     }
 
+    /// The next depth is likely to misuse the same blocks, so those are kept.
+    fn end_depth(&mut self) {
+        self.tiers.clear();
+    }
+}
+
+impl Diagram {
     fn bytes(&self) -> usize {
         self.tiers.iter().map(Tier::bytes).sum()
     }
 
     /// Starts with every route that the layers of the present depth allow.
-    pub(super) fn fill<V: Vector, const N: usize>(
+    fn fill<V: Vector, const N: usize>(
         &mut self,
-        board: &Board,
-        layers: &Layers<V, N>,
-        depth: usize,
+        &Depth { board, layers, throws: depth }: &Depth<V, N>,
+        room: usize,
         meter: &mut Meter,
-    ) -> Result<DiagramStatus, Stopped> {
+    ) -> Result<Progress, Stopped> {
         // Each resting square, with a bit for each direction in which the stone may have come.
         let mut stones = vec![(board.start(), 0)];
-        let mut edges = 0;
         for throw in 0..depth {
             let mut tier = Tier::default();
             let mut stops = Numbering::new(INDICES);
@@ -98,37 +111,35 @@ impl Diagram {
                 }
                 tier.end_node(index_of(stone));
             }
-            edges += tier.edges();
-            if edges > max_edges(meter) {
-                return Ok(DiagramStatus::TooLarge);
-            }
-            meter.spend(2 * tier.edges())?;
+            meter.spend(2 * EDGE_WORK * tier.edges())?;
             self.tiers.push(tier.shrink());
-            meter.hold(Part::Diagram, self.bytes());
+            if self.bytes() > room {
+                return Ok(Progress::Full);
+            }
             stones = stops.keys.iter().map(|&stop| (square(stop as Index), arrivals[stop])).collect();
         }
-        self.reduce(meter)
+        self.reduce(&Suspects::new(&self.misused), Vec::new(), meter)
     }
 
     /// Finds a real route among a few paths, or splits on the block that they misuse most.
-    pub(super) fn refine(&mut self, board: &Board, meter: &mut Meter) -> Result<DiagramStatus, Stopped> {
+    fn refine(&mut self, board: &Board, room: usize, meter: &mut Meter) -> Result<Progress, Stopped> {
         let mut misused = Vec::new();
         for sample in 0..SAMPLES {
             let before = misused.len();
             let route = self.sample(board, sample, &mut misused);
             if misused.len() == before {
-                return Ok(DiagramStatus::Settled(Some(route)));
+                return Ok(Progress::Found(Finding::Route(route)));
             }
             // The flaw nearest the goal is the likeliest to be on every path, so it has extra votes.
             misused.extend([misused[misused.len() - 1]; 3]);
-            meter.spend(16 * route.len())?;
+            meter.spend(SAMPLE_WORK * route.len())?;
         }
         misused.sort_unstable();
         let mut tally: Vec<_> = misused.chunk_by(Index::eq).collect();
         tally.sort_by_key(|votes| votes.len());
         self.misused.retain(|block| misused.binary_search(block).is_err());
         self.misused.extend(tally.iter().map(|votes| votes[0]));
-        self.split(meter)
+        self.split(room, meter)
     }
 
     /// Follows one path, by the throws that misuse the fewest blocks, and notes those blocks.
@@ -156,33 +167,39 @@ impl Diagram {
     }
 
     /// Makes every path true to the last misused block, and drops the throws that the [`Suspects`] rule out.
-    fn split(&mut self, meter: &mut Meter) -> Result<DiagramStatus, Stopped> {
+    fn split(&mut self, room: usize, meter: &mut Meter) -> Result<Progress, Stopped> {
         let suspects = Suspects::new(&self.misused);
         let mut halves = vec![Half::default()];
-        let mut edges = 0;
+        let mut histories = Vec::new();
         let mut nodes = 0;
         for throw in 0..self.tiers.len() {
             let next_nodes = self.tiers.get(throw + 1).map(Tier::nodes);
-            halves = split_tier(&mut self.tiers[throw], &halves, next_nodes, &suspects);
-            edges += self.tiers[throw].edges();
+            histories.push(halves.iter().map(|half| half.history).collect());
             nodes += halves.len();
-            if edges > max_edges(meter) || nodes > MAX_NODES {
-                return Ok(DiagramStatus::TooLarge);
+            let bytes = self.bytes() + nodes * size_of::<History>() + next_nodes.unwrap_or(0) * SPLIT_BYTES;
+            if bytes > room || nodes > MAX_NODES {
+                return Ok(Progress::Full);
             }
-            meter.hold(Part::Diagram, self.bytes() + size_of_val(&halves[..]));
-            meter.spend(self.tiers[throw].edges())?;
+            halves = split_tier(&mut self.tiers[throw], &halves, next_nodes, &suspects);
+            meter.spend(EDGE_WORK * self.tiers[throw].edges())?;
         }
-        self.reduce(meter)
+        self.reduce(&suspects, histories, meter)
     }
 
-    /// Drops dead ends, and joins nodes with the same future, which forgets blocks left behind.
-    fn reduce(&mut self, meter: &mut Meter) -> Result<DiagramStatus, Stopped> {
-        let mut numbers = vec![0];
+    /// Drops dead ends and the throws that contradict what follows them. Joins nodes with the same edges, which
+    /// forgets blocks left behind. `histories` has each node's, or is empty if none is known.
+    fn reduce(
+        &mut self,
+        suspects: &Suspects,
+        mut histories: Vec<Vec<History>>,
+        meter: &mut Meter,
+    ) -> Result<Progress, Stopped> {
+        let mut next = vec![(0, Future::default())];
         for tier in self.tiers.iter_mut().rev() {
-            meter.spend(tier.edges())?;
-            numbers = tier.reduce(&numbers);
+            meter.spend(EDGE_WORK * tier.edges())?;
+            next = tier.reduce(&next, &histories.pop().unwrap_or_default(), suspects);
         }
-        Ok(if numbers == [NONE] { DiagramStatus::Settled(None) } else { DiagramStatus::Open })
+        Ok(if next[0].0 == NONE { Progress::Found(Finding::NoRouteAtDepth) } else { Progress::Open })
     }
 }
 
@@ -197,30 +214,29 @@ struct Half {
 /// The last tier has no `next_nodes`, and its throws all end at one node.
 fn split_tier(tier: &mut Tier, halves: &[Half], next_nodes: Option<usize>, suspects: &Suspects) -> Vec<Half> {
     let mut new_tier = Tier::with_capacity(tier.edges());
-    let mut numbering = Numbering::new(2 * next_nodes.unwrap_or(1));
-    let mut next_halves: Vec<Half> = Vec::new();
+    // Each old node of the next tier has two places here, for its paths with the block standing and gone.
+    let mut histories = vec![History::OF_NO_PATH; 2 * next_nodes.unwrap_or(1)];
     for half in halves {
         let (stone, edges) = tier.node(half.old_node);
-        for &edge in edges {
-            let Some(history) = suspects.after(half.history, edge.thrown_from(stone)) else { continue };
-            let is_gone = next_nodes.is_some() & history.latest_is_gone();
-            let number = numbering.number(2 * edge.node() + usize::from(is_gone));
-            match next_halves.get_mut(number as usize) {
-                Some(known) => known.history.join(history),
-                None => next_halves.push(Half { old_node: edge.node(), history }),
-            }
-            new_tier.push(Edge::new(edge.last(), number));
-        }
+        new_tier.push_kept(edges, |edge| {
+            let contact = suspects.met_by(edge.thrown_from(stone));
+            let is_kept = half.history.allows(contact);
+            let history = half.history.after(contact);
+            let place = 2 * edge.node() + usize::from(next_nodes.is_some() & history.latest_is_gone());
+            histories[place].join(select_unpredictable(is_kept, history, History::OF_NO_PATH));
+            (is_kept, Edge::new(edge.last(), place as u32))
+        });
         new_tier.end_node(stone);
     }
+    let mut next_halves = Vec::new();
+    let number = |(place, history): (usize, History)| {
+        let number = next_halves.len() as u32;
+        if history != History::OF_NO_PATH {
+            next_halves.push(Half { old_node: place / 2, history });
+        }
+        number
+    };
+    new_tier.renumber(&histories.into_iter().enumerate().map(number).collect::<Vec<_>>());
     *tier = new_tier.shrink();
     next_halves
-}
-
-fn max_edges(meter: &Meter) -> usize {
-    #[cfg(test)]
-    if let Some(edges) = super::oracle::MAX_EDGES.get() {
-        return edges;
-    }
-    MAX_EDGES[usize::from(meter.is_long())]
 }

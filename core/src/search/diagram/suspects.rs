@@ -1,22 +1,35 @@
-//! The blocks that were lately misused, and what the paths to a node have done to them.
+//! The blocks that were lately misused, and what the paths through a node do to them.
 //!
-//! A split makes every path true to one block. These rules use up to 64 without splitting, by
-//! keeping only what holds on *all* paths to a node. A real route is one of those paths, so what holds
-//! on all of them holds on it, and none of its throws is dropped.
+//! A split makes every path true to one block. These rules use up to 64 without splitting, by keeping only what
+//! holds on *all* paths to a node, and on all paths from it. A real route comes by one of the former and leaves by
+//! one of the latter. So what holds on all of them holds on it, and none of its throws is dropped.
 
 use super::graph::{INDICES, Index, ROW, Throw};
 
 /// A set of suspects. Bit 0 is the latest.
 type Set = u64;
 
+/// The suspects that one throw crosses, and the one that it hits.
+#[derive(Clone, Copy)]
+pub(super) struct Contact {
+    crossed: Set,
+    hit: Set,
+}
+
 /// The suspects that some path to a node has broken, and those that every path has.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct History {
     perhaps_gone: Set,
     surely_gone: Set,
 }
 
 impl History {
+    /// Joining this to a history changes nothing.
+    pub(super) const OF_NO_PATH: Self = Self { perhaps_gone: 0, surely_gone: Set::MAX };
+
+    /// This rules nothing out.
+    pub(super) const UNKNOWN: Self = Self { perhaps_gone: Set::MAX, surely_gone: 0 };
+
     pub(super) fn latest_is_gone(self) -> bool {
         self.surely_gone & 1 == 1
     }
@@ -24,6 +37,57 @@ impl History {
     pub(super) fn join(&mut self, other: Self) {
         self.perhaps_gone |= other.perhaps_gone;
         self.surely_gone &= other.surely_gone;
+    }
+
+    /// Whether a throw crosses no suspect that stands, and hits none that is gone.
+    ///
+    /// ```text
+    /// S . a . b     No path to `S` has broken `a`, so the throw that crosses it to hit `b` is
+    ///               dropped. If instead every path had broken `a`, the throw that hits it would be.
+    /// ```
+    #[inline]
+    pub(super) fn allows(self, Contact { crossed, hit }: Contact) -> bool {
+        crossed & !self.perhaps_gone | hit & self.surely_gone == 0
+    }
+
+    #[inline]
+    pub(super) fn after(self, Contact { crossed, hit }: Contact) -> Self {
+        Self { perhaps_gone: self.perhaps_gone | hit, surely_gone: self.surely_gone | crossed | hit }
+    }
+
+    /// Whether this past can lead to that `future`.
+    ///
+    /// ```text
+    /// # . . b . S     Every path from the left of `b` to the goal stops in front of `b`. So the
+    /// . . . . . .     throw that breaks `b` is dropped at once, although other paths to the same
+    /// . . G . . .     node may leave `b` standing.
+    /// ```
+    #[inline]
+    pub(super) fn fits(self, future: Future) -> bool {
+        self.allows(Contact { crossed: future.needs_gone, hit: future.needs_standing })
+    }
+}
+
+/// The suspects that every path from a node needs gone, because it crosses them without hitting them first. And those
+/// that every path needs standing, because it hits them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Future {
+    needs_gone: Set,
+    needs_standing: Set,
+}
+
+impl Future {
+    /// Joining this to a future changes nothing.
+    pub(super) const OF_NO_PATH: Self = Self { needs_gone: Set::MAX, needs_standing: Set::MAX };
+
+    pub(super) fn join(&mut self, other: Self) {
+        self.needs_gone &= other.needs_gone;
+        self.needs_standing &= other.needs_standing;
+    }
+
+    #[inline]
+    pub(super) fn before(self, Contact { crossed, hit }: Contact) -> Self {
+        Self { needs_gone: crossed | self.needs_gone & !hit, needs_standing: self.needs_standing | hit }
     }
 }
 
@@ -50,28 +114,12 @@ impl Suspects {
         suspects
     }
 
-    /// The history after `throw`, unless it crosses a suspect that stands or hits one that is gone.
-    ///
-    /// ```text
-    /// S . a . b     No path to `S` has broken `a`, so the throw that crosses it to hit `b` is
-    ///               dropped. If instead every path had broken `a`, the throw that hits it would be.
-    /// ```
     #[inline]
-    pub(super) fn after(&self, history: History, throw: Throw) -> Option<History> {
-        let (crossed, hit) = self.met_by(throw);
-        (crossed & !history.perhaps_gone | hit & history.surely_gone == 0).then_some(History {
-            perhaps_gone: history.perhaps_gone | hit,
-            surely_gone: history.surely_gone | crossed | hit,
-        })
-    }
-
-    /// The suspects that a throw crosses, and the one that it hits.
-    #[inline]
-    fn met_by(&self, throw: Throw) -> (Set, Set) {
+    pub(super) fn met_by(&self, throw: Throw) -> Contact {
         let from = usize::from(throw.from) % INDICES;
         let last = usize::from(throw.last) % INDICES;
         let axis = usize::from(throw.is_vertical());
         let hit = self.on[last];
-        ((self.up_to[from][axis] ^ self.up_to[last][axis]) & !hit, hit)
+        Contact { crossed: (self.up_to[from][axis] ^ self.up_to[last][axis]) & !hit, hit }
     }
 }

@@ -10,7 +10,7 @@ use crate::search::vector::Vector;
 use crate::{Direction, Square};
 
 /// The work of finding one throw of a path, in the meter's units.
-const THROW_WORK: usize = 12;
+const THROW_WORK: usize = 24;
 
 /// A path would rather be this many throws longer than cross one more loose block. A path that
 /// crosses few of them leads to the blocks that no path can avoid.

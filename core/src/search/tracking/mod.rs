@@ -25,28 +25,20 @@ mod misuse;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::layers::{PerDirection, each_direction, layer_work, union};
-use super::meter::{Meter, Part, Stopped};
+use super::helpers::{Depth, Finding, Helper, Progress};
+use super::layers::{Layers, PerDirection, each_direction, layer_work, union};
+use super::meter::{Meter, Stopped};
 use super::{squares::Squares, vector::Vector};
 use crate::{Board, Direction, Square};
 
-/// Tracking gives up beyond this many subsets. They take 4 MB on the largest board.
+/// Tracking gives up beyond this many subsets.
 const MAX_SUBSETS: usize = 4000;
 
 /// The work of passing from one subset to another, in the meter's units.
-const ARRIVAL_WORK: usize = 2;
+const ARRIVAL_WORK: usize = 4;
 
 /// The tracked blocks that are broken, with one bit for each.
 type BrokenBits = u64;
-
-#[derive(Debug, PartialEq)]
-pub(super) enum TrackingStatus {
-    Open,
-    /// No route of any length exists.
-    Dead,
-    /// The path to the goal is a real route, or too many blocks would have to be tracked.
-    GaveUp,
-}
 
 pub(super) struct Tracking<'a, V, const N: usize> {
     board: &'a Board,
@@ -85,10 +77,28 @@ struct Transition {
     stop: Square,
 }
 
+impl<V: Vector, const N: usize> Helper<V, N> for Tracking<'_, V, N> {
+    fn advance(&mut self, _: &Depth<V, N>, room: usize, meter: &mut Meter) -> Result<Progress, Stopped> {
+        // A step adds at most one subset for each tracked block, and the list grows by doubling.
+        if (self.subsets.len() + self.tracked.len()).next_power_of_two() * size_of::<Subset<V, N>>() > room {
+            return Ok(Progress::Full);
+        }
+        V::enabled(
+            #[inline(always)]
+            || self.explore(meter),
+        )
+    }
+}
+
 impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
-    #[inline(always)]
-    pub(super) fn new(board: &'a Board, ice: Squares<V, N>, blocks: Squares<V, N>) -> Self {
-        let on_arrival = Reach { resting: Squares::only(board.start()), open: ice };
+    pub(super) fn new(board: &'a Board, layers: &Layers<V, N>) -> Self {
+        let (on_arrival, blocks) = V::enabled(
+            #[inline(always)]
+            || {
+                let (ice, blocks) = layers.ice_and_blocks();
+                (Reach { resting: Squares::only(board.start()), open: ice }, blocks)
+            },
+        );
         Self {
             board,
             loose: blocks,
@@ -102,27 +112,27 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
 
     /// Explores one more subset.
     #[inline(always)]
-    pub(super) fn advance(&mut self, meter: &mut Meter) -> Result<TrackingStatus, Stopped> {
+    fn explore(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
         let subset = self.explored;
         if subset == self.subsets.len() {
-            return Ok(TrackingStatus::Dead);
+            return Ok(Progress::Found(Finding::Dead));
         }
         if self.subsets.len() > MAX_SUBSETS {
-            return Ok(TrackingStatus::GaveUp);
+            return Ok(Progress::GaveUp);
         }
-        meter.hold(Part::Tracking, self.subsets.capacity() * size_of::<Subset<V, N>>());
         let crossed = self.play(subset, meter)?;
         if !union(&crossed).contains(self.board.goal()) {
             self.hit_tracked_blocks(subset, &crossed, meter)?;
             self.explored += 1;
-            return Ok(TrackingStatus::Open);
+            return Ok(Progress::Open);
         }
         match self.misused_block(subset, meter)? {
             Some(block) if self.tracked.len() < BrokenBits::BITS as usize => {
                 self.start_again_with(block);
-                Ok(TrackingStatus::Open)
+                Ok(Progress::Open)
             }
-            _ => Ok(TrackingStatus::GaveUp),
+            // The path to the goal is a real route, or too many blocks would have to be tracked.
+            _ => Ok(Progress::GaveUp),
         }
     }
 
@@ -134,7 +144,7 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
         let Reach { mut resting, mut open } = self.subsets[subset].on_arrival;
         self.rounds.clear();
         loop {
-            meter.spend(layer_work(self.board))?;
+            meter.spend(2 * layer_work(self.board))?;
             self.rounds.push(Reach { resting, open });
             let crossed = each_direction!(|to| (resting.step(to) & open).slide(to, open));
             let hit = each_direction!(|to| crossed[to as usize].step(to) & self.loose);
@@ -182,7 +192,7 @@ impl<'a, V: Vector, const N: usize> Tracking<'a, V, N> {
                 }
             }
         }
-        meter.spend(self.tracked.len())
+        meter.spend(2 * self.tracked.len())
     }
 
     /// Tracks one more block, and forgets every subset but the empty one.
