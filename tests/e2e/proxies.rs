@@ -209,6 +209,7 @@ fn nginx_does_not_take_a_long_search_for_a_frozen_replica() {
     client.args(["solve", "--max-throws", "64", "--time-limit", "14s", "--server", &site.front]);
     let mut client = Process::start(&mut client);
     client.type_in(&format!("{}0 0\n", curling_tests::hard_board()));
+    drop(client.child.stdin.take());
     assert_eq!(client.finish_within(Duration::from_secs(240)).stdout, "undecided\n");
     assert!(!site.proxy.stderr().contains("timed out"), "{}", site.proxy.stderr());
 }
