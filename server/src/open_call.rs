@@ -31,6 +31,9 @@ pub(crate) enum Speed {
 /// A conversion is stopped after this much processor time. Any usual message takes a tenth of it or less.
 const CONVERSION_TIME_LIMIT: Duration = Duration::from_millis(150);
 
+/// A first try of up to this length costs no more than the rest of its call.
+const QUICK_TRY: Duration = Duration::from_micros(40);
+
 /// Tells a search or a conversion whether to stop.
 pub(crate) type Stop<'a> = &'a mut dyn FnMut() -> bool;
 
@@ -125,30 +128,41 @@ impl Call {
         self.convert(request.len(), Speed::Fast, move |_| convert(Message::read(request)?)).await
     }
 
-    /// Runs a single search, in up to three tries that each start from the beginning.
+    /// Runs a single search: as a first try, and if it outlasts that, again as a long search.
     ///
-    /// The first is on this task, and ends at the search's first poll. That is enough for most boards, and
-    /// spares them the move to another thread. The second is the usual first try, in the pool for short work.
-    /// The third is a long search, which has the whole time limit.
+    /// The first try runs on this task, which spares a small call the move to another thread. But these threads
+    /// serve every connection, and a flood of slow tries would hold them all up. So there are only a few permits
+    /// for that, and a try that finds none goes to the pool for short work.
     pub(crate) async fn search<T: Send + 'static>(
         &self,
         allowance: Allowance,
         time_limit: Duration,
         search: impl Fn(Stop) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
+        let scheduler = &self.shared.scheduler;
+        let first_try = move || (try_for(FIRST_TRY_POLLS, &search), search);
+        let (result, search) = match scheduler.tries_in_place.try_acquire() {
+            Ok(_permit) => self.run_in_place(first_try).await,
+            Err(_) => self.run_in(&scheduler.short, first_try).await?,
+        };
+        match result {
+            Some(result) => result,
+            None => self.search_slowly(allowance, time_limit, search).await,
+        }
+    }
+
+    /// If `work` was slow, this returns only after the thread's other tasks have had a turn.
+    async fn run_in_place<T>(&self, work: impl FnOnce() -> T) -> T {
         // This uses the wall clock, because reading the thread's processor time costs as much as solving an
         // ordinary board.
         let began = Instant::now();
-        let at_once = try_for(1, &search);
-        self.work.cpu_seconds.inc_by(began.elapsed().as_secs_f64());
-        if let Some(result) = at_once {
-            return result;
+        let result = work();
+        let time = began.elapsed();
+        self.work.cpu_seconds.inc_by(time.as_secs_f64());
+        if time > QUICK_TRY {
+            tokio::task::yield_now().await;
         }
-        let first_try = move || (try_for(FIRST_TRY_POLLS, &search), search);
-        match self.run_in(&self.shared.scheduler.short, first_try).await? {
-            (Some(result), _) => result,
-            (None, search) => self.search_slowly(allowance, time_limit, search).await,
-        }
+        result
     }
 
     /// Queues a long search. It is queued by this call, and not when the future is first polled.

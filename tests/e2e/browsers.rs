@@ -33,6 +33,8 @@ async fn a_page_is_let_in_if_it_is_the_servers_own_or_its_origin_is_named() {
         ("https://shared.example", "backend:50051", "same-origin", 200),
         ("https://other.shared.example", "backend:50051", "same-site", 403),
         ("http://192.0.2.1:50051", "192.0.2.1:50051", "", 200),
+        ("http://localhost:50051", "localhost:50051", "", 200),
+        ("http://localhost:8000", "localhost:50051", "", 403),
         ("http://[::1]", "[::1]:80", "", 200),
         ("http://192.0.2.1:8000", "192.0.2.1:50051", "", 403),
         ("http://rebound.example:50051", "rebound.example:50051", "", 403),

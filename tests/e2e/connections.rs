@@ -125,6 +125,17 @@ async fn an_old_connection_is_replaced_and_its_open_call_finishes() {
 }
 
 #[tokio::test]
+async fn an_old_http1_connection_stays_while_idle_and_its_next_response_says_that_it_is_the_last() {
+    let server = LocalServer::start(|config| config.max_connection_age = Some(Duration::from_hours(1))).await;
+    let mut socket = TcpStream::connect(&server.address).await.unwrap();
+    assert!(!call_on(&mut socket, JSON).await.contains("connection: close"));
+    skip(Duration::from_hours(2)).await;
+    let last = call_on(&mut socket, JSON).await;
+    assert!(last.starts_with("http/1.1 200") && last.contains("connection: close"), "{last}");
+    assert_eq!(patiently(socket.read(&mut [0])).await.unwrap(), 0);
+}
+
+#[tokio::test]
 async fn a_slow_or_endless_request_cannot_hold_its_admission() {
     let server = LocalServer::start(|config| config.peer_timeout = Duration::from_hours(1)).await;
     let slow_head = http::send(&server.address, b"POST /curling.v1.Solver").await;

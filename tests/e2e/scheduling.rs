@@ -27,10 +27,10 @@ async fn one_callers_endless_searches_leave_room_for_anothers() {
     for _ in 0..50 {
         hogs.push_mut(OpenStream::open(&solver).await.unwrap()).send(batch(1, &vec![stalling_board(); 3]));
     }
-    server.searches.until_stalled(3).await;
+    server.searches.until_stalled(7).await;
     let other = grpc::solver(&server.address).await;
     assert_eq!(grpc::solve(&other, single(medium_board())).await.unwrap().throws, Some(4));
-    assert_eq!(server.searches.most_stalled(), 3, "searches under way hold memory, so they must be few");
+    assert_eq!(server.searches.most_stalled(), 7, "searches under way hold memory, so they must be few");
     server.searches.release();
     for hog in &mut hogs {
         assert_eq!(hog.throws().await, (1, vec![Some(3); 3]));

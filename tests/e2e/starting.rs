@@ -24,7 +24,7 @@ async fn a_setting_that_idles_cores_is_warned_of_at_the_start() {
         let server = ServerProcess::start(&format!("{args} --log-level debug"));
         grpc::solve(&grpc::solver(&server.address).await, single(easy_board())).await.unwrap();
         server.logged("call ended");
-        assert_eq!(server.process.stderr().contains("only 3 of 16 threads"), is_warned);
+        assert_eq!(server.process.stderr().contains("only 1 of 16 threads"), is_warned);
         assert_eq!(server.process.stderr().contains("WARN"), is_warned);
     }
 }

@@ -14,8 +14,8 @@ use tonic::{Status, body::Body};
 use super::{protocol::Protocol, record::Record};
 use crate::{open_call::Call, shutdown::shutting_down};
 
-/// A response is handed to hyper in pieces of this size. The call keeps its permit until hyper has taken the
-/// last piece. If hyper took the whole response at once, a caller that does not read would leave megabytes in
+/// A response is handed to the connection in pieces of this size. The call keeps its permit until that has taken the
+/// last piece. If it took the whole response at once, a caller that does not read would leave megabytes in
 /// the connection that count against no limit. Guarded by the test
 /// `a_response_that_is_never_read_keeps_its_call_open`.
 const PIECE: usize = 16 << 10;
@@ -41,10 +41,10 @@ pub(super) fn deliver(
 
 struct Delivery {
     body: Body,
-    /// The part of the body's latest frame that hyper has not taken yet.
+    /// The part of the body's latest frame that the connection has not taken yet.
     unsent: Bytes,
     protocol: Protocol,
-    /// When a caller does not read, hyper stops polling this body, and so nothing here would notice a deadline
+    /// When a caller does not read, the connection stops polling this body, and so nothing here would notice a deadline
     /// or a shutdown. This task watches for those. A small response that is ready at once needs none, since it
     /// holds no search and little memory.
     watchdog: Option<AbortOnDropHandle<()>>,
@@ -112,12 +112,12 @@ impl hyper::body::Body for Delivery {
         if self.unsent.len() > PIECE {
             self.start_watchdog();
         }
-        // The piece is copied, because a slice of the frame in hyper's buffer would keep the whole frame in
+        // The piece is copied, because a slice of the frame in the connection's buffer would keep the whole frame in
         // memory.
         let piece = Bytes::copy_from_slice(&self.unsent[..self.unsent.len().min(PIECE)]);
         self.unsent = self.unsent.slice(piece.len()..);
         self.call.permit.note_bytes(piece.len());
-        // hyper drops a body of known length after its last byte, and does not poll for its end. So the success
+        // A body of known length is dropped after its last byte, and is not polled for its end. So the success
         // must be recorded now.
         if self.unsent.is_empty() && self.body.is_end_stream() {
             self.record.ending = Some(Status::ok(""));

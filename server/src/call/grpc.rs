@@ -124,7 +124,7 @@ impl Input {
                     self.call.permit.note_bytes(self.data.len());
                 }
                 // The caller has reset the stream. That must not look like a request that ended well, so we
-                // wait here until hyper drops the call.
+                // wait here until the connection drops the call.
                 Some(Err(_)) => std::future::pending().await,
                 None => return false,
             }

@@ -36,7 +36,8 @@ impl Budget {
         let default =
             || Self::default_total(threads).min(container_limit(Path::new("/")).unwrap_or(usize::MAX));
         let total = max_memory.unwrap_or_else(default).max(MIN_MEMORY);
-        let searches = total / 2 + (4 << 20);
+        // A large budget is for many threads. Each needs more room for searches, but little more for calls.
+        let searches = total / 2 + (4 << 20) + total.saturating_sub(Self::default_total(2)) / 5;
         let conversions = threads.min(total / BYTES_PER_THREAD);
         let calls = total - searches - conversions * CONVERSION_BYTES - FIXED_BYTES;
         let max_connections = MAX_CONNECTIONS.min(total / 8 / CONNECTION_BYTES);

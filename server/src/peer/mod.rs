@@ -3,14 +3,14 @@
 mod reset;
 mod socket;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{net::SocketAddr, time::Duration};
 
-use http::Version;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::reset::{ResettableTasks, this_stream};
+pub(crate) use self::reset::{start_resettable, this_stream};
 pub(crate) use self::socket::SharedSocket;
 use crate::limits::Permit;
 
@@ -20,8 +20,8 @@ pub(crate) struct Peer {
     /// There is none on a Unix socket, or in memory.
     pub(crate) address: Option<SocketAddr>,
     pub(crate) socket: SharedSocket,
-    /// The version of its first request.
-    pub(crate) version: OnceLock<Version>,
+    /// Whether it has made a request over HTTP/1.1.
+    pub(crate) has_used_http1: AtomicBool,
     pub(crate) permit: Arc<Permit>,
     /// Cancelling this closes the connection.
     pub(crate) close: CancellationToken,
@@ -33,21 +33,27 @@ impl Peer {
         address: Option<SocketAddr>,
         close: CancellationToken,
     ) -> Arc<Self> {
-        Arc::new(Self { address, socket, version: OnceLock::new(), permit: Permit::for_connection(), close })
+        Arc::new(Self {
+            address,
+            socket,
+            has_used_http1: false.into(),
+            permit: Permit::for_connection(),
+            close,
+        })
     }
 
     /// Completes when an HTTP/2 peer has sent nothing for `interval`, after which it is pinged, and then
     /// nothing for `grace`.
     ///
-    /// hyper's own timeout waits for the answer to the ping. On a slow link, that answer may be queued behind
-    /// megabytes of requests, so here any byte shows that the peer is alive. Guarded by the test
+    /// On a slow link, the answer to the ping may be queued behind
+    /// megabytes of requests, so any byte shows that the peer is alive. Guarded by the test
     /// `a_peer_that_disconnects_or_falls_silent_loses_its_searches`.
     pub(crate) async fn wait_until_dead(&self, interval: Duration, grace: Duration) {
         loop {
             let mut next_read = std::pin::pin!(self.socket.next_read());
             let is_silent =
                 timeout(interval, &mut next_read).await.is_err() && timeout(grace, next_read).await.is_err();
-            if is_silent && self.version.get().is_none_or(|&version| version == Version::HTTP_2) {
+            if is_silent && !self.has_used_http1.load(Relaxed) {
                 return;
             }
         }

@@ -1,11 +1,11 @@
-//! A way to reset one HTTP/2 stream whose caller does not read, which hyper does not offer.
+//! A way to reset one HTTP/2 stream whose caller does not read.
 //!
-//! hyper runs each stream as a task, and resets the stream when that task is dropped. So we give it an executor
-//! whose tasks can be told to end. Guarded by the test
-//! `a_stream_that_is_never_read_gives_way_too_and_is_reset`.
+//! A stream that waits runs as a task, and is reset when that is dropped. So the task can be told to end. Guarded by the
+//! test `a_stream_that_is_never_read_gives_way_too_and_is_reset`.
 
-use std::time::Duration;
+use std::{panic::AssertUnwindSafe, time::Duration};
 
+use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 /// How long a stream that is to be reset may take to deliver its status.
@@ -20,23 +20,23 @@ pub(crate) fn this_stream() -> CancellationToken {
     RESET.try_with(Clone::clone).unwrap_or_default()
 }
 
-#[derive(Clone)]
-pub(crate) struct ResettableTasks;
-
-impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for ResettableTasks {
-    fn execute(&self, stream: F) {
-        let reset = CancellationToken::new();
-        let stream = Box::pin(stream);
-        tokio::spawn(RESET.scope(reset.clone(), async move {
-            let time_is_up = async {
-                reset.cancelled().await;
-                tokio::time::sleep(STATUS_TIMEOUT).await;
-            };
-            tokio::select! {
-                biased;
-                () = stream => {}
-                () = time_is_up => {}
-            }
-        }));
+/// Runs a stream as far as it gets without waiting, and the rest of it as a task. Most small calls need no task then.
+pub(crate) fn start_resettable(stream: impl Future<Output = ()> + Send + 'static) {
+    let reset = CancellationToken::new();
+    let mut stream = Box::pin(RESET.scope(reset.clone(), stream));
+    // A panic must end only this stream, as it would in a task.
+    if AssertUnwindSafe(&mut stream).catch_unwind().now_or_never().is_some() {
+        return;
     }
+    tokio::spawn(async move {
+        let time_is_up = async {
+            reset.cancelled().await;
+            tokio::time::sleep(STATUS_TIMEOUT).await;
+        };
+        tokio::select! {
+            biased;
+            () = stream => {}
+            () = time_is_up => {}
+        }
+    });
 }

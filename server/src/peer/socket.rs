@@ -1,4 +1,4 @@
-//! A socket that the server can still reach after it has given it to hyper.
+//! A socket that the server can still reach after it has given it to an HTTP library.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;

@@ -1,58 +1,78 @@
 //! Decides which long searches may start, and which of those run on a core. An *allowance* is the memory that
-//! is set aside for one search. There are two rules.
+//! is set aside for one search. There are three rules.
 //!
 //! **Time is shared in slices.** They go round robin over the callers, and within a caller over its calls. A
 //! search is never stopped because it has run for long.
 //!
-//! **Memory is granted by need.** A board's search starts with a small allowance, which is enough for nearly
-//! every board. If it outgrows that, it needs one of the few large allowances. If none is free, it drops its
-//! work so far, frees its small allowance, and queues for a large one. So work that needs little memory never
-//! waits for work that needs much.
+//! **Every caller can start a search.** A board starts with a small allowance, which covers its first half second,
+//! and a level with a tiny one. A part of the memory is *reserved* for each caller's first such search. Its further
+//! searches get only what is *spare*, so they never keep another caller out.
 //!
-//! A level's design holds next to nothing however long it runs, so it has a tiny allowance that it never
-//! outgrows.
+//! **Only a hard board waits for hard boards.** A search that outgrows its small allowance takes one of the few
+//! large ones. If none is free, it drops its work so far, frees its small allowance, and queues for a large one.
 
-use curling_core::budget::LITTLE_MEMORY;
+use curling_core::budget::{LITTLE_MEMORY, MUCH_MEMORY};
 
 use super::CallId;
 use super::round_robin::RoundRobin;
 
+/// Memory is reserved for this many callers, if the budget allows, and never for fewer than the least.
+const RESERVED_CALLERS: usize = 9;
+const LEAST_RESERVED_CALLERS: usize = 3;
+
+/// On a large machine, one search would leave a caller far below its share of the cores. So each caller has a
+/// search reserved for every this many cores.
+const CORES_PER_RESERVED_SEARCH: usize = 6;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Allowance {
+    /// A level's design holds next to nothing however long it runs, so it never outgrows this.
     Tiny,
     Small,
     Large,
 }
 
-use Allowance::{Large, Small, Tiny};
-
-/// At least this much memory is kept for tiny and small allowances, half for each size.
-const MIN_SMALLER_BYTES: usize = 32 << 20;
-
 impl Allowance {
-    /// Each covers the thread's stack and the allocator's spare room too. A large one covers any search.
+    /// Each covers the thread's stack and the allocator's spare room too.
     const fn bytes(self) -> usize {
         match self {
-            Tiny => 1 << 20,
-            Small => LITTLE_MEMORY,
-            Large => 64 << 20,
+            Self::Tiny => 1 << 20,
+            Self::Small => LITTLE_MEMORY + (512 << 10),
+            Self::Large => MUCH_MEMORY + (2 << 20),
         }
     }
 }
 
-/// The number of large allowances: one for each core and one to spare, as far as `memory` allows.
+/// The part of the memory that an allowance is taken from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Reserved,
+    Spare,
+    Large,
+}
+
+/// The number of large allowances: one for each core, as far as `memory` allows once the small ones have their room.
 pub(crate) fn large_allowances(cores: usize, memory: usize) -> usize {
-    ((memory - MIN_SMALLER_BYTES) / Large.bytes()).min(cores + 1)
+    let for_small_ones = wanted_reserve(cores) + cores * Allowance::Small.bytes();
+    (memory.saturating_sub(for_small_ones) / Allowance::Large.bytes()).clamp(1, cores)
+}
+
+fn wanted_reserve(cores: usize) -> usize {
+    RESERVED_CALLERS * cores.div_ceil(CORES_PER_RESERVED_SEARCH) * Allowance::Small.bytes()
 }
 
 pub(super) type SearchId = u64;
 
 pub(super) struct Allowances<Search> {
     cores: usize,
-    /// How many allowances there are, of each size.
-    totals: [usize; 3],
-    /// The searches that wait for an allowance, of each size.
-    queues: [RoundRobin<Search>; 3],
+    /// The bytes of each [`Part`].
+    parts: [usize; 3],
+    /// How many searches of one caller may be in the reserved part.
+    reserved_searches: usize,
+    /// The searches that wait for their first allowance.
+    new: RoundRobin<(Allowance, Search)>,
+    /// The searches that wait for a large one.
+    outgrown: RoundRobin<Search>,
     /// The searches that have an allowance.
     started: Vec<Started>,
     /// Those of them that wait for a core.
@@ -64,17 +84,24 @@ struct Started {
     id: SearchId,
     call: CallId,
     allowance: Allowance,
+    part: Part,
     is_running: bool,
 }
 
 impl<Search> Allowances<Search> {
     pub(super) fn new(cores: usize, memory: usize) -> Self {
-        let large = large_allowances(cores, memory);
-        let half_of_rest = (memory - large * Large.bytes()) / 2;
+        let small = Allowance::Small.bytes();
+        let large = large_allowances(cores, memory) * Allowance::Large.bytes();
+        // The spare part is to let a lone caller use every core. Where memory is short, it yields half to the reserve.
+        let wanted_spare = (cores * small).min((memory - large) / 2);
+        let room_to_reserve = memory - large - wanted_spare;
+        let reserved = room_to_reserve.clamp(LEAST_RESERVED_CALLERS * small, wanted_reserve(cores));
         Self {
             cores,
-            totals: [half_of_rest / Tiny.bytes(), half_of_rest / Small.bytes(), large],
-            queues: [(); 3].map(|()| RoundRobin::new()),
+            parts: [reserved, memory - large - reserved, large],
+            reserved_searches: (reserved / small / RESERVED_CALLERS).max(1),
+            new: RoundRobin::new(),
+            outgrown: RoundRobin::new(),
             started: Vec::new(),
             run_queue: RoundRobin::new(),
             last_id: 0,
@@ -82,7 +109,7 @@ impl<Search> Allowances<Search> {
     }
 
     pub(super) fn queued(&self) -> usize {
-        self.queues.iter().map(RoundRobin::len).sum()
+        self.new.len() + self.outgrown.len()
     }
 
     pub(super) fn memory_reserved(&self) -> usize {
@@ -90,51 +117,56 @@ impl<Search> Allowances<Search> {
     }
 
     pub(super) fn queue(&mut self, call: CallId, needs: Allowance, search: Search) {
-        self.queues[needs as usize].push(call, search);
+        match needs {
+            Allowance::Large => self.outgrown.push(call, search),
+            _ => self.new.push(call, (needs, search)),
+        }
     }
 
     /// Drops a call's queued searches.
     pub(super) fn cancel(&mut self, call: CallId) {
-        for queue in &mut self.queues {
-            queue.remove(call);
-        }
+        self.new.remove(call);
+        self.outgrown.remove(call);
     }
 
     fn count(&self, such: impl Fn(&Started) -> bool) -> usize {
         self.started.iter().filter(|search| such(search)).count()
     }
 
-    /// Gives `None` if `call` may not have another allowance of this size, and otherwise how many its caller
-    /// holds.
+    /// How many searches the caller of `call` has in a part.
+    fn held(&self, call: CallId, part: Part) -> usize {
+        self.count(|search| search.part == part && search.call.caller == call.caller)
+    }
+
+    fn fits(&self, allowance: Allowance, part: Part) -> bool {
+        let in_part = self.started.iter().filter(|search| search.part == part);
+        let used: usize = in_part.map(|search| search.allowance.bytes()).sum();
+        used + allowance.bytes() <= self.parts[part as usize]
+    }
+
+    /// The call whose search may start now, and the part that it gets its allowance from.
     ///
-    /// No caller may hold all the allowances of a size, so that another caller's search can start at once. The
-    /// exception is a server with no more large allowances than cores, where keeping one free would leave a
-    /// core idle.
-    fn held_if_eligible(&self, call: CallId, size: Allowance) -> Option<usize> {
-        let total = self.totals[size as usize];
-        let held = self.count(|search| search.allowance == size && search.call.caller == call.caller);
-        let is_free = self.count(|search| search.allowance == size) < total;
-        (is_free && (held + 1 < total || size == Large && total <= self.cores)).then_some(held)
-    }
-
-    /// The call that is next in the queue for `needs`, among those that may have an allowance of `size`.
-    fn next_call(&self, needs: Allowance, size: Allowance) -> Option<CallId> {
-        self.queues[needs as usize].first_with_least(|call| {
-            let of_caller = self.held_if_eligible(call, size)?;
+    /// The caller that holds the least comes first. If its search does not fit, those behind it wait too, or else
+    /// tiny allowances could keep a small one out for ever.
+    fn next_start(&self) -> Option<(CallId, Part)> {
+        if self.fits(Allowance::Large, Part::Large)
+            && let Some(call) = self.outgrown.first_with_least(|call| Some(self.held(call, Part::Large)))
+        {
+            return Some((call, Part::Large));
+        }
+        let call = self.new.first_with_least(|call| {
+            let of_caller = self.count(|search| search.call.caller == call.caller);
             let of_call = self.count(|search| search.call == call);
-            // A call that already has a search for each core gains nothing by starting another. That one would
-            // only risk outgrowing its allowance and losing its work.
-            (needs == Large || of_call < self.cores).then_some((of_caller, of_call))
-        })
-    }
-
-    /// The call whose search may start next, with what it needs and what it gets.
-    fn next_start(&self) -> Option<(CallId, Allowance, Allowance)> {
-        // Each pair is what a search needs and what it gets. With many cores, the smaller allowances can run
-        // out while cores are idle. Only then does a small search get a large allowance.
-        let choices = [(Large, Large), (Small, Small), (Tiny, Tiny), (Small, Large), (Tiny, Large)];
-        let choices = if self.started.len() < self.cores { &choices[..] } else { &choices[..3] };
-        choices.iter().find_map(|&(needs, size)| Some((self.next_call(needs, size)?, needs, size)))
+            // A caller that has a search for each core gains nothing from another, which only makes them all end
+            // later. But each of its calls may have one, so that a light call does not wait for a heavy one.
+            let may_start = of_caller < self.cores || of_call == 0;
+            may_start.then(|| (self.held(call, Part::Reserved), of_caller, of_call))
+        })?;
+        let &(needs, _) = self.new.peek(call)?;
+        if self.held(call, Part::Reserved) < self.reserved_searches && self.fits(needs, Part::Reserved) {
+            return Some((call, Part::Reserved));
+        }
+        self.fits(needs, Part::Spare).then_some((call, Part::Spare))
     }
 
     pub(super) fn can_start(&self) -> bool {
@@ -143,10 +175,13 @@ impl<Search> Allowances<Search> {
 
     /// Gives the next search its allowance, and queues it for a core.
     pub(super) fn start_next(&mut self) -> Option<(SearchId, Search)> {
-        let (call, needs, allowance) = self.next_start()?;
-        let search = self.queues[needs as usize].pop(call)?;
+        let (call, part) = self.next_start()?;
+        let (allowance, search) = match part {
+            Part::Large => (Allowance::Large, self.outgrown.pop(call)?),
+            _ => self.new.pop(call)?,
+        };
         self.last_id += 1;
-        self.started.push(Started { id: self.last_id, call, allowance, is_running: false });
+        self.started.push(Started { id: self.last_id, call, allowance, part, is_running: false });
         self.run_queue.push(call, self.last_id);
         Some((self.last_id, search))
     }
@@ -176,20 +211,18 @@ impl<Search> Allowances<Search> {
         }
     }
 
-    /// Gives a search a large allowance, if one is free. After `false`, the search must stop and queue for a large allowance.
+    /// Gives a search a large allowance, if it has none and one is free. After `false`, the search must stop and
+    /// queue for one.
     pub(super) fn enlarge(&mut self, id: SearchId) -> bool {
-        let Some(index) = self.started.iter().position(|search| search.id == id) else { return false };
-        if self.started[index].allowance == Large {
-            return true;
-        }
         // A large allowance may look free only because no thread has yet started the queued search that is due
         // to get it. That search comes first.
-        let is_free = self.held_if_eligible(self.started[index].call, Large).is_some()
-            && self.next_call(Large, Large).is_none();
+        let is_free = self.fits(Allowance::Large, Part::Large) && self.outgrown.len() == 0;
+        let Some(search) = self.started.iter_mut().find(|search| search.id == id) else { return false };
         if is_free {
-            self.started[index].allowance = Large;
+            search.allowance = Allowance::Large;
+            search.part = Part::Large;
         }
-        is_free
+        search.part == Part::Large
     }
 
     /// Frees a running search's core and allowance.

@@ -19,7 +19,9 @@ use super::allowances::{Allowance, Allowances, SearchId};
 use super::{CallId, WorkClock, WorkGroup};
 use crate::{metrics::Metrics, sync::lock};
 
-const SLICE: Duration = Duration::from_millis(3);
+/// A search that has just started waits for a slice of each other caller, so a long slice would slow down a file with
+/// many searches of a millisecond. A short one costs more switches.
+pub(super) const SLICE: Duration = Duration::from_millis(2);
 
 /// A spare thread ends after this long without work, and so frees what its allocator has kept.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -37,6 +39,16 @@ struct LongState {
     /// The threads that have no search, or are about to start.
     idle_threads: usize,
     is_closed: bool,
+}
+
+impl LongState {
+    fn hand_out_cores(&mut self) {
+        while let Some(id) = self.allowances.run_next() {
+            if let Some(thread) = self.threads.get(&id) {
+                thread.unpark();
+            }
+        }
+    }
 }
 
 struct QueuedSearch {
@@ -68,7 +80,9 @@ impl Run<'_> {
     fn should_stop(&mut self) -> bool {
         if wants_much_memory() && !self.has_outgrown {
             self.has_outgrown = true;
-            self.is_interrupted |= !lock(&self.pool.state).allowances.enlarge(self.id);
+            let mut state = lock(&self.pool.state);
+            self.is_interrupted |= !state.allowances.enlarge(self.id);
+            self.pool.dispatch(&mut state);
         }
         self.is_interrupted |= self.group.is_cancelled();
         if !self.is_interrupted && Instant::now() >= self.slice_ends {
@@ -90,7 +104,7 @@ impl Run<'_> {
 
     fn wait_for_core(&mut self) {
         let mut state = lock(&self.pool.state);
-        self.pool.dispatch(&mut state);
+        state.hand_out_cores();
         while !state.allowances.is_running(self.id) {
             drop(state);
             thread::park();
@@ -175,11 +189,7 @@ impl LongSearches {
     fn dispatch(self: &Arc<Self>, state: &mut LongState) {
         self.queued_boards.set(state.allowances.queued() as i64);
         self.memory_reserved.set(state.allowances.memory_reserved() as i64);
-        while let Some(id) = state.allowances.run_next() {
-            if let Some(thread) = state.threads.get(&id) {
-                thread.unpark();
-            }
-        }
+        state.hand_out_cores();
         // One thread is enough even if several searches can start, because the thread that takes a search calls
         // this function again.
         if !state.allowances.can_start() {
@@ -235,7 +245,7 @@ impl LongSearches {
     }
 
     /// Gives `None` when this thread should end. One always stays, until the pool is closed.
-    fn wait_for_search(&self) -> Option<(SearchId, QueuedSearch)> {
+    fn wait_for_search(self: &Arc<Self>) -> Option<(SearchId, QueuedSearch)> {
         let has_no_news = |state: &mut LongState| !state.is_closed && !state.allowances.can_start();
         let waited = self.work_arrived.wait_timeout_while(lock(&self.state), IDLE_TIMEOUT, has_no_news);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -245,6 +255,7 @@ impl LongSearches {
         state.idle_threads -= 1;
         let (id, search) = state.allowances.start_next()?;
         state.threads.insert(id, thread::current());
+        self.dispatch(&mut state);
         Some((id, search))
     }
 }

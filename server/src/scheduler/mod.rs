@@ -4,8 +4,8 @@
 //!
 //! | work | where it runs |
 //! | --- | --- |
-//! | a lone search, until it first polls; a small message | on its call's own task |
-//! | a search's first try, of under a millisecond | the pool for [`short`] work |
+//! | a small message; a lone search's first try, unless many are under way | on its call's own task |
+//! | any other first try, of under a millisecond | the pool for [`short`] work |
 //! | a large message, which is still bounded | a second pool of that kind |
 //! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) |
 //!
@@ -24,6 +24,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use prometheus_client::metrics::gauge::Gauge;
+use tokio::sync::Semaphore;
 
 pub(crate) use self::allowances::{Allowance, large_allowances};
 pub(crate) use self::clock::WorkClock;
@@ -68,6 +69,8 @@ impl WorkGroup {
 
 /// Stops the threads when dropped.
 pub(crate) struct Scheduler {
+    /// The right to make a first try on a call's own task.
+    pub(crate) tries_in_place: Semaphore,
     pub(crate) short: Arc<Pool>,
     pub(crate) large_messages: Arc<Pool>,
     pub(crate) long: Arc<LongSearches>,
@@ -77,6 +80,7 @@ impl Scheduler {
     /// Each kind of work runs on at most `threads` cores.
     pub(crate) fn start(threads: usize, budget: Budget, metrics: &Metrics) -> io::Result<Self> {
         let scheduler = Self {
+            tries_in_place: Semaphore::new(threads),
             short: Pool::new(metrics.queued_boards("fast")),
             large_messages: Pool::new(Gauge::default()),
             long: LongSearches::new(threads, budget.searches, metrics),

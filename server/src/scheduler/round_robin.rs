@@ -57,6 +57,10 @@ impl<Work> RoundRobin<Work> {
         Some((queue.call, queue.is_new))
     }
 
+    pub(super) fn peek(&self, call: CallId) -> Option<&Work> {
+        self.0.iter().find(|queue| queue.call == call)?.work.front()
+    }
+
     /// Takes a call's next piece of work. Its caller has now been served, so all of that caller's calls go to
     /// the end of the queue, with this one last.
     pub(super) fn pop(&mut self, call: CallId) -> Option<Work> {

@@ -69,14 +69,15 @@ fn as_browsers_write(origin: &str) -> String {
 /// Whether the page that calls was served by this server.
 ///
 /// It is not enough that the origin's host name equals the `Host` header, because any site can point its own
-/// name at this server, which is known as DNS rebinding. So we accept a match only for an IP address. We also
+/// name at this server, which is known as DNS rebinding. So we accept a match only for an IP address and
+/// for `localhost`, which no site can point anywhere. We also
 /// accept the browser's `Sec-Fetch-Site: same-origin`, which it sends only to localhost and over TLS, where
 /// rebinding does not work.
 fn is_own_page(request: &Request<Body>, origin: &str) -> bool {
     let is_same_address = || {
-        let origin = Url::parse(origin)
-            .ok()
-            .filter(|url| matches!(url.host(), Some(Host::Ipv4(_) | Host::Ipv6(_))))?;
+        let origin = Url::parse(origin).ok().filter(|url| {
+            matches!(url.host(), Some(Host::Ipv4(_) | Host::Ipv6(_) | Host::Domain("localhost")))
+        })?;
         let host = request
             .uri()
             .authority()

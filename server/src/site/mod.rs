@@ -41,7 +41,7 @@ impl Site {
             "/healthz" => healthz(&self.shared.shutdown).map(Body::new),
             path => page::file(path)?.map(|text| Body::new(Full::new(Bytes::from(text)))),
         };
-        // hyper drops the body of an answer to `HEAD` only over HTTP/1.1, and over HTTP/2 a body is a protocol
+        // The body of an answer to `HEAD` is dropped for us only over HTTP/1.1, and over HTTP/2 a body is a protocol
         // error. Guarded by the test `probes_need_no_token_leave_no_log_and_see_the_drain`.
         Some(response.map(|body| if request.method() == Method::HEAD { Body::empty() } else { body }))
     }

@@ -1,32 +1,33 @@
 //! Accepts connections, and speaks HTTP/2 or HTTP/1.1 on them.
 //!
-//! tonic's services run on hyper directly, because tonic's own accept loop has no limit, back-off
+//! tonic's services run on hyper and `h2` directly, because tonic's own accept loop has no limit, back-off
 //! or handshake timeout, waits for every stream at shutdown, and reports a deadline as `CANCELLED`.
 
+mod head_timer;
+mod http2;
 mod listener;
 pub(crate) mod metrics;
-mod timers;
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use curling_support::socket::Socket;
 use futures_util::FutureExt;
-use http::{Request, Response};
-use hyper::{body::Incoming, service::service_fn};
+use http::{HeaderValue, Request, Response, header::CONNECTION};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
-use hyper_util::server::conn::auto;
-use tokio::io::DuplexStream;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, DuplexStream};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::task::TaskTracker;
 use tonic::{Status, body::Body};
-use tower::util::BoxCloneSyncService;
+use tower::{BoxError, util::BoxCloneSyncService};
 
+use self::head_timer::HeadTimer;
 pub(crate) use self::listener::Listener;
 use self::listener::{ACCEPT_PAUSE, lacks_descriptors};
-use self::timers::{HeadTimer, PingTimer};
 use crate::limits::STREAM_WINDOW;
-use crate::peer::{Peer, ResettableTasks, SharedSocket};
+use crate::peer::{Peer, SharedSocket};
 use crate::{shared::Shared, site::Site};
 
 /// The server as a service for a client in the same process, with no socket and no HTTP/2 between them.
@@ -34,6 +35,9 @@ pub type DirectService = BoxCloneSyncService<Request<Body>, Response<Body>, Infa
 
 /// The warning that no connection can be accepted is logged at most this often.
 const WARNING_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Every HTTP/2 connection starts with these bytes, and no HTTP/1.1 request does.
+const HTTP2_START: [u8; 3] = *b"PRI";
 
 /// The most that an HTTP/1.1 connection buffers, and so the size of its largest headers.
 const HTTP1_BUFFER: usize = 64 << 10;
@@ -46,7 +50,7 @@ const FOREVER: Duration = Duration::from_hours(24 * 365 * 30);
 
 pub(crate) struct Connections {
     site: Arc<Site>,
-    http: auto::Builder<ResettableTasks>,
+    http2: h2::server::Builder,
     tasks: TaskTracker,
     one_closed: Notify,
     shared: Arc<Shared>,
@@ -57,7 +61,7 @@ impl Connections {
         let site = Site::new(shared.clone());
         Self {
             site,
-            http: http_settings(&shared),
+            http2: http2::settings(shared.limits.max_calls()),
             tasks: TaskTracker::new(),
             one_closed: Notify::new(),
             shared,
@@ -156,71 +160,80 @@ impl Connections {
 
     /// Runs a connection to its end.
     async fn serve(&self, socket: Box<dyn Socket>, peer: &Arc<Peer>) {
-        let service = service_fn(|request: Request<Incoming>| {
-            peer.version.get_or_init(|| request.version());
-            self.site.clone().answer(peer.clone(), request.map(Body::new)).map(Ok::<_, Infallible>)
-        });
         let config = &self.shared.config;
-        let mut http = self.http.clone();
-        http.http1().timer(HeadTimer(peer.clone()));
-        let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));
-        let mut dead = pin!(
-            peer.wait_until_dead(config.peer_timeout, config.ping_timeout.unwrap_or(config.peer_timeout))
-        );
-        // The age varies by a tenth either way, so that connections that were opened together do not all
-        // reconnect together.
-        let jitter = 0.9 + 0.2 * fastrand::f64();
-        let lifetime = config.max_connection_age.map_or(FOREVER, |age| age.min(FOREVER).mul_f64(jitter));
-        let mut should_leave = pin!(timeout(
-            lifetime,
-            peer.close.run_until_cancelled(self.shared.shutdown.draining.cancelled())
-        ));
-        let mut is_leaving = false;
-        let mut timed_out = pin!(peer.close.cancelled().then(|()| sleep(CLOSE_TIMEOUT)));
-        let ended = loop {
-            tokio::select! {
-                biased;
-                ended = &mut connection => break ended,
-                () = &mut dead => break Err("it answers no pings".into()),
-                () = &mut timed_out => break Err("it would not close".into()),
-                _ = &mut should_leave, if !is_leaving => {
-                    // This tells the peer to make its new calls on another connection. Open ones may finish.
-                    connection.as_mut().graceful_shutdown();
-                    is_leaving = true;
-                }
-            }
+        let dead =
+            peer.wait_until_dead(config.peer_timeout, config.ping_timeout.unwrap_or(config.peer_timeout));
+        let ended = tokio::select! {
+            biased;
+            ended = self.speak_http(socket, peer) => ended,
+            () = dead => Err("it answers no pings".into()),
+            () = peer.close.cancelled().then(|()| sleep(CLOSE_TIMEOUT)) => Err("it would not close".into()),
         };
         if let Err(error) = ended {
             tracing::debug!(%error, "connection lost");
         }
     }
 
+    async fn speak_http(&self, socket: Box<dyn Socket>, peer: &Arc<Peer>) -> Result<(), BoxError> {
+        let config = &self.shared.config;
+        // The age varies by a tenth either way, so that connections that were opened together do not all
+        // reconnect together.
+        let jitter = 0.9 + 0.2 * fastrand::f64();
+        let lifetime = config.max_connection_age.map_or(FOREVER, |age| age.min(FOREVER).mul_f64(jitter));
+        let expiry = Instant::now() + lifetime;
+        let mut must_leave = pin!(peer.close.run_until_cancelled(self.shared.shutdown.draining.cancelled()));
+
+        let (mut input, output) = tokio::io::split(socket);
+        let mut start = [0; HTTP2_START.len()];
+        tokio::select! {
+            biased;
+            read = input.read_exact(&mut start) => read?,
+            _ = &mut must_leave => return Ok(()),
+        };
+        let input = start.chain(input);
+        if start == HTTP2_START {
+            let answer = |request| self.site.clone().answer(peer.clone(), request);
+            let ping_interval = config.peer_timeout.min(FOREVER);
+            let should_leave = timeout_at(expiry, must_leave);
+            return Ok(http2::serve(&self.http2, input, output, ping_interval, should_leave, answer).await?);
+        }
+        Ok(self.speak_http1(tokio::io::join(input, output), peer, expiry, must_leave).await?)
+    }
+
+    /// HTTP/1.1 can ask a peer to leave only in a response. Closing an idle connection races the peer's next call, so
+    /// age alone never does that. The first response after `expiry` says that it is the last.
+    async fn speak_http1(
+        &self,
+        socket: impl AsyncRead + AsyncWrite + Unpin,
+        peer: &Arc<Peer>,
+        expiry: Instant,
+        must_leave: impl Future,
+    ) -> hyper::Result<()> {
+        let service = service_fn(|request: Request<Incoming>| {
+            peer.has_used_http1.store(true, Relaxed);
+            self.site.clone().answer(peer.clone(), request.map(Body::new)).map(move |mut response| {
+                if Instant::now() >= expiry {
+                    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+                }
+                Ok::<_, Infallible>(response)
+            })
+        });
+        let connection = http1::Builder::new()
+            .timer(HeadTimer(peer.clone()))
+            .header_read_timeout(self.shared.config.peer_timeout.min(FOREVER))
+            .max_buf_size(HTTP1_BUFFER)
+            .serve_connection(TokioIo::new(socket), service);
+        let mut connection = pin!(connection);
+        tokio::select! {
+            biased;
+            ended = &mut connection => return ended,
+            _ = must_leave => connection.as_mut().graceful_shutdown(),
+        }
+        connection.await
+    }
+
     pub(crate) async fn wait_until_all_closed(&self) {
         self.tasks.close();
         self.tasks.wait().await;
     }
-}
-
-fn http_settings(shared: &Shared) -> auto::Builder<ResettableTasks> {
-    let config = &shared.config;
-    // The connection's flow-control window has room for every stream's, so one stalled stream never blocks the
-    // others. HTTP/2's limit on streams is above our own, so a call past our limit is refused with a reason,
-    // and does not wait in the client.
-    let max_calls = shared.limits.max_calls();
-    let mut http = auto::Builder::new(ResettableTasks);
-    http.http1().header_read_timeout(config.peer_timeout.min(FOREVER)).max_buf_size(HTTP1_BUFFER);
-    http.http2()
-        .timer(PingTimer(std::time::Instant::now()))
-        .max_concurrent_streams(u32::try_from(max_calls).ok())
-        .initial_stream_window_size(STREAM_WINDOW as u32)
-        .initial_connection_window_size(max_calls.saturating_mul(STREAM_WINDOW).min(i32::MAX as usize) as u32)
-        // By default, many resets at once count as an attack. But a client that cancels all its calls does the
-        // same.
-        .max_pending_accept_reset_streams(max_calls)
-        .max_frame_size(64 << 10)
-        .max_send_buf_size(32 << 10)
-        .keep_alive_interval(config.peer_timeout.min(FOREVER))
-        // `Peer::wait_until_dead` takes the place of this timeout.
-        .keep_alive_timeout(FOREVER);
-    http
 }

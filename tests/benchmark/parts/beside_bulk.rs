@@ -1,103 +1,110 @@
-//! How long a level and a hard board take beside boards that run out of time.
+//! How long ordinary work takes beside other callers whose work runs out of time, against the manual's rule.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use curling_client::{Board, Client, LevelSpec, Options, Remote, ThrowLimit};
-use curling_tests::process::ServerProcess;
-use curling_tests::{hard_board, random_boards};
+use curling_client::{Client, LevelSpec, Options, Remote, ThrowLimit};
+use curling_tests::process::{Process, ServerProcess, binary};
+use curling_tests::{hard_board, judge_file};
 use futures_util::{StreamExt, stream};
 use tokio::{task::JoinSet, time::sleep};
 
-use super::{Args, millis, percentile, turns::board_taking};
+use super::{Args, millis, percentile, workloads};
 
-/// What the others send. In a bulk job, one board of 500 runs out of time.
+/// What each of the other callers sends.
 #[derive(Clone, Copy, Debug)]
 enum Crowd {
-    EightCallersWithBulkBatches,
-    OneCallerWithEightBulkBatches,
-    OneBulkStream,
-    OneCallerWith600EndlessBoards,
+    EndlessBoards,
+    FortyHardLevels,
 }
 
 fn deep() -> Options {
     Options::default().with_max_throws(ThrowLimit::MAX)
 }
 
-async fn connect(server: &ServerProcess) -> Client {
-    Client::connect(Remote::new(&server.address)).await.unwrap()
-}
-
 impl Crowd {
-    /// The crowd goes on until its tasks are dropped. Where it is one caller with batches, that is `prober`.
-    async fn gather(self, server: &ServerProcess, prober: &Client) -> JoinSet<()> {
-        let mut bulk = random_boards(1, 499, 20);
-        bulk.push(hard_board());
-        let own = connect(server).await;
+    /// The callers go on until their tasks are dropped.
+    async fn gather(self, callers: u32, server: &ServerProcess) -> JoinSet<()> {
         let mut tasks = JoinSet::new();
-        let mut keep_calling = |client: Client, boards: Vec<Board>| {
-            tasks.spawn(async move { while client.solve_batch(&boards, deep()).await.is_ok() {} });
-        };
-        for _ in 0..8 {
+        for _ in 0..callers {
+            let client = Client::connect(Remote::new(&server.address)).await.unwrap();
             match self {
-                Self::EightCallersWithBulkBatches => {
-                    keep_calling(connect(server).await, [&bulk[..]; 8].concat())
+                Self::EndlessBoards => {
+                    tasks.spawn(
+                        client.solve(stream::repeat(hard_board()).take(1000), deep()).for_each(async |_| ()),
+                    );
                 }
-                Self::OneCallerWithEightBulkBatches => keep_calling(prober.clone(), [&bulk[..]; 8].concat()),
-                Self::OneBulkStream | Self::OneCallerWith600EndlessBoards => {}
+                Self::FortyHardLevels => {
+                    let level = LevelSpec::new(9, 9, ThrowLimit::new(60).unwrap());
+                    let calls = stream::repeat(client)
+                        .take(10_000)
+                        .map(move |client| async move { client.generate(&level, deep()).await });
+                    tasks.spawn(calls.buffer_unordered(40).for_each(async |_| ()));
+                }
             }
-        }
-        if let Self::OneCallerWith600EndlessBoards = self {
-            for _ in 0..600 {
-                keep_calling(own.clone(), vec![hard_board()]);
-            }
-        } else if let Self::OneBulkStream = self {
-            let boards = stream::iter(bulk.into_iter().cycle().take(1_000_000));
-            tasks.spawn(own.solve(boards, deep()).for_each(async |_| ()));
         }
         tasks
     }
 }
 
+/// The median time of a command, or of fewer runs once one has taken a minute.
+async fn time_of(command: &str, folder: &Path, server: &ServerProcess, runs: u16) -> Duration {
+    let mut times = Vec::new();
+    for _ in 0..runs {
+        let began = Instant::now();
+        let mut process = Process::start(
+            binary("curling")
+                .args(command.split(' '))
+                .args(["--server", &server.address])
+                .current_dir(folder),
+        );
+        let ran = tokio::task::spawn_blocking(move || process.finish_within(Duration::from_hours(1)))
+            .await
+            .unwrap();
+        assert_eq!(ran.code, 0, "{}", ran.stderr);
+        times.push(began.elapsed());
+        if began.elapsed() > Duration::from_mins(1) {
+            break;
+        }
+    }
+    percentile(&times, 0.5)
+}
+
 pub(super) async fn report(args: &Args) {
-    let (hard, _) = board_taking(150..250);
-    let level = LevelSpec::new(12, 12, ThrowLimit::new(28).unwrap());
-    let rows = [
-        (Crowd::EightCallersWithBulkBatches, "512MiB"),
-        (Crowd::OneCallerWithEightBulkBatches, "192MiB"),
-        (Crowd::OneBulkStream, "256MiB"),
-        (Crowd::OneCallerWith600EndlessBoards, "512MiB"),
+    let folder = tempfile::tempdir().unwrap();
+    let full = workloads::generated(args.seed).into_iter().find(|workload| workload.name == "full").unwrap();
+    std::fs::write(folder.path().join("full"), judge_file(&full.boards)).unwrap();
+    let commands = [
+        "solve full --max-throws 64",
+        "solve full --explain --format json",
+        "level --count 20 --throws 12..20 --size 12x12",
     ];
-    println!("| work | beside | memory | build | ms alone | median ms | worst ms | peak MB |");
-    println!("| --- | --- | --- | --- | ---: | ---: | ---: | ---: |");
-    for (crowd, memory) in rows {
+    let rows = [
+        ("512MiB", 3, Crowd::EndlessBoards),
+        ("512MiB", 8, Crowd::EndlessBoards),
+        ("512MiB", 2, Crowd::FortyHardLevels),
+        ("192MiB", 2, Crowd::EndlessBoards),
+        ("192MiB", 2, Crowd::FortyHardLevels),
+    ];
+    println!("| `curling` | beside | memory | build | ms alone | ms beside them | ms that the rule allows |");
+    println!("| --- | --- | --- | --- | ---: | ---: | ---: |");
+    for (memory, callers, crowd) in rows {
         for (build, program) in args.builds("curling-server") {
             let server =
                 ServerProcess::from(Command::new(program).args(["--threads", "2", "--max-memory", memory]));
-            let client = connect(&server).await;
-            let is_board = matches!(crowd, Crowd::OneCallerWith600EndlessBoards);
-            let probe = async || {
-                let mut times = Vec::new();
-                for _ in 0..args.runs {
-                    let began = Instant::now();
-                    if is_board {
-                        client.solve_one(&hard, deep()).await.unwrap();
-                    } else {
-                        client.generate(&level, deep()).await.unwrap();
-                    }
-                    times.push(began.elapsed());
-                }
-                [0.5, 1.0].map(|share| millis(percentile(&times, share)))
-            };
-            let [alone, _] = probe().await;
-            let _tasks = crowd.gather(&server, &client).await;
-            sleep(Duration::from_millis(500)).await;
-            let [median, worst] = probe().await;
-            let work = if is_board { "a hard board" } else { "a level" };
-            let peak = server.process.peak_megabytes();
-            println!(
-                "| {work} | {crowd:?} | {memory} | {build} | {alone} | {median} | {worst} | {peak:.0} |"
-            );
+            let mut times_alone = Vec::new();
+            for command in commands {
+                times_alone.push(time_of(command, folder.path(), &server, args.runs).await);
+            }
+            let _tasks = crowd.gather(callers, &server).await;
+            sleep(Duration::from_secs(1)).await;
+            for (command, alone) in commands.into_iter().zip(times_alone) {
+                let beside = time_of(command, folder.path(), &server, args.runs).await;
+                let allowed = alone * 3 * (callers + 1) + Duration::from_secs(1);
+                let times = [alone, beside, allowed].map(millis).join(" | ");
+                println!("| `{command}` | {callers} × {crowd:?} | {memory} | {build} | {times} |");
+            }
         }
     }
 }

@@ -72,11 +72,11 @@ enum Part {
     Replicas,
     /// One caller beside others that do their worst
     Sharing,
-    /// A level and a hard board beside boards that run out of time
+    /// Ordinary files and levels beside callers whose work runs out of time
     BesideBulk,
     /// More workers than the server has room for
     Overload,
-    /// The server's memory under the worst mix of callers
+    /// The server's memory under the worst mix of callers, and under tiny frames
     Memory,
     /// Level design
     Levels,
@@ -112,7 +112,7 @@ pub(crate) async fn main() {
             Part::Turns => turns::report().await,
             Part::Replicas => turns::replicas(args.runs),
             Part::Sharing => sharing::report().await,
-            Part::Memory => sharing::memory().await,
+            Part::Memory => sharing::memory(&args).await,
             Part::Levels => game::levels(),
             Part::Hard => game::hard_boards(&args),
             Part::ServerWithoutSearch | Part::ServerWithOnlyHealth => {}

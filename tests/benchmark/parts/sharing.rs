@@ -1,5 +1,7 @@
 //! What one caller notices of others that do their worst, and the server's memory meanwhile.
 
+use std::future::poll_fn;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use curling_core::Board;
@@ -8,11 +10,12 @@ use curling_tests::grpc::{self, batch, flood};
 use curling_tests::http::{self, JSON, empty_deflate_blocks, gzip, post};
 use curling_tests::process::ServerProcess;
 use curling_tests::{hard_board, random_boards};
-use prost::Message;
+use futures_util::FutureExt;
+use prost::{Message, bytes::Bytes};
 use serde_json::{Value, json};
-use tokio::{task::JoinSet, time::sleep};
+use tokio::{net::TcpStream, task::JoinSet, time::sleep};
 
-use super::{millis, percentile, turns::board_taking};
+use super::{Args, millis, percentile, turns::board_taking};
 
 const GZIP_JSON: &str = "Content-Type: application/json\r\nContent-Encoding: gzip\r\n";
 
@@ -77,6 +80,39 @@ impl Crowd {
                     sleep(Duration::from_secs(4)).await;
                 }
             });
+        }
+    }
+
+    /// Adds callers that each have three streams which they never read. Each batch is one small board, and is sent
+    /// in frames of at most `frame_bytes`.
+    async fn sending_tiny_frames(&mut self, callers: usize, frame_bytes: usize) {
+        let request = batch(0, &[Board::new(2, 1, "23").unwrap()]).encode_to_vec();
+        let message = [&[0, 0, 0, 0, request.len() as u8], &request[..]].concat();
+        for _ in 0..callers {
+            let socket = TcpStream::connect(&self.address).await.unwrap();
+            let mut settings = h2::client::Builder::new();
+            settings.initial_window_size(1024).max_send_buffer_size(1024);
+            let (mut client, connection) = settings.handshake(socket).await.unwrap();
+            self.tasks.spawn(connection.map(drop));
+            for _ in 0..3 {
+                let head = hyper::Request::post("http://test/curling.v1.SolverService/SolveBatches");
+                let head = head.header("content-type", "application/grpc").body(()).unwrap();
+                let (response, mut stream) = client.send_request(head, false).unwrap();
+                let frames: Vec<_> = message.chunks(frame_bytes).map(Bytes::copy_from_slice).collect();
+                self.tasks.spawn(async move {
+                    let _unread = response;
+                    for frame in frames.into_iter().cycle().take(1_000_000) {
+                        stream.reserve_capacity(frame.len());
+                        while stream.capacity() == 0
+                            && matches!(poll_fn(|task| stream.poll_capacity(task)).await, Some(Ok(_)))
+                        {
+                        }
+                        if stream.send_data(frame, false).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
         }
     }
 }
@@ -178,7 +214,7 @@ async fn worst_mix(mut crowd: Crowd) -> Crowd {
     crowd
 }
 
-pub(super) async fn memory() {
+pub(super) async fn memory(args: &Args) {
     let small = Board::new(3, 2, "201030").unwrap();
     println!(
         "| `--max-memory` | peak MiB under the worst mix | MiB ten seconds later | a small board's median ms |"
@@ -195,5 +231,25 @@ pub(super) async fn memory() {
         sleep(Duration::from_secs(10)).await;
         let [peak, now] = ["VmHWM", "VmRSS"].map(|figure| server.process.memory(figure) >> 20);
         println!("| {max_memory} | {peak} | {now} | {} |", millis(percentile(&times, 0.5)));
+    }
+
+    println!(
+        "\n| unread one-board batches, at 192 MiB | connections | build | peak MiB |\n| --- | ---: | --- | ---: |"
+    );
+    for (label, frame_bytes, callers) in
+        [("a byte a frame", 1, 3), ("a byte a frame", 1, 60), ("a batch a frame", 100, 60)]
+    {
+        for (build, program) in args.builds("curling-server") {
+            // A build that does not bound its memory would take gigabytes.
+            if build != "this" && callers * 100 / frame_bytes > 1000 {
+                continue;
+            }
+            let server =
+                ServerProcess::from(Command::new(program).args(["--threads", "2", "--max-memory", "192MiB"]));
+            let mut crowd = Crowd::of(&server);
+            crowd.sending_tiny_frames(callers, frame_bytes).await;
+            sleep(Duration::from_secs(20)).await;
+            println!("| {label} | {callers} | {build} | {} |", server.process.memory("VmHWM") >> 20);
+        }
     }
 }

@@ -1,7 +1,7 @@
-//! The timers that hyper runs on, which decide when it pings and when it gives up on a request.
+//! The timer that decides when hyper gives up on an HTTP/1.1 request.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
@@ -9,28 +9,6 @@ use hyper::rt::{Sleep, Timer};
 use tokio::time::sleep;
 
 use crate::peer::Peer;
-
-/// Makes hyper send pings regularly, even while the peer is sending.
-///
-/// hyper pings only after a time in which it has read nothing. But nginx takes a server that has written
-/// nothing for some seconds to be frozen, as may happen during a long search whose caller keeps sending. This clock
-/// always gives the same time, so hyper never sees a recent read. Guarded by the test
-/// `nginx_keeps_a_stream_whose_caller_goes_on_sending_behind_a_hard_board`.
-pub(super) struct PingTimer(pub(super) Instant);
-
-impl Timer for PingTimer {
-    fn sleep(&self, duration: Duration) -> Pin<Box<dyn Sleep>> {
-        BoxedSleep::of(sleep(duration))
-    }
-
-    fn sleep_until(&self, deadline: Instant) -> Pin<Box<dyn Sleep>> {
-        self.sleep(deadline - self.0)
-    }
-
-    fn now(&self) -> Instant {
-        self.0
-    }
-}
 
 /// Starts hyper's timeout for the headers of an HTTP/1.1 request only with the request's first byte.
 ///
@@ -41,7 +19,7 @@ pub(super) struct HeadTimer(pub(super) Arc<Peer>);
 
 impl Timer for HeadTimer {
     fn sleep(&self, duration: Duration) -> Pin<Box<dyn Sleep>> {
-        if self.0.version.get().is_none() {
+        if !self.0.has_used_http1.load(Relaxed) {
             return BoxedSleep::of(sleep(duration));
         }
         let first_byte = self.0.socket.next_read();
