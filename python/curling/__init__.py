@@ -40,6 +40,7 @@ throw_values = _embedded.throw_values
 check_route = _embedded.check_route
 hint = _embedded.hint
 generate = _embedded.generate
+generate_pack = _embedded.generate_pack
 
 __all__ = [
     "AuthenticationError",
@@ -63,6 +64,7 @@ __all__ = [
     "check_route",
     "fewest_throws",
     "generate",
+    "generate_pack",
     "hint",
     "read",
     "solve",

@@ -196,6 +196,29 @@ class Client:
         settings = Settings(None, self._retry_for, timeout, time_limit)
         return _native.generate(self._server(), spec, settings)
 
+    def generate_pack(
+        self,
+        count: int,
+        width: int = 12,
+        height: int = 12,
+        *,
+        throws: int | tuple[int, int] | None = None,
+        difficulty: float | tuple[float, float] | None = None,
+        blocks: int | None = None,
+        unique: bool = False,
+        seed: int = 1,
+        time_limit: float | None = None,
+        timeout: float | None = None,
+    ) -> list[Level]:
+        """Designs the `count` levels of `curling level`, no two of which play the same, on all cores.
+
+        The arguments are those of `generate`, and `time_limit` is for each level. If `throws` or
+        `difficulty` is a pair, the levels rise evenly from the first to the second.
+        """
+        spec = LevelSpec(width, height, throws, difficulty, blocks, unique, seed)
+        settings = Settings(None, self._retry_for, timeout, time_limit)
+        return _native.generate_pack(self._connection(), count, spec, settings)
+
     def close(self) -> None:
         """Takes no more calls, and hangs up once those under way have ended."""
         self._is_closed = True

@@ -18,8 +18,8 @@ class Settings:
 class LevelSpec:
     width: int
     height: int
-    throws: int | None
-    difficulty: float | None
+    throws: int | tuple[int, int] | None
+    difficulty: float | tuple[float, float] | None
     blocks: int | None
     unique: bool
     seed: int

@@ -1,8 +1,9 @@
 //! Arguments on their way in. The error for a bad one names it, and says what it takes.
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use curling_client::{Board, Direction, LevelSpec, Options, ThrowLimit};
+use curling_client::{Board, Direction, LevelSpec, Options, Pack, PackSpec, ThrowLimit};
 use curling_core::Subject;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::{conversion::FromPyObjectOwned, prelude::*};
@@ -43,6 +44,24 @@ impl<'py> Argument<'py> {
 
     fn throw_limit(self) -> PyResult<ThrowLimit> {
         self.take("an integer from 1 to 64", |throws| ThrowLimit::new(throws).ok())
+    }
+
+    /// One value, or a pair of the least and the most.
+    fn range<T: PartialOrd + Copy>(self, convert: fn(Self) -> PyResult<T>) -> PyResult<RangeInclusive<T>> {
+        let Self { name, value } = self;
+        if value.len().is_err() {
+            return convert(Self { name, value }).map(|only| only..=only);
+        }
+        let message = format!("`{name}` takes a number, or a pair of the least and the most, not {value:?}");
+        let Ok([least, most]) = value.extract::<[Bound<PyAny>; 2]>() else {
+            return Err(PyTypeError::new_err(message));
+        };
+        let range = convert(Self { name, value: least })?..=convert(Self { name, value: most })?;
+        if range.is_empty() { Err(PyValueError::new_err(message)) } else { Ok(range) }
+    }
+
+    fn bits(self) -> PyResult<f64> {
+        self.take("a number of bits", Some)
     }
 
     fn side(self) -> PyResult<usize> {
@@ -119,14 +138,30 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
 
 /// Takes a `curling._requests.LevelSpec`.
 pub(crate) fn level_spec(wanted: &Bound<PyAny>) -> PyResult<LevelSpec> {
+    let mut spec = level_shape(wanted)?;
+    spec.throws = field(wanted, "throws")?.unless_none(Argument::throw_limit)?;
+    spec.difficulty = field(wanted, "difficulty")?.unless_none(Argument::bits)?;
+    spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
+    Ok(spec)
+}
+
+/// Takes a `curling._requests.LevelSpec` whose `throws` and `difficulty` may be pairs.
+pub(crate) fn pack(count: Argument, wanted: &Bound<PyAny>) -> PyResult<Pack> {
+    let is_allowed = |count| (count <= PackSpec::MAX_COUNT).then_some(count);
+    let mut spec =
+        PackSpec::new(count.take("an integer from 0 to 100,000", is_allowed)?, level_shape(wanted)?);
+    spec.throws = field(wanted, "throws")?.unless_none(|throws| throws.range(Argument::throw_limit))?;
+    spec.difficulty = field(wanted, "difficulty")?.unless_none(|bits| bits.range(Argument::bits))?;
+    Pack::new(spec).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
+/// The fields that are the same for a level and for a pack.
+fn level_shape(wanted: &Bound<PyAny>) -> PyResult<LevelSpec> {
     let field = |name| field(wanted, name);
-    let throws = field("throws")?.unless_none(Argument::throw_limit)?;
-    let mut spec = LevelSpec::new(field("width")?.side()?, field("height")?.side()?, throws);
-    spec.difficulty = field("difficulty")?.take("a number of bits", Some)?;
+    let mut spec = LevelSpec::new(field("width")?.side()?, field("height")?.side()?, None);
     spec.blocks = field("blocks")?.take("an integer that is not negative", Some)?;
     spec.unique = field("unique")?.flag()?;
     spec.seed = field("seed")?.take("an integer from 0 to 2**64 - 1", Some)?;
-    spec.check().map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(spec)
 }
 

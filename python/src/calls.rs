@@ -1,10 +1,11 @@
-//! The calls for one board. With no connection, they run in the core, on the caller's thread.
+//! The calls for one board, and for a pack. With no connection, the former run in the core, on the caller's thread.
 
 use std::time::Instant;
 
 use cpu_time::ThreadTime;
 use curling_core::budget::{DEFAULT_TIME_LIMIT, TimeLimit, try_for};
 use curling_core::{Question, Subject, design_level, solve_until};
+use futures_util::TryStreamExt;
 use pyo3::prelude::*;
 
 use crate::arguments::{self, Argument, Settings};
@@ -133,4 +134,18 @@ pub(crate) fn generate<'py>(
         }),
     };
     results::level(py, &level?)
+}
+
+#[pyfunction]
+pub(crate) fn generate_pack<'py>(
+    connection: &Connection,
+    count: Object,
+    spec: &Object<'py>,
+    settings: Settings,
+) -> PyResult<Vec<Object<'py>>> {
+    let py = spec.py();
+    let pack = arguments::pack(Argument { name: "count", value: count }, spec)?;
+    let levels =
+        connection.call(py, settings, |client| client.generate_pack(pack, settings.options).try_concat())?;
+    levels.iter().map(|level| results::level(py, level)).collect()
 }

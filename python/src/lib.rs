@@ -26,7 +26,7 @@ mod _native {
 
     use crate::arguments::{self, Argument};
     #[pymodule_export]
-    use crate::calls::{check_route, generate, hint, solve};
+    use crate::calls::{check_route, generate, generate_pack, hint, solve};
     #[pymodule_export]
     use crate::{connection::Connection, job::Job, reader::Reader};
     use crate::{errors::BoardError, results};

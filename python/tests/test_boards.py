@@ -228,6 +228,44 @@ def test_a_level_is_the_one_that_the_command_gives(command):
         curling.generate(9, 8, 64, time_limit=0.01)
 
 
+@pytest.mark.parametrize(
+    ("options", "arguments"),
+    [
+        ("", {}),
+        ("--throws 1..3", {"throws": (1, 3)}),
+        ("--throws 4 --blocks 9 --seed 7", {"throws": 4, "blocks": 9, "seed": 7}),
+        ("--difficulty 1..6.5 --unique", {"difficulty": [1, 6.5], "unique": True}),
+        ("--throws 5..8 --difficulty 4", {"throws": (5, 8), "difficulty": 4}),
+    ],
+)
+def test_a_pack_is_the_one_that_the_command_gives(command, client, options, arguments):
+    expected = [json.loads(line) for line in command(f"level --count 9 --size 7x6 {options}").splitlines()]
+    pack = client.generate_pack(9, 7, 6, **arguments)
+    assert [(level.board.cells, level.solution.route, level.solution.difficulty) for level in pack] == [
+        (level["cells"], level["route"], level["difficulty"]) for level in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        ({"count": -1}, ValueError, "`count` takes"),
+        ({"count": 10**6}, ValueError, "`count` takes"),
+        ({"throws": (5, 3)}, ValueError, "the least and the most"),
+        ({"throws": range(3, 9)}, TypeError, "the least and the most"),
+        ({"throws": (0, 3)}, ValueError, "from 1 to 64"),
+        ({"difficulty": (1, float("nan"))}, ValueError, "the least and the most"),
+        ({"difficulty": -1}, ValueError, "difficulty"),
+        ({"throws": (2, 10), "blocks": 6}, ValueError, "level 3 of 4, with 8 throws"),
+        ({"width": 3, "height": 1, "throws": 1}, curling.LevelNotFoundError, "level 4 of 4"),
+        ({"width": 9, "height": 8, "throws": 64, "timeout": 0.05}, curling.TimedOutError, "timeout"),
+    ],
+)
+def test_a_pack_that_cannot_be_made_says_why(arguments, error, words):
+    with pytest.raises(error, match=words):
+        curling.generate_pack(**{"count": 4, **arguments})
+
+
 def test_results_draw_themselves_and_a_level_keeps_its_secret():
     level = curling.generate()
     for result, throws in [(level.solution, 8), (level, 0), (level.board, 0)]:

@@ -11,6 +11,7 @@ mod connections;
 mod explaining;
 mod game;
 mod generating;
+mod grading;
 mod health;
 mod json;
 mod limit;

@@ -1,5 +1,6 @@
 //! `curling stress`, on a program with one bug at a time.
 
+use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use curling_tests::eventually;
@@ -92,7 +93,7 @@ fn a_right_program_with_a_bad_habit_passes_with_a_warning() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_hangup_ends_it_unless_it_runs_under_nohup() {
-    for (launcher, code) in [("env --default-signal=HUP", 130), ("nohup", 0)] {
+    for (launcher, code) in [("env --default-signal=HUP", -1), ("nohup", 0)] {
         let folder = Folder::with(&[]);
         let script = "echo 1 > started; until test -e go; do sleep 0.01; done; $0";
         let mut command = Command::new("env");
@@ -193,15 +194,17 @@ fn a_hang_and_a_flood_are_cut_off_and_shrunk() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn nothing_is_left_running_after_an_exit_or_an_interrupt() {
-    for (bug, code) in [("leaves-a-child", 0), ("waits-for-a-child", 130)] {
+fn nothing_is_left_running_and_it_dies_of_the_signal_that_it_got() {
+    for signal in [None, Some(Signal::INT), Some(Signal::TERM)] {
+        let bug = if signal.is_some() { "waits-for-a-child" } else { "leaves-a-child" };
         let folder = Folder::with(&[]);
         let mut stress = Process::start(&mut command(&folder, " --count 1 --timeout 1h", bug));
         let child: u32 = eventually("the program's child", || folder.read("child").parse().ok());
-        if code == 130 {
-            stress.signal(Signal::INT);
+        if let Some(signal) = signal {
+            stress.signal(signal);
         }
-        assert_eq!(stress.finish().code, code);
+        assert_eq!(stress.finish().code == 0, signal.is_none());
+        assert_eq!(stress.child.wait().unwrap().signal(), signal.map(Signal::as_raw));
         let state = || std::fs::read_to_string(format!("/proc/{child}/stat"));
         eventually("the child's end", || state().map_or(true, |state| state.contains(") Z ")).then_some(()));
     }
@@ -231,12 +234,39 @@ fn a_suspension_is_not_the_programs_time_and_its_input_is_a_file() {
 }
 
 #[test]
-fn a_failure_that_does_not_recur_is_called_that() {
-    let folder = Folder::with(&[]);
-    let mut command = folder.command("curling", "stress --count 20 -- sh -c");
-    let ran = run(command.arg("mkdir once 2>/dev/null || $0").arg(binary("contestant").get_program()), "");
-    assert_says(&ran.stdout, "It failed on 1 file, but that did not recur");
-    assert!(ran.code == 1 && !ran.stdout.contains("shrunk"));
+fn a_failure_that_does_not_recur_is_a_failure() {
+    for (first_run, finding) in
+        [("true", "It failed on 1 file"), ("sleep 60", "It ran out of time on 1 file")]
+    {
+        let folder = Folder::with(&[]);
+        let script = format!("if mkdir once 2>/dev/null; then {first_run}; else $0; fi");
+        let mut command = folder.command("curling", "stress --count 3 --timeout 3s -- sh -c");
+        let ran = run(command.args([&script, CONTESTANT]), "");
+        assert_says(&ran.stdout, &format!("{finding}, but that did not recur"));
+        assert!(ran.code == 1 && !ran.stdout.contains("shrunk"));
+    }
+}
+
+#[test]
+fn the_peak_memory_is_the_programs_own() {
+    let megabytes = |before: &str, program: &str| -> f64 {
+        let script = format!("{before}; exec \"$0\" stress --count 1 -- sh -c '{program}; $0' {CONTESTANT}");
+        let ran = run(Command::new("sh").args(["-c", &script]).arg(binary("curling").get_program()), "");
+        let (_, rest) = ran.stdout.split_once("memory was ").unwrap();
+        rest.split(' ').next().unwrap().parse().unwrap()
+    };
+    let hog = "dd if=/dev/zero of=/dev/null bs=200000000 count=1";
+    assert!(megabytes(hog, "true") < 100.0);
+    assert!(megabytes("true", hog) >= 200.0);
+}
+
+#[test]
+fn a_segmentation_fault_names_the_size_of_the_stack() {
+    for (signal, is_named) in [("SEGV", true), ("ABRT", false)] {
+        let script = format!("ulimit -c 0; ulimit -s 7000; \"$0\" stress -- sh -c 'kill -{signal} $$'");
+        let ran = run(Command::new("sh").args(["-c", &script]).arg(binary("curling").get_program()), "");
+        assert_eq!(ran.stdout.contains("the stack, whose size is 7000 KiB"), is_named, "{ran:?}");
+    }
 }
 
 #[test]

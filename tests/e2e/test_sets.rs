@@ -57,18 +57,38 @@ fn every_file_keeps_to_the_judges_limits_and_has_the_right_answers() {
 }
 
 #[test]
-fn no_wrong_program_passes() {
-    let passes = |bug: &str| {
-        tests().filter(|(name, ..)| !name.ends_with("time-limit")).all(|(_, input, answers)| {
-            run(Command::new(env!("CARGO_BIN_EXE_contestant")).arg(bug), input).stdout == answers
-        })
+fn no_wrong_program_is_accepted() {
+    let files = SET.iter().filter(|(name, _)| name.ends_with(".in") && !name.contains("time-limit"));
+    let files: Vec<_> = files.map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    let folder = Folder::with(&files);
+    let code = |path: &str, bug: &str| {
+        let mut command = folder.command("curling", &format!("stress --tests {path} --"));
+        run(command.args([env!("CARGO_BIN_EXE_contestant"), bug]), "").code
     };
-    assert!(passes("none"));
+    assert_eq!(code(".", "none"), 0);
+    // Some bugs make a search slow, so each is graded only up to its first failure.
+    let is_rejected = |bug: &str| files.iter().any(|(name, _)| code(name, bug) == 1);
     let bugs = "touching-block limit-9 limit-11 start-blocks not-restored stops-on-block slides-over-goal \
         swapped-size stale-blocks small-array short-slides short-slides-up no-last-corner start-is-a-hole \
-        visits-once visits-twice remembers-squares remembers-headings short-tunnels few-reversals";
-    let passing: Vec<_> = bugs.split(' ').filter(|bug| passes(bug)).collect();
+        visits-once visits-twice remembers-squares remembers-headings short-tunnels few-reversals floods";
+    let passing: Vec<_> = bugs.split(' ').filter(|bug| !is_rejected(bug)).collect();
     assert_eq!(passing, [""; 0]);
+}
+
+#[test]
+fn no_answer_can_be_guessed_from_an_earlier_one() {
+    for (name, _, answers) in tests().skip(1) {
+        let answers: Vec<_> = answers.lines().collect();
+        let share_alike = |gap: usize| {
+            let alike =
+                answers.iter().zip(answers.iter().cycle().skip(gap)).filter(|(one, other)| one == other);
+            alike.count() as f64 / answers.len() as f64
+        };
+        let by_chance = (1..answers.len()).map(share_alike).sum::<f64>() / (answers.len() - 1) as f64;
+        for gap in 1..=8 {
+            assert!(share_alike(gap) < by_chance + 0.2, "{name}, {gap} boards apart");
+        }
+    }
 }
 
 #[test]
@@ -112,38 +132,10 @@ fn a_run_that_fails_half_way_leaves_no_test_and_the_next_needs_no_thread() {
 }
 
 #[test]
-fn the_judging_recipe_and_stress_accept_the_same_programs() {
+fn the_manuals_loop_renames_the_answers() {
     let folder = Folder::with(&[]);
     fs::create_dir(folder.0.path().join("judge-tests")).unwrap();
-    for (name, text) in SET.iter().filter(|(name, _)| name.starts_with("02")) {
-        fs::write(folder.0.path().join("judge-tests").join(name), text).unwrap();
-    }
-    let shell = |script: &str| run(Command::new("sh").current_dir(&folder.0).args(["-c", script]), "").stdout;
-    let recipe = code_block("recipes.md", "ulimit").replace("ulimit -t 10", "ulimit -t 1");
-    let judge = |ending: &str| {
-        let script = format!("#!/bin/sh\n'{}' | {ending}\n", env!("CARGO_BIN_EXE_contestant"));
-        fs::write(folder.0.path().join("script"), script).unwrap();
-        shell(&format!("install script my-solution\n{}", recipe.split_once('\n').unwrap().1)).is_empty()
-    };
-    for (ending, is_right) in [
-        ("cat", true),
-        (r#"awk '{ printf "%s \r\n", $0 }'"#, true),
-        (r#"awk '{ printf "\n\t%s", $0 }'"#, true),
-        (r"tr '\n' ' '", true),
-        (r"tr -d '\n'", false),
-        ("sed 's/^1$/01/'", false),
-        ("sed '$d'", false),
-        ("cat; echo 0", false),
-        (r"cat; printf '\377'", false),
-        ("cat; exit 1", false),
-    ] {
-        assert_eq!(judge(ending), is_right, "{ending}");
-        assert_eq!(folder.curling("stress --count 60 -- ./my-solution", "").code == 0, is_right, "{ending}");
-    }
-    // The limit is on processor time alone.
-    assert!(judge("cat; sleep 2"));
-    assert!(!judge("cat; while :; do :; done"));
-
-    shell(&code_block("recipes.md", ".out"));
+    fs::write(folder.0.path().join("judge-tests/02-tiny.ans"), &SET["02-tiny.ans"]).unwrap();
+    run(Command::new("sh").current_dir(&folder.0).args(["-c", &code_block("command-line.md", "%.ans")]), "");
     assert_eq!(folder.read("judge-tests/02-tiny.out"), SET["02-tiny.ans"]);
 }

@@ -14,7 +14,6 @@ pub(crate) enum Exit {
     BadInput = 2,
     Undecided = 3,
     Server = 4,
-    Interrupted = 130,
 }
 
 pub(crate) struct Failure {

@@ -25,7 +25,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The number of levels, no two of which play the same while other routes are to be had
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=PackSpec::MAX_COUNT))]
     count: u64,
     /// Width and height, each 1 to 64
     #[arg(long, value_name = "WxH", default_value = "12x12", value_parser = size)]

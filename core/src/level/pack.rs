@@ -40,6 +40,9 @@ pub struct PackSpec {
 }
 
 impl PackSpec {
+    /// The most levels that the command and Python put in a pack, which remembers something of each.
+    pub const MAX_COUNT: u64 = 100_000;
+
     /// A pack of `count` levels like this one.
     pub fn new(count: u64, level: LevelSpec) -> Self {
         Self { count, level, throws: None, difficulty: None }
@@ -53,15 +56,17 @@ impl PackSpec {
 
     /// The level with this index, as it is asked for at this try.
     fn design(&self, index: u64, attempt: u64) -> LevelSpec {
-        let share = index as f64 / self.count.saturating_sub(1).max(1) as f64;
-        let between = |least: f64, most: f64| least + share * (most - least);
+        let last_index = self.count.saturating_sub(1).max(1);
         let mut level = self.level;
         if let Some(range) = &self.throws {
-            let throws = between(range.start().get().into(), range.end().get().into());
-            level.throws = Some(ThrowLimit::nearest(throws.round() as u32));
+            // Each length gets an equal stretch of the indices, so their counts differ by at most one.
+            let lengths = u64::from(range.end().get().saturating_sub(range.start().get())) + 1;
+            let step = (index.saturating_mul(lengths) / last_index).min(lengths - 1);
+            level.throws = Some(ThrowLimit::nearest(range.start().get() + step as u32));
         }
         if let Some(range) = &self.difficulty {
-            level.difficulty = Some(between(*range.start(), *range.end()));
+            let share = index as f64 / last_index as f64;
+            level.difficulty = Some(range.start() + share * (range.end() - range.start()));
         }
         level.throws = Some(level.length());
         if (index, attempt) != (0, 0) {

@@ -230,3 +230,15 @@ fn a_design_that_is_stopped_while_polishing_says_so() {
     let mut polls = 0..polls - 10;
     assert_eq!(design_level(&spec, &mut || polls.next().is_none()), Err(LevelError::Unpolished));
 }
+
+#[test]
+fn the_counts_of_a_packs_lengths_differ_by_at_most_one() {
+    for (count, least, most) in (2..=70).flat_map(|count| (3..=30).map(move |most| (count, 3, most))) {
+        let mut spec = curling_core::PackSpec::new(count, LevelSpec::new(12, 12, None));
+        spec.throws = Some(ThrowLimit::new(least).unwrap()..=ThrowLimit::new(most).unwrap());
+        let lengths: Vec<_> = spec.first_designs().map(|level| level.length().get()).collect();
+        let counts = (least..=most).map(|length| lengths.iter().filter(|&&other| other == length).count());
+        assert!(counts.clone().max().unwrap() - counts.min().unwrap() <= 1, "{lengths:?}");
+        assert!(lengths.is_sorted() && lengths[0] == least && lengths.ends_with(&[most]), "{lengths:?}");
+    }
+}

@@ -2,14 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
-use std::process::{ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{cell::Cell, path::Path, pin::pin};
 
 use futures_util::{FutureExt, future::FusedFuture};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
-use tokio::time::sleep;
+use tokio::process::{ChildStderr, ChildStdout};
+use tokio::{task::spawn_blocking, time::sleep};
+use wait4::Wait4;
 
 use crate::Error;
 use crate::excerpt::Excerpt;
@@ -67,6 +68,8 @@ pub(crate) struct Run {
     /// Judges ignore standard error, so any amount is allowed.
     pub(crate) stderr: Excerpt,
     pub(crate) time: Duration,
+    /// The peak memory in bytes, as the system reports it, or 0 if the program had to be killed.
+    pub(crate) memory: u64,
     /// Whether the output stayed open after the program ended, because a process that it had started had left
     /// its process group.
     pub(crate) left_output_open: bool,
@@ -94,7 +97,7 @@ impl Program {
         self.timeout.unwrap_or(Duration::from_secs(4) + Duration::from_millis(100) * boards as u32)
     }
 
-    pub(crate) async fn run(&self, input: &str, timeout: Duration) -> Result<Run, Error> {
+    pub(crate) async fn run(&self, input: &[u8], timeout: Duration) -> Result<Run, Error> {
         self.try_run(input, timeout).await.map_err(|error| {
             let name = self.name().to_string_lossy();
             let help = advice(&name, &error).map(|help| format!("; {help}")).unwrap_or_default();
@@ -102,23 +105,28 @@ impl Program {
         })
     }
 
-    async fn try_run(&self, input: &str, allowed: Duration) -> io::Result<Run> {
+    async fn try_run(&self, input: &[u8], allowed: Duration) -> io::Result<Run> {
         let mut command = Command::new(self.name());
-        command.args(self.command.iter().skip(1)).kill_on_drop(true);
+        command.args(self.command.iter().skip(1));
         // Judges give a file, and a program may rely on that to map its input or ask for its size.
         let mut file = tempfile::tempfile()?;
-        file.write_all(input.as_bytes())?;
+        file.write_all(input)?;
         file.rewind()?;
         command.stdin(file).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
-        command.process_group(0);
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let stopwatch = Stopwatch::start();
         let mut child = command.spawn()?;
         let group = ProcessGroup::of(&child);
         let (Some(out), Some(err)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
+        let out = ChildStdout::from_std(out)?;
+        let err = ChildStderr::from_std(err)?;
+        // Only the call that waits for a process tells the memory of that one process.
+        let exit = spawn_blocking(move || child.wait4());
 
+        let mut memory = 0;
         let mut stdout = Vec::new();
         let mut stderr = Excerpt::default();
         let (ending, time, left_output_open) = {
@@ -133,12 +141,16 @@ impl Program {
             let mut pipes =
                 pin!(async { tokio::try_join!(drain(out, keep_stdout), drain(err, keep_stderr)) }.fuse());
             let ending = tokio::select! {
-                status = child.wait() => Ending::Exited(status?),
+                exit = exit => {
+                    let exit = exit??;
+                    memory = exit.rusage.maxrss;
+                    Ending::Exited(exit.status)
+                }
                 Err(()) = &mut pipes => Ending::TooMuchOutput,
                 () = stopwatch.wait_until(allowed) => Ending::TimedOut(allowed),
             };
             let time = stopwatch.elapsed();
-            // Kill any processes that the program has started, since they would keep its output open.
+            // Kill the program if it still runs, and any processes that it has started, which would keep its output open.
             drop(group);
             let left_output_open = !pipes.is_terminated()
                 && tokio::select! {
@@ -147,11 +159,8 @@ impl Program {
                 };
             (ending, time, left_output_open)
         };
-        if child.try_wait()?.is_none() {
-            child.kill().await?;
-        }
         let ending = if stdout.len() > MAX_OUTPUT { Ending::TooMuchOutput } else { ending };
-        Ok(Run { ending, stdout, stderr, time, left_output_open })
+        Ok(Run { ending, stdout, stderr, time, memory, left_output_open })
     }
 }
 

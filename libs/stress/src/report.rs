@@ -4,14 +4,18 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use curling_core::{ThrowLimit, solve};
+use curling_picture::wording::count;
+use curling_picture::{Gallery, Picture};
 use curling_reader::excerpt;
 
 use crate::excerpt::Excerpt;
 use crate::program::{Ending, MAX_OUTPUT};
+use crate::system::stack_advice;
 use crate::trial::{Fault, Trial, judge_file};
-use crate::{Error, Program, shrink::shrink, start_square};
-use curling_picture::wording::count;
-use curling_picture::{Gallery, Picture};
+use crate::{Error, FILE_BOARDS, Program, cases, shrink::shrink, start_square};
+
+const LAYOUT_ADVICE: &str = "It is right on the same boards with single spaces, Unix line ends and no empty lines. \
+    Read numbers, and not lines.";
 
 /// A small input on which a program fails.
 pub struct Counterexample {
@@ -19,6 +23,8 @@ pub struct Counterexample {
     /// Shrinking has finished. If several boards are left then, the failure needs all of them.
     is_minimal: bool,
     is_start_bug: bool,
+    /// The program fails on the user's file, but not on a plain file of the same boards.
+    is_layout_bug: bool,
     /// Where the failure was first seen.
     origin: String,
 }
@@ -32,17 +38,27 @@ impl Counterexample {
         seed: u64,
         origin: String,
     ) -> Result<Self, Error> {
-        let (shrunk, is_minimal) = shrink(program, failed.clone(), slowest).await?;
+        let plain = failed.in_plain_layout(program).await?;
+        if plain.fault().is_none() {
+            return Ok(Self {
+                trial: failed,
+                is_minimal: false,
+                is_start_bug: false,
+                is_layout_bug: true,
+                origin,
+            });
+        }
+        let (shrunk, is_minimal) = shrink(program, plain, slowest).await?;
         // Shrinking makes hundreds of runs, so one of them may have failed by chance.
         let (trial, is_minimal) =
             if shrunk.recurs(program).await? { (shrunk, is_minimal) } else { (failed, false) };
         let is_start_bug = start_square::is_the_cause(program, &trial, seed).await?;
-        Ok(Self { trial, is_minimal, is_start_bug, origin })
+        Ok(Self { trial, is_minimal, is_start_bug, is_layout_bug: false, origin })
     }
 
     /// The input, as a judge file.
-    pub fn input(&self) -> String {
-        judge_file(&self.trial.boards)
+    pub fn input(&self) -> &[u8] {
+        &self.trial.input
     }
 
     /// Writes what went wrong, what the program printed, and the input with its right routes.
@@ -50,14 +66,29 @@ impl Counterexample {
         let Trial { boards, run, .. } = &self.trial;
         let (finding, cause) = diagnose(&self.trial, self.is_minimal, self.is_start_bug);
         writeln!(out, "{finding}")?;
+        let cause = if self.is_layout_bug { Some(LAYOUT_ADVICE.to_owned()) } else { cause };
         cause.map_or(Ok(()), |cause| writeln!(out, "{cause}"))?;
+        if !boards.iter().all(cases::is_within_limits) {
+            writeln!(
+                out,
+                "This input is outside the contest's sizes, which are 2 to 20 wide and 1 to 20 high."
+            )?;
+        }
         for (name, text) in [("output", &Excerpt::of(&run.stdout)), ("standard error", &run.stderr)] {
             if !text.is_empty() {
                 write!(out, "\nIts {name}:\n{text}")?;
             }
         }
 
-        write!(out, "\nThe input:\n{}\n", self.input())?;
+        if self.is_layout_bug || boards.len() > FILE_BOARDS {
+            return writeln!(
+                out,
+                "\n{}. The input has {}, and is not shown.",
+                self.origin,
+                count(boards.len(), "board")
+            );
+        }
+        write!(out, "\nThe input:\n{}\n", judge_file(boards))?;
         let mut gallery = Gallery::text(has_colour);
         let limit = ThrowLimit::default();
         for (number, board) in (1..).zip(boards) {
@@ -89,7 +120,13 @@ fn diagnose(trial: &Trial, is_minimal: bool, is_start_bug: bool) -> (String, Opt
             format!("Bad exit: the answers were right, but the program ended with {status}."),
             Some("Judges count any exit code but 0 as a runtime error.".to_owned()),
         ),
-        Ending::Exited(status) => (format!("Crash: the program ended with {status}."), state),
+        Ending::Exited(status) => {
+            let causes: Vec<_> = state.into_iter().chain(stack_advice(status)).collect();
+            (
+                format!("Crash: the program ended with {status}."),
+                (!causes.is_empty()).then(|| causes.join("\n")),
+            )
+        }
         Ending::TimedOut(timeout) => (
             format!("Hang: the program had not ended after {}.", humantime::format_duration(timeout)),
             Some(match is_right {
@@ -107,7 +144,7 @@ fn diagnose(trial: &Trial, is_minimal: bool, is_start_bug: bool) -> (String, Opt
 
 pub(crate) fn of_unrepeated(faults: &[Fault]) -> String {
     let (what, advice) = if faults.iter().all(|&fault| fault == Fault::Hang) {
-        ("ran out of time", "The machine may have been busy.")
+        ("ran out of time", "Look for a race or for randomness, or raise --timeout if the machine was busy.")
     } else {
         ("failed", "Look for memory that is read before it is set, or for randomness.")
     };

@@ -11,6 +11,7 @@ use crate::program::{Ending, Program, Run};
 /// One run of the program: its input, the right answers, and what it did.
 #[derive(Clone)]
 pub(crate) struct Trial {
+    pub(crate) input: Vec<u8>,
     pub(crate) boards: Vec<Board>,
     pub(crate) answers: Vec<String>,
     pub(crate) run: Run,
@@ -33,21 +34,40 @@ pub(crate) fn answers(boards: &[Board]) -> Vec<String> {
 }
 
 impl Trial {
-    /// Runs the program on `boards`, for at most its own timeout or the shorter `hurry`.
+    /// Runs the program on a plain file of `boards`, for at most its own timeout or the shorter `hurry`.
     pub(crate) async fn run(
         program: &Program,
         boards: Vec<Board>,
         hurry: Option<Duration>,
     ) -> Result<Self, Error> {
+        Self::run_on(program, judge_file(&boards).into(), boards, hurry).await
+    }
+
+    /// The same, on an `input` that holds those boards in any layout.
+    pub(crate) async fn run_on(
+        program: &Program,
+        input: Vec<u8>,
+        boards: Vec<Board>,
+        hurry: Option<Duration>,
+    ) -> Result<Self, Error> {
         let timeout = program.timeout(boards.len()).min(hurry.unwrap_or(Duration::MAX));
-        let run = program.run(&judge_file(&boards), timeout).await?;
-        Ok(Self { answers: answers(&boards), boards, run })
+        let run = program.run(&input, timeout).await?;
+        Ok(Self { input, answers: answers(&boards), boards, run })
     }
 
     /// Runs the same input again, with the same time, and says whether it fails in the same way.
     pub(crate) async fn recurs(&self, program: &Program) -> Result<bool, Error> {
         let allowed = if let Ending::TimedOut(allowed) = self.run.ending { Some(allowed) } else { None };
-        Ok(Self::run(program, self.boards.clone(), allowed).await?.fault() == self.fault())
+        let again = Self::run_on(program, self.input.clone(), self.boards.clone(), allowed).await?;
+        Ok(again.fault() == self.fault())
+    }
+
+    /// The trial of the same boards in a plain file. It needs another run only if the input is not one.
+    pub(crate) async fn in_plain_layout(&self, program: &Program) -> Result<Self, Error> {
+        if self.input == judge_file(&self.boards).as_bytes() {
+            return Ok(self.clone());
+        }
+        Self::run(program, self.boards.clone(), None).await
     }
 
     /// Each board, with the word that the program printed for it.

@@ -2,12 +2,12 @@
 
 use std::{fs, path::Path};
 
-use curling_core::Board;
+use curling_core::{Board, Generator};
+use curling_reader::printable;
 
 use crate::Error;
 use crate::trial::{answers, judge_file};
 use crate::{FILE_BOARDS, cases};
-use curling_reader::printable;
 
 /// With this many, the set holds every board that `stress` tries by default.
 const FILES_OF_A_KIND: usize = 2;
@@ -43,10 +43,17 @@ pub fn write_test_set(folder: &Path, seed: u64) -> Result<String, Error> {
 
 /// Each test's name and boards.
 fn tests(seed: u64) -> Vec<(&'static str, Vec<Board>)> {
+    // Boards are made in pairs, or turned four ways. In that order, a program could guess answers without solving.
+    let mut dice = Generator::new(seed);
+    let mut shuffled = |mut boards: Vec<Board>| {
+        boards.sort_by_cached_key(|_| dice.number(0..=u32::MAX as usize));
+        boards
+    };
     let mut tests = vec![("one-board", cases::mixed(seed).take(1).collect())];
-    for (name, mut boards) in cases::kinds(seed) {
-        tests.extend((0..FILES_OF_A_KIND).map(|_| (name, boards.by_ref().take(FILE_BOARDS).collect())));
+    for (name, boards) in cases::kinds(seed) {
+        let boards = shuffled(boards.take(FILES_OF_A_KIND * FILE_BOARDS).collect());
+        tests.extend(boards.chunks(FILE_BOARDS).map(|file| (name, file.to_vec())));
     }
-    tests.push(("time-limit", cases::slow::boards(seed).take(FILE_BOARDS).collect()));
+    tests.push(("time-limit", shuffled(cases::slow::boards(seed).take(FILE_BOARDS).collect())));
     tests
 }

@@ -16,6 +16,10 @@ use self::grid::Grid;
 pub(crate) const MIN_WIDTH: usize = 2;
 const MAX_SIDE: usize = 20;
 
+pub(crate) fn is_within_limits(board: &Board) -> bool {
+    (MIN_WIDTH..=MAX_SIDE).contains(&board.width()) && board.height() <= MAX_SIDE
+}
+
 /// Makes the next few boards of a kind. It may make none, and is then called again.
 type Maker = fn(&mut Generator) -> Vec<Board>;
 

@@ -1,0 +1,141 @@
+//! The user's own tests: finding them, and checking that a program can be held to them.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use curling_core::Board;
+use curling_picture::wording::count;
+use curling_reader::{AnswerReader, BoardReader, Entry, Form, Layout, Pace};
+
+use crate::Error;
+use crate::trial::{answers, judge_file};
+
+/// A test is held in memory, and its answers must fit into the output that a program is allowed.
+const MAX_BYTES: u64 = 256 << 20;
+const MAX_BOARDS: usize = 200_000;
+
+/// The files that `paths` name, in order. A folder stands for what a shell would make of its `*.in`.
+pub fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        let found =
+            files_at(path).map_err(|error| Error(format!("cannot read {}: {error}", path.display())))?;
+        if found.is_empty() {
+            return Err(Error(format!("{} has no *.in files; name each test with --tests", path.display())));
+        }
+        files.extend(found);
+    }
+    Ok(files)
+}
+
+fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.metadata()?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if name.ends_with(".in") && !name.starts_with('.') {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+pub(crate) struct TestFile {
+    pub(crate) input: Vec<u8>,
+    pub(crate) boards: Vec<Board>,
+}
+
+impl TestFile {
+    /// The error says why no program could be blamed for failing this test.
+    pub(crate) fn read(path: &Path) -> Result<Self, String> {
+        let mut input = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut input))
+            .map_err(|error| format!("cannot read it: {error}"))?;
+        if input.len() as u64 > MAX_BYTES {
+            return Err(format!("it is larger than {} MiB; split it", MAX_BYTES >> 20));
+        }
+        let boards = boards_of(&input)?;
+        for beside in ["ans", "out"].map(|ending| path.with_extension(ending)) {
+            if beside.is_file() {
+                check_answers(&beside, &boards).map_err(|cause| format!("{}: {cause}", beside.display()))?;
+            }
+        }
+        let test = Self { input, boards };
+        // A lone `0 0` is a fair test, but an empty file is a slip.
+        if test.boards.is_empty() && test.oddity().is_some() {
+            return Err("it has no boards".to_owned());
+        }
+        Ok(test)
+    }
+
+    /// How the file departs from the contest's format, other than in white space. People read such a file without
+    /// noticing, but a right program need not.
+    pub(crate) fn oddity(&self) -> Option<String> {
+        let plain = judge_file(&self.boards);
+        let mut words = (1..).zip(self.input.split(|&byte| byte == b'\n')).flat_map(|(number, line)| {
+            line.split(u8::is_ascii_whitespace)
+                .filter(|word| !word.is_empty())
+                .map(move |word| (number, word))
+        });
+        plain.split_ascii_whitespace().find_map(|wanted| match words.next() {
+            Some((_, word)) if word == wanted.as_bytes() => None,
+            Some((number, word)) => {
+                let word = curling_reader::excerpt(&String::from_utf8_lossy(word), 20);
+                Some(format!("line {number} has `{word}` where the contest's format has `{wanted}`"))
+            }
+            None => Some("it does not end with `0 0`".to_owned()),
+        })
+    }
+}
+
+fn boards_of(input: &[u8]) -> Result<Vec<Board>, String> {
+    let mut reader = BoardReader::new(input, Layout::Strict, Pace::Ready);
+    let mut boards = Vec::new();
+    while let Some(entry) = reader.next() {
+        match (entry, reader.joint()) {
+            (Entry::Invalid(problem) | Entry::Error(problem), _) => return Err(problem.to_string()),
+            (Entry::Warning(_), _) => {}
+            (Entry::Board(line, ..), Some(end)) => {
+                return Err(format!(
+                    "line {line}: a board follows the `0 0` of line {end}, where a program stops"
+                ));
+            }
+            (Entry::Board(line, _, Form::Record { .. }), _) => {
+                return Err(format!("line {line}: this is a record, but a program reads a judge file"));
+            }
+            (Entry::Board(..), _) if boards.len() == MAX_BOARDS => {
+                return Err(format!("it has more than {MAX_BOARDS} boards; split it"));
+            }
+            (Entry::Board(_, board, Form::Judge), None) => boards.push(board),
+        }
+    }
+    Ok(boards)
+}
+
+/// Holds a file of expected answers to the solver's.
+fn check_answers(path: &Path, boards: &[Board]) -> Result<(), String> {
+    let mut claims = AnswerReader::new(File::open(path).map_err(|error| format!("cannot read it: {error}"))?);
+    let mut next_claim = || claims.read().map_err(|problem| problem.to_string());
+    for (index, right) in answers(boards).into_iter().enumerate() {
+        let Some(claim) = next_claim()? else {
+            return Err(format!("it has {} for {}", count(index, "answer"), count(boards.len(), "board")));
+        };
+        if claim.answer.to_string() != right {
+            let board = index + 1;
+            return Err(format!(
+                "line {} says {} for board {board}, but the answer is {right}",
+                claim.line, claim.answer
+            ));
+        }
+    }
+    match next_claim()? {
+        Some(claim) => Err(format!("line {} has an answer after the last board's", claim.line)),
+        None => Ok(()),
+    }
+}
