@@ -10,6 +10,24 @@ const STEPS = 40;
 
 const textOf = (page) => page.inputValue("#text");
 
+async function pressUntilEmpty(page, key) {
+  await page.press("#text", "Control+End");
+  while (await textOf(page)) await page.keyboard.press(key);
+}
+
+/** Selects with the mouse, from the first letter to the end of the last line, but not the newline after that. */
+async function dragOverText(page) {
+  await page.locator("#text").scrollIntoViewIfNeeded();
+  await page.$eval("#text", (field) => field.scrollTo(0, 0));
+  const { x, y, width, height } = await page.locator("#text").boundingBox();
+  await page.mouse.click(x + width / 2, y + 15);
+  await page.mouse.move(x + 4, y + 15);
+  await page.mouse.down();
+  await page.mouse.move(x + width / 2, y + height - 20, { steps: 3 });
+  await page.mouse.up();
+  for (const key of ["Control+Shift+End", "Shift+ArrowLeft"]) await page.keyboard.press(key);
+}
+
 function randomFile(roll) {
   const board = (_, index) => `Case ${index + 1}:\n3 2\n2 ${roll(2)} ${roll(2)}\n${roll(2)} ${roll(2)} 3\n`;
   const file = `# file ${roll(1e6)}\n${Array.from({ length: 2 + roll(4) }, board).join("")}`;
@@ -46,6 +64,15 @@ const REPLACEMENTS = {
     await page.press("#text", "Control+a");
     await page.keyboard.type(`4 ${2 + roll(60)}\n2 0`);
   },
+  async pasteOverDrag(page, roll) {
+    await dragOverText(page);
+    await paste(page, `${2 + roll(8)}th file, ${roll(1e9)}${roll(1e9)}\n4 1\n3 0 ${roll(2)} 2`);
+  },
+  async selectAndDelete(page) {
+    for (const key of ["Control+a", "Delete"]) await page.press("#text", key);
+  },
+  wordByWord: (page) => pressUntilEmpty(page, "Control+Backspace"),
+  newBoard: (page) => page.click("#new-board"),
   async link(page, roll) {
     await page.goto(page.url().replace(/#.*/, "") + `#v=1&view=solve&board=4x2-2${roll(2)}${roll(2)}${roll(2)}1${roll(2)}13`);
     // The page hears of a new address a moment after the browser does.
@@ -99,27 +126,29 @@ async function keptTexts(context, url) {
 /** The drafts that there should be. Each tab has a piece of work open, and both may have the same one. */
 class Expected {
   constructor(text) {
-    this.works = [{ text, isKept: true }];
+    this.works = [{ versions: [text], text, isKept: true }];
     this.open = [this.works[0], this.works[0]];
   }
 
   begin(tab, text, isKept) {
-    this.open[tab] = { text, isKept };
+    this.open[tab] = { versions: [text], text, isKept };
     this.works.push(this.open[tab]);
   }
 
   change(tab, text) {
     if (this.open[0] === this.open[1]) this.begin(tab, text, true);
-    else Object.assign(this.open[tab], { text, isKept: true });
+    else Object.assign(this.open[tab], { versions: [...this.open[tab].versions, text], text, isKept: true });
   }
 
-  texts() {
-    return this.works.filter((work) => work.isKept).map((work) => work.text).sort();
+  /** Of a work that was deleted bit by bit, the version that stays is the fullest, which need not be the latest. */
+  missingFrom(texts) {
+    const isFound = (work) => (work.wasWornDown ? work.versions : [work.text]).some((text) => texts.includes(text));
+    return this.works.filter((work) => work.isKept && !isFound(work)).map((work) => work.text);
   }
 }
 
 for (let seed = 1; seed <= SEEDS; seed++) {
-  test(`a random walk over two tabs ends with one draft for each piece of work, with seed ${seed}`, async (t) => {
+  test(`a random walk over two tabs loses no piece of work, with seed ${seed}`, async (t) => {
     const roll = dice(seed);
     const { url } = await startServer(t);
     const first = await openPage(t, url);
@@ -145,11 +174,15 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       if (name in DRAWINGS) assert.deepEqual(titles(after), titles(before), story);
       if (after === before) continue;
       // Typing is not always one step to undo: a new line starts another, and two runs of letters join into one.
-      if (!(name in TYPING) && name !== "halfTyped") await assertUndoable(page, roll, before, after, story);
-      if (name in REPLACEMENTS) expected.begin(tab, after, name !== "link");
+      if (!(name in TYPING) && !["halfTyped", "wordByWord"].includes(name)) await assertUndoable(page, roll, before, after, story);
+      if (name === "wordByWord") expected.open[tab].wasWornDown = true;
+      if (name in REPLACEMENTS) expected.begin(tab, after, after !== "" && name !== "link" && name !== "newBoard");
       else expected.change(tab, after);
     }
-    assert.deepEqual((await keptTexts(first.context(), url)).sort(), expected.texts(), story);
+    const kept = await keptTexts(first.context(), url);
+    assert.deepEqual(expected.missingFrom(kept), [], story);
+    assert.equal(new Set(kept).size, kept.length, story);
+    assert.ok(kept.length <= 2 * expected.works.length, `${kept.length} drafts after ${story}`);
   });
 }
 
@@ -162,6 +195,106 @@ test("emptying the text in any way keeps the earlier draft whole", async (t) => 
   for (let letter = 0; letter < 6; letter++) await page.keyboard.press("Backspace");
   await page.keyboard.type("third");
   assert.deepEqual(await keptTexts(page.context(), url), ["third", "2 1 23", "my first board"]);
+});
+
+test("a paste over most of a file, Clear and deleting by words each leave the fuller version, and nothing else", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  const [first, second] = ["4 2\n2 1 1 0\n1 0 1 3\n", "4 2\n3 0 1 1\n1 1 0 2\n"];
+  await paste(page, first);
+  await retype(page, "#limit", 64);
+  await dragOverText(page);
+  await paste(page, second.trim());
+  assert.deepEqual([await textOf(page), await page.inputValue("#limit")], [second, ""]);
+  await settled(page);
+  await page.click("#clear");
+  await page.mouse.click(...(await squareAt(page, 0, 1)));
+  const third = await textOf(page);
+  await pressUntilEmpty(page, "Control+Backspace");
+  const fourth = randomFile(dice(1));
+  await paste(page, fourth);
+  await pressUntilEmpty(page, "Backspace");
+  assert.deepEqual(await keptTexts(page.context(), url), [fourth, third, second, first]);
+});
+
+test("a file that is opened three times is one draft with its name, and a stray letter is none", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  const stray = async (before) => {
+    for (const key of [before, "x", "Control+z"]) await page.press("#text", key);
+  };
+  await stray("End");
+  const file = "2 1\n2 3\n3 2 201 030\n";
+  for (let times = 0; times < 3; times++) {
+    await page.click("#new-board");
+    await stray("End");
+    await page.setInputFiles("#file", { name: "<b>.in", mimeType: "text/plain", buffer: Buffer.from(file) });
+    await shows(page, "Board 2: 2 throws");
+    await stray("Control+a");
+  }
+  await page.click("#earlier summary");
+  await page.getByRole("button", { name: /^<b>\.in ?2 boards, / }).waitFor();
+  assert.equal(await page.evaluate(() => Object.keys(localStorage).filter((key) => key.includes("draft.")).length), 1);
+});
+
+test("a limit stays with its draft, whatever link or file comes next", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  await paste(page, "Mine\n3 2 201 030\n");
+  await retype(page, "#limit", 64);
+  await page.waitForURL(/limit=64/);
+  await page.goto(`${url}#v=1&view=solve&limit=1&board=3x2-201030`);
+  await shows(page, "No route within 1 throw");
+  await page.evaluate("history.back()");
+  await shows(page, "Route: right, down.");
+  assert.deepEqual([await textOf(page), await page.inputValue("#limit")], ["Mine\n3 2 201 030\n", "64"]);
+  await page.setInputFiles("#file", { name: "next.in", mimeType: "text/plain", buffer: Buffer.from("13 1 2011111111113") });
+  await shows(page, "Board 1: No route within 10 throws");
+  await page.click("#undo-edit");
+  assert.equal(await page.inputValue("#limit"), "64");
+});
+
+test("a large draft is stored although the browser has dropped its connections to IndexedDB", async (t) => {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  await page.evaluate(() => {
+    const transaction = IDBDatabase.prototype.transaction;
+    IDBDatabase.prototype.transaction = function (...details) {
+      setTimeout(() => this.close());
+      return transaction.apply(this, details);
+    };
+  });
+  for (const name of ["one", "two"]) {
+    const before = await page.evaluate("localStorage.getItem('curling.v1.shelf')");
+    await page.setInputFiles("#file", { name, mimeType: "text/plain", buffer: Buffer.from(`2 1 23\n${`# ${name} ${"x".repeat(4000)}\n`.repeat(400)}`) });
+    await page.waitForFunction((old) => localStorage.getItem("curling.v1.shelf") !== old, before);
+    await settled(page);
+  }
+  assert.deepEqual((await keptTexts(page.context(), url)).map((text) => text.slice(9, 12)), ["two", "one"]);
+});
+
+test("what release 0.5.0 stored opens whole, from IndexedDB too, and a place that a look had moved is mended", async (t) => {
+  const { url } = await startServer(t);
+  const stored = JSON.parse(await readFile(new URL("stored-0.5.0.json", import.meta.url), "utf8"));
+  const page = await openPage(t, `${url}icon.svg`);
+  await page.evaluate(({ local, shelf }) => new Promise((resolve) => {
+    for (const [key, value] of Object.entries(local)) localStorage.setItem(key, value);
+    const opening = indexedDB.open("curling.v1");
+    opening.onupgradeneeded = () => {
+      const store = opening.result.createObjectStore("drafts", { keyPath: "id" });
+      shelf.forEach((draft) => store.put(draft));
+    };
+    opening.onsuccess = resolve;
+  }), stored);
+  await page.goto(url);
+  await page.getByRole("heading", { name: "Level 3", exact: true }).waitFor();
+  await shows(page, "2 won");
+  await shows(page, "Throws 1,");
+  await page.click("#to-solve");
+  await shows(page, "Board 2 of 2");
+  assert.equal(await page.inputValue("#limit"), "7");
+  const drafts = Object.entries(stored.local).filter(([key]) => key.includes("draft.")).map(([, draft]) => JSON.parse(draft));
+  assert.deepEqual((await keptTexts(page.context(), url)).sort(), [...drafts, ...stored.shelf].map(({ text }) => text).sort());
 });
 
 test("a deleted draft stays deleted, in every tab and after a reload", async (t) => {
@@ -200,14 +333,14 @@ test("Back from a link returns to the whole file", async (t) => {
   assert.deepEqual(await keptTexts(page.context(), url), [file]);
 });
 
-test("copies that fill the storage all open, leave room for a win, and go with one confirmation", async (t) => {
+test("drafts that fill the storage all open, leave room for a win, and go with one confirmation", async (t) => {
   const { url } = await startServer(t);
   const page = await openPage(t, `${url}icon.svg`);
   // This fills it to the last character, as release 0.4.0 could.
   const count = await page.evaluate(() => {
     let id = 0;
     for (let size = 200_000; size >= 1; ) {
-      const draft = { id: `${id}`, text: `2 1 23\n#${"x".repeat(size)}`, limit: "", chosen: 0, time: id };
+      const draft = { id: `${id}`, text: `2 1 23\n#${id}${"x".repeat(size)}`, limit: "", chosen: 0, time: id };
       try {
         localStorage.setItem(`curling.v1.draft.${id}`, JSON.stringify(draft));
         id++;

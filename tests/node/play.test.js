@@ -152,6 +152,40 @@ test("in an outage presses wait, in plain sight, and can be taken back", async (
   assert.equal(await page.textContent("#connection"), "");
 });
 
+test("Undo takes back a waiting Restart, a hint is no move, and waiting moves outlast a change of level", async (t) => {
+  const { server, page } = await start(t, BOARD);
+  server.child.kill("SIGSTOP");
+  await press(page, "dhr");
+  await shows(page, "Your throw right is waiting, and 1 more move after it");
+  await press(page, "z");
+  await shows(page, "Your throw right is waiting. Undo cancels it.");
+  await press(page, "s");
+  await page.getByRole("button", { name: "Level 7" }).click();
+  await shows(page, "Your waiting moves for custom board still count.");
+  server.child.kill("SIGCONT");
+  await shows(page, /^Level 7$/);
+  await page.waitForFunction(() => localStorage.getItem("curling.v1.result.5x4-00100000001020100030").includes("record"));
+  assert.match(await page.textContent("#score"), /^Throws 0/);
+  await page.goto(server.url + BOARD);
+  await shows(page, "Perfect!");
+});
+
+test("after a win Enter goes on, whatever was clicked before", async (t) => {
+  for (const control of ["#to-play", "#undo", "#restart", "#share"]) {
+    const { page } = await start(t, "#v=1&view=play");
+    await page.evaluate(() => void (navigator.clipboard.writeText = async () => {}));
+    await page.click(control, { force: true });
+    await atRest(page);
+    for (let throws = 1; throws <= 3; throws++) {
+      await press(page, "h");
+      await page.keyboard.press((await page.getAttribute(".suggested", "aria-keyshortcuts")).split(" ")[0]);
+      await shows(page, `Throws ${throws},`);
+    }
+    await press(page, ["Enter"]);
+    await shows(page, /^Level 2$/);
+  }
+});
+
 test("a level that cannot be made leaves the last one under its own name, and says so plainly", async (t) => {
   const { url } = await startServer(t, ["--listen", "127.0.0.1:0", "--time-limit", "10ms"]);
   const page = await openPage(t, url + BOARD);
@@ -259,6 +293,9 @@ test("the map is one tab stop, whose arrow keys move among the levels", async (t
   assert.equal(await page.textContent("#score"), "Throws 0, par 2");
   const tile = await page.locator("#map button").first().boundingBox();
   assert.ok(tile.width >= 44 && tile.height >= 44);
+  await press(page, ["Escape", "a"]);
+  await shows(page, "Throws 1,");
+  assert.equal(await page.evaluate("scrollY"), 0);
 });
 
 test("without a clipboard, the Share box closes with Escape and with its button", async (t) => {
@@ -267,15 +304,17 @@ test("without a clipboard, the Share box closes with Escape and with its button"
   for (const close of [() => page.keyboard.press("Escape"), () => page.getByRole("button", { name: "Close" }).click()]) {
     await page.click("#share");
     await shows(page, "Copy this");
+    await assertAccessible(page);
     await close();
     assert.deepEqual([await page.textContent("#shared"), await page.evaluate("document.activeElement.id")], ["", "share"]);
   }
 });
 
-test("a first visit on a phone shows the rules, and neither large text nor an outage hides a control", async (t) => {
+test("a first visit on a phone shows a large board and a line of rules, and neither large text nor an outage hides a control", async (t) => {
   const { server, page } = await start(t, "#v=1&view=play", PHONE);
-  const rules = await page.locator("#play .rules ul").boundingBox();
-  assert.ok(rules.y + rules.height <= PHONE.viewport.height);
+  await page.setViewportSize({ width: 375, height: 553 });
+  await shows(page, "It stops at a block, and breaks it.");
+  assert.ok((await page.locator("#game").boundingBox()).width >= 280);
   await page.setViewportSize({ width: 320, height: 640 });
   await page.evaluate(() => (document.documentElement.style.fontSize = "200%"));
   await server.kill();

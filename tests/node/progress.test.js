@@ -41,8 +41,7 @@ async function follow(page, hash) {
   await atRest(page);
 }
 
-/** None of these moves the player's place. */
-const VISITS = {
+const ACTIONS = Object.entries({
   link: (page, roll) => follow(page, `${PLAY}&level=${1 + roll(6)}`),
   ownBoard: (page) => follow(page, OWN_BOARD),
   renumber: (page, roll) => follow(page, new URL(page.url()).hash.replace(/level=\d+/, `level=${1 + roll(6)}`)),
@@ -57,16 +56,12 @@ const VISITS = {
     await page.keyboard.press("y");
   },
   restart: (page) => page.keyboard.press("r"),
-};
-
-const ACTIONS = Object.entries({
-  ...VISITS,
   choose: (page, roll) => choose(page, 1 + roll(4)),
   next: (page) => page.keyboard.press("n"),
 });
 
 for (let seed = 1; seed <= SEEDS; seed++) {
-  test(`a random walk over two tabs makes no result worse, with seed ${seed}`, async (t) => {
+  test(`a random walk over two tabs makes no result worse, and only a new win moves the place, with seed ${seed}`, async (t) => {
     const roll = dice(seed);
     const first = await openPage(t, (await startServer(t)).url + PLAY);
     const tabs = [first, await openTab(first.context(), first.url())];
@@ -85,12 +80,12 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       await atRest(page);
       const now = await recordsOf(page);
       assert.ok(records.every((record, index) => now[index] <= record), `${now} after ${story}`);
+      const newWin = now.findIndex((record, index) => record < Infinity && records[index] === Infinity);
+      if (newWin >= 0) place = now.indexOf(Infinity, newWin) + 1;
       records = now;
       const level = Number((await page.textContent("#stage")).slice("Level ".length));
       if (level && (await page.isVisible("#win"))) assert.ok(records[level - 1] <= parseInt(await page.textContent("#win-score")), story);
-      if (name in VISITS) assert.equal(await placeOf(page), place, story);
-      assert.ok((await placeOf(page)) >= place, story);
-      place = await placeOf(page);
+      assert.equal(await placeOf(page), place, story);
       const goal = await page.$eval("#game .goal", (rings) => rings.outerHTML);
       assert.equal(goals.get(level) ?? goal, goal, story);
       goals.set(level, goal);
@@ -125,27 +120,25 @@ test("going back and on again keeps a half-played level, and its throws to redo"
   await winByHints(page);
   await page.keyboard.press("z");
   await choose(page, 1);
-  await page.keyboard.press("n");
-  await opens(page, "Level 2");
+  await choose(page, 2);
   assert.equal(await page.textContent("#score"), "Throws 2, par 3");
   await page.keyboard.press("y");
   await shows(page, "Perfect!");
-  assert.deepEqual((await mapOf(page)).slice(0, 3), ["Level 1, perfect in 3 throws", "Level 2, perfect in 3 throws, your place", "Level 3"]);
+  assert.deepEqual((await mapOf(page)).slice(0, 3), ["Level 1, perfect in 3 throws", "Level 2, perfect in 3 throws", "Level 3, your place"]);
 });
 
-test("after a link or a board of their own, players go on from their place", async (t) => {
+test("a look at a far level and a win on a board of one's own leave the place, and a win on a level moves it", async (t) => {
   const { url } = await startServer(t);
   const page = await openPage(t, url + PLAY);
-  await choose(page, 6);
-  for (const hash of [OWN_BOARD, `${PLAY}&level=9`]) {
+  await choose(page, 50);
+  await opens(await openTab(page.context(), url), "Level 1");
+  await page.bringToFront();
+  for (const [hash, next] of [[OWN_BOARD, 1], [`${PLAY}&level=9`, 10], [`${PLAY}&level=2`, 3], [`${PLAY}&level=1`, 3]]) {
     await follow(page, hash);
     await winByHints(page);
-    await opens(await openTab(page.context(), url), "Level 6");
-    await page.bringToFront();
-    await page.click("#next");
-    await opens(page, "Level 6");
+    await page.keyboard.press("Enter");
+    await opens(page, `Level ${next}`);
   }
-  assert.equal((await mapOf(page))[8], "Level 9, perfect in 7 throws");
 });
 
 test("another number in the address opens that level, and a strange board never becomes one", async (t) => {
@@ -199,16 +192,16 @@ test("a browser that keeps nothing says so, and the game goes on", async (t) => 
   assert.equal((await recordsOf(page))[0], 3);
 });
 
-test("what release 0.4.0 stored opens whole, and a look at a won level leads back to the furthest", async (t) => {
+test("what release 0.4.0 stored opens whole, and a look at another level leads back to the place", async (t) => {
   const stored = JSON.parse(await readFile(new URL("stored-0.4.0.json", import.meta.url), "utf8"));
   const page = await openWithStored(t, (await startServer(t)).url, stored);
   await opens(page, "Level 2");
   assert.deepEqual((await mapOf(page)).slice(0, 2), ["Level 1, perfect in 3 throws", "Level 2, half played, your place"]);
-  await choose(page, 9);
   await choose(page, 1);
-  assert.equal(await placeOf(page), 9);
-  await page.getByRole("button", { name: "To level 9" }).click();
-  await opens(page, "Level 9");
+  await choose(page, 9);
+  assert.equal(await placeOf(page), 2);
+  await page.getByRole("button", { name: "To level 2" }).click();
+  await opens(page, "Level 2");
 });
 
 test("a link may end in a full stop, a warning goes with the next action, and a far level leaves no tile", async (t) => {

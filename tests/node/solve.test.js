@@ -87,8 +87,9 @@ test("bad text is named by its place and stays text, and an undecided board says
   await shows(page, "Route: right.");
   await page.fill("#text", "2 1 22");
   await shows(page, /second start.*row 1, column 2/);
-  await page.fill("#limit", "64");
+  assert.deepEqual([await page.inputValue("#width"), await page.isDisabled("#height")], ["", true]);
   await page.fill("#text", await read("../boards/endless.txt"));
+  await page.fill("#limit", "64");
   await shows(page, "The server's time ran out");
 });
 
@@ -132,9 +133,9 @@ test("a file is opened or dropped, and its answers are copied or saved as judge 
 
 test("easy answers do not wait for a hard board", async (t) => {
   const page = await start(t, {}, ["--listen", "127.0.0.1:0", "--time-limit", "60s"]);
-  await page.fill("#limit", "64");
   const hard = await read("../boards/endless.txt");
   await paste(page, `${hard.repeat(4)}2 1\n2 3\n`);
+  await page.fill("#limit", "64");
   await shows(page, "Board 5: 1 throw");
   assert.equal(await page.getByLabel("Board 1: …").count(), 1);
   assert.equal(await page.getAttribute("#copy-answers", "aria-disabled"), "true");
@@ -168,7 +169,7 @@ test("a big board fits, a drag paints it, and the tools stay put", async (t) => 
     assert.ok(box.x >= 0 && box.x + box.width <= screen.width && box.y > -1 && box.y + box.height <= screen.height, JSON.stringify(box));
     await page.keyboard.press("Control+z");
     await page.locator("#editor .block").first().waitFor({ state: "detached" });
-    await page.locator("#verdict").evaluate((verdict) => verdict.nextElementSibling.scrollIntoView(false));
+    await page.locator("#stepper").evaluate((stepper) => stepper.scrollIntoView(false));
     assert.ok((await page.locator("#editor").boundingBox()).y >= 0, "the board stays in view beside its stepper");
   }
 });
@@ -199,10 +200,11 @@ test("quick edits change the address only now and then, and it ends up right", a
   await shows(page, "Route: right.");
   const changes = await page.evaluate(() => {
     let count = 0;
+    const began = performance.now();
     const replace = history.replaceState.bind(history);
     history.replaceState = (...args) => replace(...args, count++);
     for (let edit = 0; edit < 151; edit++) document.getElementById("editor").dispatchEvent(new KeyboardEvent("keydown", { key: " " }));
-    return count;
+    return count - (performance.now() - began) / 400;
   });
   assert.ok(changes <= 1);
   await page.waitForFunction(() => location.hash.endsWith("3x1-123"));
@@ -258,7 +260,7 @@ test("files in gzip, with tabs, empty or too long are each taken for what they a
   await open("bomb.gz", gzipSync(Buffer.alloc(100 << 20, " ")));
   await shows(page, "over 4 MB");
   await open("cut.gz", gzipSync("3 2 201 030").subarray(0, 15));
-  await shows(page, "cannot be expanded");
+  await shows(page, "Expand it first");
   await open("in.txt.gz", gzipSync("3 2 201 030"));
   await shows(page, "Board 1: 2 throws");
 
@@ -306,4 +308,79 @@ test("a table is read by its header, joined to other files, and a click changes 
   await shows(page, "Route: right.");
   await page.mouse.click(...(await squareAt(page, 0, 0)));
   assert.equal(await page.inputValue("#text"), text("123"));
+});
+
+test("drawing on a level drops its labels and keeps its other keys, and a labelled row of a table is left alone", async (t) => {
+  const page = await start(t);
+  const board = (cells) => `"width": 3, "height": 1, "cells": "${cells}"`;
+  const table = "width,height,cells,Throws\n3,1,023,1\n";
+  for (const [before, after] of [
+    [`{${board("023")}, "throws": 1, "route": "R", "difficulty": 0.0, "seed": 18446744073709551615}`, `{${board("123")}, "seed": 18446744073709551615}`],
+    [`{"route": ["R", "R"], "name": "a", ${board("023")},\n "throws": null}`, `{"name": "a", ${board("123")}}`],
+    [table, table],
+  ]) {
+    await paste(page, before, "#verdict");
+    await shows(page, "Route: right.");
+    await page.mouse.click(...(await squareAt(page, 0, 0)));
+    assert.equal(await page.inputValue("#text"), after);
+  }
+  await shows(page, "make this change in the text");
+});
+
+test("the notice that there is no board yet goes once the text is read", async (t) => {
+  const page = await start(t);
+  const held = new Promise((resolve) => page.route("**/ReadBoards", resolve, { times: 1 }));
+  await paste(page, "2 1 23");
+  await page.click("#clear");
+  await shows(page, "There is no board to draw on");
+  await (await held).continue();
+  await shows(page, "Route: right.");
+  assert.equal(await page.textContent("#notice"), "");
+});
+
+test("a storm of changes of draft stays far below Safari's cap on changes of address", async (t) => {
+  const page = await start(t);
+  for (const text of ["2 1 23", "2 1 32"]) await paste(page, text, "#verdict");
+  await settled(page);
+  await page.evaluate(() => {
+    const replace = history.replaceState.bind(history);
+    window.times = [];
+    history.replaceState = (...args) => replace(...args, window.times.push(performance.now()));
+  });
+  for (let round = 0; round < 30; round++) {
+    for (const button of ["#undo-edit", "#redo-edit"]) await page.click(button).then(() => settled(page));
+  }
+  await page.waitForURL(/2x1-32$/);
+  const times = await page.evaluate("times");
+  assert.ok(times.length <= 7 + (times.at(-1) - times[0]) / 400, String(times));
+});
+
+const isInView = (page, item, frame) => page.$eval(item, (element, selector) => {
+  const [inner, outer] = [element, document.querySelector(selector)].map((part) => part.getBoundingClientRect());
+  return inner.top >= outer.top - 1 && inner.bottom <= outer.bottom + 1;
+}, frame);
+
+test("the lists follow the current throw and the chosen board", async (t) => {
+  const page = await start(t, PHONE);
+  await paste(page, `${"2 1 23\n".repeat(60)}${JSON.stringify({ width: 64, height: 1, cells: `20${"1".repeat(61)}3` })}`);
+  await page.getByLabel("Board 61: 62 throws").check();
+  await page.reload();
+  await shows(page, "Board 61: 62 throws");
+  assert.ok(await isInView(page, "#answers :checked", "#answers"));
+  await page.locator("#stepper:not(.absent)").waitFor();
+  await page.press("#step", "End");
+  assert.ok(await isInView(page, '#route :nth-child(62)[aria-current="true"]', "#verdict"));
+});
+
+test("on a small phone the board is in view with the tools, and upright so is its answer", async (t) => {
+  for (const [width, height, parts] of [[375, 553, "#editor, #answer, #tools"], [553, 300, "#editor, #tools"]]) {
+    const page = await start(t, { ...PHONE, viewport: { width, height } });
+    await settled(page);
+    await page.$eval("#tools", (tools) => tools.scrollIntoView(false));
+    const covered = await page.$$eval(parts, (all) => all.filter((part) => {
+      const { left, right, top, bottom } = part.getBoundingClientRect();
+      return [top + 2, bottom - 2].some((y) => !part.contains(document.elementFromPoint((left + right) / 2, y)));
+    }).map((part) => part.id));
+    assert.deepEqual(covered, [], `${width}x${height}`);
+  }
 });

@@ -1,15 +1,14 @@
-// The levels: how they climb, which one an address means, and which one comes next.
+// The levels: how they climb, and which one an address means.
 
 import { generate } from "./api.js";
 import { toCode } from "./board.js";
-import { keepBoard, keepResult, keptBoard, keptPlace, levelWith, resultOf } from "./progress.js";
+import { keepBoard, keepResult, keptBoard, keptPlace, levelWith } from "./progress.js";
 
 /** @import { Board } from "./board.js" */
 
 /**
- * A stage is a board to play. Without a `level`, it is no part of the campaign. It `isVisit` if playing it must not
- * move the player's saved place: a link led to it, or it is an earlier level that is won already.
- * @typedef {{ board: Board, level?: number, isVisit: boolean }} Stage
+ * A stage is a board to play. Without a `level`, it is no part of the campaign.
+ * @typedef {{ board: Board, level?: number }} Stage
  */
 
 /** Each level is half a bit harder than the one before, up to this one. Later ones are as hard as it. */
@@ -61,32 +60,10 @@ export async function stageOf({ level, board }) {
   const isRenumbered = level && board && (levelWith(board) ?? level) !== level;
   if (board && !isRenumbered) {
     const own = level ? await boardOf(level).catch(() => undefined) : undefined;
-    if (!own || toCode(own) !== toCode(board)) return { board, isVisit: true };
+    if (!own || toCode(own) !== toCode(board)) return { board };
   }
   const number = level ?? keptPlace();
-  return { board: await boardOf(number), level: number, isVisit: number !== keptPlace() };
-}
-
-/**
- * @param {number} level
- * @returns {Promise<Stage>}
- */
-export async function chosenStage(level) {
-  const board = await boardOf(level);
-  return { board, level, isVisit: level < keptPlace() && resultOf(board).record !== undefined };
-}
-
-/**
- * After a visit, the player goes on from their own place.
- * @param {Stage} stage
- * @returns {number}
- */
-export function levelAfter({ level, isVisit }) {
-  if (level && !isVisit) return level + 1;
-  let next = keptPlace();
-  if (level && level < next) return next;
-  while (resultOf(keptBoard(next)).record) next++;
-  return next;
+  return { board: await boardOf(number), level: number };
 }
 
 /**

@@ -54,6 +54,17 @@ export function keepingFocus(fallback, change) {
 }
 
 /**
+ * Scrolls a list just enough to show one of its items. Unlike `scrollIntoView`, it leaves the page where it is.
+ * @param {string} id
+ * @param {Element} item
+ */
+export function reveal(id, item) {
+  const frame = part(id).getBoundingClientRect();
+  const { top, bottom } = item.getBoundingClientRect();
+  part(id).scrollTop += Math.min(top - frame.top - 8, Math.max(0, bottom - frame.bottom + 8));
+}
+
+/**
  * @param {string} name
  * @param {Record<string, string | number>} attributes
  * @returns {SVGElement}

@@ -1,16 +1,12 @@
-// The list of drafts. Each has a picture of its board, its title or size, and its time.
+// The list of drafts. Each has a picture of its board, its name or size, its number of boards and its time.
 
-import { readBoards } from "./api.js";
 import { element, find, keepingFocus, offer, part, shape } from "./dom.js";
 import { drawSmall } from "./drawing.js";
-import { keptDrafts } from "./shelf.js";
+import { keptDraft, keptDrafts } from "./shelf.js";
+import { boardsOf, readText } from "./text.js";
 import { count } from "./words.js";
 
-/** @import { Board } from "./board.js" */
 /** @import { KeptDraft } from "./shelf.js" */
-
-/** This much of a text holds its first board, however large that is. */
-const PICTURE_CHARACTERS = 20_000;
 
 const details = find("earlier", HTMLDetailsElement);
 
@@ -27,7 +23,11 @@ let pictures = Promise.resolve();
 export function listDrafts(openId) {
   if (!details.open) return;
   const rowOf = (/** @type {KeptDraft} */ draft) => (rows.get(draft.id)?.time === draft.time && rows.get(draft.id)?.row) || newRow(draft);
-  rows = new Map(keptDrafts().map((draft) => [draft.id, { time: draft.time, row: rowOf(draft) }]));
+  // Edits can make drafts equal. They get one row, which stands for the open one or else the latest.
+  const drafts = keptDrafts();
+  const open = drafts.find(({ id }) => id === openId);
+  const isListed = (/** @type {KeptDraft} */ draft) => draft === (draft.text === open?.text ? open : drafts.find(({ text }) => text === draft.text));
+  rows = new Map(drafts.filter(isListed).map((draft) => [draft.id, { time: draft.time, row: rowOf(draft) }]));
   const list = part("drafts");
   const wanted = [...rows.values()].map(({ row }) => row);
   if (wanted.length !== list.children.length || wanted.some((row, index) => row !== list.children[index])) {
@@ -41,31 +41,23 @@ export function listDrafts(openId) {
  * @param {KeptDraft} draft
  * @returns {HTMLElement}
  */
-function newRow({ id, text, time }) {
-  const lines = text.trim().split("\n");
-  const when = new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
+function newRow({ id, text, name, time }) {
+  const firstLine = text.trim().split("\n", 1)[0];
   const picture = shape("svg", { "aria-hidden": "true" });
-  const title = element("strong", {}, lines[0].slice(0, 40));
-  const open = element("button", { class: "open" }, picture, element("span", {}, title, `${count(lines.length, "line")}, ${when}`));
-  const row = element("li", { "data-id": id }, open, element("button", { class: "forget" }, "Delete"));
-  const addPicture = async () => {
-    const board = row.isConnected ? await firstBoard(text) : undefined;
-    if (!board) return;
-    drawSmall(picture, board);
-    if (/^\W*\d|^\s*[[{]/.test(lines[0])) title.textContent = `${board.width} × ${board.height}`;
+  const title = element("strong", {}, name ?? firstLine.slice(0, 40));
+  const facts = element("span", {}, title, new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "medium" }));
+  const row = element("li", { "data-id": id }, element("button", { class: "open" }, picture, facts), element("button", { class: "forget" }, "Delete"));
+  const addBoards = async () => {
+    if (!row.isConnected) return;
+    const reading = await readText(text);
+    title.after(`${reading.nextLine ? "over " : ""}${count(boardsOf(reading).length, "board")}, `);
+    const board = reading.entries.find((entry) => entry.board)?.board;
+    if (board) drawSmall(picture, board);
+    if (board && !name && /^\W*\d|^\s*[[{]/.test(firstLine)) title.textContent = `${board.width} × ${board.height}`;
   };
-  // The row does without its picture if the server refuses.
-  pictures = pictures.then(addPicture).catch(() => {});
+  // The row does without its picture and its count if the server refuses.
+  pictures = pictures.then(addBoards).catch(() => {});
   return row;
-}
-
-/**
- * @param {string} text
- * @returns {Promise<Board | undefined>}
- */
-async function firstBoard(text) {
-  const { entries = [] } = await readBoards(text.slice(0, PICTURE_CHARACTERS));
-  return entries.find((entry) => entry.board)?.board;
 }
 
 /**
@@ -79,10 +71,10 @@ export function onDraftChosen(openId, { open, forget }) {
     const id = button?.parentElement?.dataset.id;
     if (!id) return;
     if (button.className === "open") open(id);
-    else if (confirm("Delete this draft for good?")) forget([id]);
+    else if (confirm("Delete this draft for good?")) forget(keptDrafts().flatMap((draft) => (draft.text === keptDraft(id)?.text ? draft.id : [])));
   };
   part("forget-others").onclick = () => {
     const others = keptDrafts().map(({ id }) => id).filter((id) => id !== openId());
-    if (others.length && confirm(`Delete ${count(others.length, "draft")} for good, and keep only the open one?`)) forget(others);
+    if (others.length && confirm(`Delete ${count(rows.size - Number(rows.has(openId())), "draft")} for good, and keep only the open one?`)) forget(others);
   };
 }

@@ -1,23 +1,25 @@
-// Keeps the solver's work. One piece of work is one draft, which is saved in place. Each tab has its own history of
-// steps, and remembers which text it last wrote to each draft. If it finds any other text there, another tab has
-// changed the draft, and this tab's version goes on as a second one.
+// Keeps the solver's work. A draft is saved in place, but if that would lose most of what it held, the fuller version
+// stays as a draft of its own. Each tab remembers which text it last wrote to each draft. If it finds any other text
+// there, another tab has changed the draft, and this tab's version goes on as a second one.
 
 import { writeBoard } from "./board.js";
 import { say } from "./dom.js";
 import { present } from "./history.js";
 import { readLink } from "./link.js";
-import { isDraft, keepDraft, keptDraft, keptDrafts } from "./shelf.js";
-import { forgetSolverBoard, keptLink, read, write } from "./storage.js";
+import { LEAST_WORK, fullness, hasLostMost, sharedEnds } from "./loss.js";
+import { forgetDrafts, isDraft, keepDraft, keptDraft, keptDrafts } from "./shelf.js";
+import { keptLink, read, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
 /** @import { History } from "./history.js" */
 
 /**
  * `limit` is the text of the limit's field, and `chosen` the index of the board that is shown. `isDrawn` means that
- * the user has drawn the board, and typed none of its text. `isLink` means that it came from a link and has not been
- * changed, and such a draft is not stored.
- * @typedef {{ id: string, text: string, limit: string, chosen: number, isDrawn?: boolean, isLink?: boolean,
- *   hasLimitOfLink?: boolean }} Draft
+ * the user has drawn the board, and typed none of its text. A board from a link or from "New board" `isPristine`
+ * until it is changed, and is not stored. `name` is that of the file, and `fullest` an earlier text that held more.
+ * A version that was kept from loss has the id of its `source`.
+ * @typedef {{ id: string, text: string, limit: string, chosen: number, isDrawn?: boolean, isPristine?: boolean,
+ *   name?: string, fullest?: string, source?: string }} Draft
  */
 
 /** Across a reload, a tab keeps this many characters of the states before and after the present one. */
@@ -30,22 +32,22 @@ const MAX_HISTORY_TEXT = 500_000;
 let lastSeen = new Map();
 
 /** @returns {string} */
-export function newId() {
+function newId() {
   return crypto.getRandomValues(new Uint32Array(2)).join("-");
 }
 
 /**
  * @param {Board} board
- * @param {number | undefined} limit
+ * @param {number} [limit]
  * @returns {Draft}
  */
 export function draftOf(board, limit) {
-  return { id: newId(), text: writeBoard(board), limit: String(limit ?? ""), chosen: 0, isDrawn: true };
+  return { ...blankDraft(), text: writeBoard(board), limit: String(limit ?? ""), isDrawn: true, isPristine: true };
 }
 
 /** @returns {Draft} */
-function blankDraft() {
-  return { id: newId(), text: "", limit: "", chosen: 0 };
+export function blankDraft() {
+  return { id: newId(), text: "", limit: "", chosen: 0, isDrawn: false, isPristine: false, name: undefined, source: undefined };
 }
 
 /**
@@ -53,11 +55,11 @@ function blankDraft() {
  * @returns {History<Draft>}
  */
 export function loadHistory() {
-  // The storage's first layout kept its one draft as a link.
+  // The storage's first layout kept its one draft as a link, which the view's next link replaces.
   const old = readLink(keptLink("solve"));
-  if (old?.board) keepDraft({ ...draftOf(old.board, old.limit), time: Date.now() }).then((isKept) => isKept && forgetSolverBoard());
+  if (old?.board) store({ ...draftOf(old.board, old.limit), isPristine: false });
   const { states, at, seen } = Object(read("sessionStorage", "history"));
-  if (!Array.isArray(states) || !states.every(isDraft) || !states[at]) return { states: [keptDrafts()[0] ?? blankDraft()], at: 0 };
+  if (!Array.isArray(states) || !states.every(isDraft) || !states[at]) return { states: [{ ...(keptDrafts()[0] ?? blankDraft()), fullest: undefined }], at: 0 };
   lastSeen = new Map(Array.isArray(seen) ? seen.filter(Array.isArray).map(([id, sum]) => [id, sum]) : []);
   return { states, at };
 }
@@ -70,7 +72,7 @@ export function loadHistory() {
 export function saveHistory(history) {
   const saved = isChangedElsewhere(present(history)) ? separated(history, present(history).id) : history;
   const draft = present(saved);
-  if (!draft.isLink && draft.text.trim()) saveDraft(draft);
+  saveDraft(draft);
   const before = fitting(saved.states.slice(0, saved.at).reverse()).reverse();
   const states = [...before, draft, ...fitting(saved.states.slice(saved.at + 1))];
   const seen = [...lastSeen].filter(([id]) => states.some((state) => state.id === id));
@@ -86,10 +88,36 @@ function saveDraft(draft) {
   // A draft that was deleted comes back only if its text is changed.
   const isDeleted = !kept && lastSeen.get(draft.id) === sum;
   lastSeen.set(draft.id, sum);
-  if (isDeleted || (kept?.text === draft.text && kept.limit === draft.limit && kept.chosen === draft.chosen)) return;
-  keepDraft({ ...draft, time: Date.now() }).then((isKept) => {
-    if (!isKept) say("notice", "The browser has no room for this draft, so keep a copy of your own.");
-  });
+  const isSame = kept?.text === draft.text && kept.limit === draft.limit && kept.chosen === draft.chosen && kept.name === draft.name;
+  if (isDeleted || isSame) return;
+  const fullest = keepLostVersions(draft.id, draft.text);
+  if (draft.isPristine || draft.text.trim().length < LEAST_WORK) forgetDrafts([draft.id]);
+  else store({ ...draft, fullest });
+}
+
+/**
+ * Before a stored draft gives way to `text`, makes a draft of its latest and of its fullest version, if `text` has lost
+ * most of that. Gives the fullest version if that must still be remembered.
+ * @param {string} id
+ * @param {string} text
+ * @returns {string | undefined}
+ */
+function keepLostVersions(id, text) {
+  const kept = keptDraft(id);
+  if (!kept) return undefined;
+  const fullest = kept.fullest ?? kept.text;
+  for (const version of new Set([kept.text, fullest])) {
+    // A text that is deleted bit by bit loses most of itself again and again. Its first version covers the later ones.
+    const covers = (/** @type {Draft} */ other) => other.source === id && sharedEnds(other.text, version) === version;
+    if (hasLostMost(version, text) && !keptDrafts().some(covers)) store({ ...kept, id: newId(), source: id, text: version, fullest: undefined });
+  }
+  const isFuller = (fullness(fullest) - fullness(text) || fullest.length - text.length) > 0;
+  return isFuller && !hasLostMost(fullest, text) ? fullest : undefined;
+}
+
+/** @param {Draft} draft */
+async function store(draft) {
+  if (!(await keepDraft({ ...draft, time: Date.now() }))) say("notice", "The browser would not store this draft, so keep a copy of your own.");
 }
 
 /**

@@ -12,22 +12,19 @@ const COPIED_SIGN_MS = 3000;
  * @returns {Promise<Blob>}
  */
 async function expanded(file) {
-  const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
-  const pieces = [];
-  let size = 0;
-  while (size <= MAX_FILE_BYTES) {
-    const { value } = await reader.read();
-    if (!value) return new Blob(pieces);
-    pieces.push(value);
-    size += value.length;
-  }
-  await reader.cancel();
-  return new Blob(pieces);
+  let room = MAX_FILE_BYTES;
+  const limit = new TransformStream({
+    transform(piece, output) {
+      output.enqueue(piece);
+      if ((room -= piece.length) < 0) output.terminate();
+    },
+  });
+  return new Response(file.stream().pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit)).blob();
 }
 
 /**
- * Gives `listener` the text of each file that is opened, or dropped on the solver.
- * @param {(text: string) => void} listener
+ * Gives `listener` the text and the name of each file that is opened, or dropped on the solver.
+ * @param {(text: string, name: string) => void} listener
  */
 export function onFile(listener) {
   /** @param {FileList | null | undefined} files */
@@ -37,10 +34,10 @@ export function onFile(listener) {
     if (files.length > 1) return say("notice", "Open one file at a time.");
     const isGzip = file.name.toLowerCase().endsWith(".gz");
     const contents = isGzip ? await expanded(file).catch(() => undefined) : file;
-    if (!contents) return say("notice", "This file cannot be expanded: it is damaged, or this browser is too old for gzip.");
+    if (!contents) return say("notice", "This browser cannot expand this file. Expand it first, and open the result.");
     if (contents.size > MAX_FILE_BYTES) return say("notice", "This file holds over 4 MB. The command `curling solve` takes any size.");
     const reader = new FileReader();
-    reader.onload = () => (String(reader.result).trim() ? listener(String(reader.result)) : say("notice", "This file is empty, so it was not opened."));
+    reader.onload = () => (String(reader.result).trim() ? listener(String(reader.result), file.name) : say("notice", "This file is empty, so it was not opened."));
     reader.onerror = () => say("notice", "This file cannot be read.");
     reader.readAsText(contents);
   };

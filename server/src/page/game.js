@@ -3,7 +3,7 @@
 import { checkRoute, hint } from "./api.js";
 import { position } from "./board.js";
 import { followedBy, present } from "./history.js";
-import { keepGame, keepResult, keptGame } from "./progress.js";
+import { keepGame, keepWin, keptGame } from "./progress.js";
 import { count, way } from "./words.js";
 
 /** @import { Solution, Step } from "./api.js" */
@@ -39,7 +39,7 @@ export async function resumed(stage, signal) {
  */
 export function keep(game) {
   const { states, at } = game.history;
-  if (isWon(game)) keepResult(game.board, { record: at });
+  if (isWon(game)) keepWin(game.board, at);
   return keepGame(game.board, { throws: states[states.length - 1].played, at });
 }
 

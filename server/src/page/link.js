@@ -10,15 +10,16 @@ import { keepLink, read, write } from "./storage.js";
 
 const VERSION = "1";
 
-/** Safari throws once the address has changed a hundred times in half a minute. */
-const ADDRESS_PAUSE_MS = 350;
+/** Safari throws once the address has changed a hundred times in half a minute. So each change costs this pause. */
+const ADDRESS_PAUSE_MS = 400;
 
-/**
- * The address may change only so often. This is the link that is waiting to be shown.
- * @type {{ link: Link, draftId?: string } | undefined}
- */
-let waiting;
-let isPausing = false;
+/** Back must lead to the right draft, so a change of draft may come this much early. Later changes make up for it. */
+const HURRY_MS = 2000;
+
+let pausedUntil = 0;
+
+/** The timer of the one link that is waiting to be shown. */
+let timer = 0;
 
 /**
  * The address that the page last opened or wrote. After Back or a click on a link, the address changes a moment before
@@ -34,7 +35,7 @@ let isReloaded = performance.getEntriesByType("navigation").some((entry) => "typ
 
 addEventListener("hashchange", () => {
   knownAddress = location.hash;
-  waiting = undefined;
+  clearTimeout(timer);
   isReloaded = false;
 });
 
@@ -92,8 +93,10 @@ export function showLink(link, draftId) {
   // Only the view is remembered. On the next visit, the solver opens its latest draft, and the game the player's
   // place.
   keepLink(link.view, writeLink({ view: link.view }));
-  waiting = { link, draftId };
-  if (!isPausing || draftId !== draftOfAddress()) changeAddress();
+  clearTimeout(timer);
+  const wait = pausedUntil - performance.now() - (draftId === draftOfAddress() ? 0 : HURRY_MS);
+  if (wait > 0) timer = setTimeout(changeAddress, wait, link, draftId);
+  else changeAddress(link, draftId);
 }
 
 /**
@@ -104,16 +107,15 @@ export function draftOfAddress() {
   return history.state?.draftId;
 }
 
-function changeAddress() {
-  const draftId = waiting?.draftId;
-  const link = location.hash === knownAddress ? waiting?.link : undefined;
-  waiting = undefined;
-  isPausing = false;
-  if (!link) return;
+/**
+ * @param {Link} link
+ * @param {string} [draftId]
+ */
+function changeAddress(link, draftId) {
+  if (location.hash !== knownAddress) return;
   write("sessionStorage", `link.${link.view}`, writeLink(link));
   if (writeLink(link) === location.hash && draftId === draftOfAddress()) return;
-  isPausing = true;
-  setTimeout(changeAddress, ADDRESS_PAUSE_MS);
+  pausedUntil = Math.max(pausedUntil, performance.now()) + ADDRESS_PAUSE_MS;
   history.replaceState({ draftId }, "", writeLink(link));
   knownAddress = location.hash;
 }

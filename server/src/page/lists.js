@@ -1,7 +1,7 @@
 // The solver's lists: the answers, and the mistakes in the text.
 
 import { answerOf, judgeLine } from "./answers.js";
-import { element, find, part, say } from "./dom.js";
+import { element, find, part, reveal, say } from "./dom.js";
 import { unreadLines } from "./text.js";
 import { headline } from "./verdict.js";
 import { count } from "./words.js";
@@ -35,8 +35,9 @@ export function listAnswers(entries, chosen, limit, isStale) {
     const [button, words] = /** @type {[HTMLInputElement, Element]} */ ([...row.children]);
     const text = `Board ${index + 1}: ${(!isStale && result) || "…"}`;
     if (words.textContent !== text) words.textContent = text;
-    button.checked = entry === chosen;
     row.classList.toggle("warning", !entry.board);
+    if (entry === chosen && !button.checked) reveal("answers", row);
+    button.checked = entry === chosen;
   });
 }
 

@@ -18,6 +18,7 @@ function open() {
     part(view).hidden = view !== link.view;
     part(`to-${view}`).setAttribute("aria-current", view === link.view ? "page" : "false");
   }
+  document.title = `${part(`to-${link.view}`).textContent} – Curling`;
   // In the game, a notice lies over the board, where it can hide no button.
   part(link.view === "play" ? "game-rink" : "main").prepend(part("notices"));
   if (link.view === "play") openGame(link);

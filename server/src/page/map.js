@@ -41,15 +41,17 @@ export function showPlace() {
   /** @type {HTMLElement | null} */ (part("map").querySelector(".place"))?.focus();
 }
 
-/** @param {(level: number) => void} listener */
-export function onLevelChosen(listener) {
-  part("map").onclick = ({ target }) => target instanceof HTMLButtonElement && listener(Number(target.textContent));
+/** Leaves the map for the board. */
+export function showStage() {
+  part("stage").focus();
+  scrollTo(0, 0);
 }
 
 part("map").onkeydown = (event) => {
   // The board may be out of sight from here, so no key reaches the game.
   event.stopPropagation();
   const direction = arrowKey(event);
+  if (event.key === "Escape") showStage();
   if (!direction) return;
   const tiles = /** @type {HTMLElement[]} */ ([...part("map").children]);
   const columns = tiles.filter((tile) => tile.offsetTop === tiles[0].offsetTop).length;

@@ -1,48 +1,53 @@
 // The game's view. Every action makes a new scene, which `showScene` then draws.
 
 import { toCode } from "./board.js";
-import { boardOf, chosenStage, levelAfter, nameOf, stageOf } from "./campaign.js";
+import { boardOf, nameOf, stageOf } from "./campaign.js";
 import { find, part } from "./dom.js";
 import { copy } from "./files.js";
-import { advice, isLost, isWon, keep, mistakeIn, outlookAfter, resumed, thrown } from "./game.js";
+import { advice, isLost, isWon, mistakeIn, outlookAfter, resumed } from "./game.js";
 import { arrowKey, letterOf, onSwipe } from "./gestures.js";
-import { moved, present } from "./history.js";
+import { present } from "./history.js";
 import { showLink, writeLink } from "./link.js";
-import { onLevelChosen, showPlace } from "./map.js";
+import { showPlace, showStage } from "./map.js";
 import { bump } from "./motion.js";
-import { keepPlace, keepResult, migrateProgress, resultOf } from "./progress.js";
-import { DIRECTIONS, isNewcomer, showScene, welcome } from "./scene.js";
-import { count, describeThrow, way, whereabouts } from "./words.js";
+import { ANOTHER_TRY, MoveQueue } from "./moves.js";
+import { keepResult, keptPlace, migrateProgress, resultOf } from "./progress.js";
+import { DIRECTIONS, showScene, welcome } from "./scene.js";
+import { whereabouts } from "./words.js";
 
-/** @import { Stage } from "./campaign.js" */
+/** @import { Board } from "./board.js" */
 /** @import { Game } from "./game.js" */
-/** @import { Link } from "./link.js" */
 /** @import { Scene } from "./scene.js" */
 
-/** Presses queue behind a throw that the server has yet to answer. After this long, the player is told so. */
-const PATIENCE_MS = 800;
-
-/** @type {Record<string, string>} */
-const FAULTS = {
-  VERDICT_BLOCKED: "a block touches the stone on that side.",
-  VERDICT_OFF_BOARD: "the stone would slide off the edge.",
-  VERDICT_OVER_LIMIT: "a game has at most 64 throws.",
-};
+const BUTTONS = [...DIRECTIONS, "undo", "redo", "restart", "hint", "next"];
 
 /** @type {Scene} */
 let scene = { news: "" };
 
 /**
- * The change that is waiting for the server; there is at most one. Presses made meanwhile are queued in `presses`. A
- * change that opens another board has no queue, since those presses were meant for the old board.
- * @type {{ calls: AbortController, presses?: string[] } | undefined}
+ * The queue of each game that has been opened, by its board's code. It goes on when another game is opened.
+ * @type {Map<string, MoveQueue>}
  */
-let task;
+const queues = new Map();
+
+/** Hint or Next, if one of them was pressed behind the open game's moves. */
+let afterMoves = "";
+
+/**
+ * The stage that is open, or the one that is being opened, by these calls.
+ * @type {{ link: { level?: number, board?: Board }, calls: AbortController }}
+ */
+let opening = { link: {}, calls: new AbortController() };
 
 /** The calls that judge the game as it stands. Any change to the game aborts them. */
 let judging = new AbortController();
 
 let isMigrated = false;
+
+/** @returns {MoveQueue | undefined} */
+function openQueue() {
+  return scene.game && !scene.isOpening ? queues.get(toCode(scene.game.board)) : undefined;
+}
 
 /** @param {Scene} next */
 function show(next) {
@@ -50,8 +55,11 @@ function show(next) {
   const isNewGame = game !== scene.game;
   scene = next;
   showScene(scene);
-  if (game && !task) showLink({ view: "play", level: game.level, board: game.board });
+  if (next.refused) bump(find("game", SVGSVGElement), next.refused);
+  if (game && !next.isOpening) showLink({ view: "play", level: game.level, board: game.board });
   if (!game || !isNewGame) return;
+  // Enter presses whatever has the focus, and after a win it must go on.
+  if (isWon(game)) part("next").focus({ preventScroll: true });
   judging.abort();
   judging = new AbortController();
   // The game can be played without a judgement, and Hint reports what goes wrong with one.
@@ -73,142 +81,61 @@ async function judge(game, signal) {
   showScene(scene);
 }
 
-/**
- * Makes a change that needs the server, in the place of any other that is waiting.
- * @param {(signal: AbortSignal) => Promise<Scene>} change
- * @param {string} failure What to say if the server refuses.
- * @param {string[]} [presses]
- */
-async function begin(change, failure, presses) {
-  task?.calls.abort();
-  const own = { calls: new AbortController(), presses };
-  task = own;
-  const next = await change(own.calls.signal).catch(() => ({ game: scene.game, news: failure, isWarning: true }));
-  if (task !== own) return;
-  task = undefined;
-  show(next);
-  for (const button of own.presses ?? []) press(button);
-}
-
-/**
- * @param {string} name
- * @param {() => Promise<Stage>} findStage
- */
-function open(name, findStage) {
-  const change = async (/** @type {AbortSignal} */ signal) => {
+/** @param {{ level?: number, board?: Board }} link */
+export async function openGame(link) {
+  const name = link.level ? `level ${link.level}` : "the board";
+  const waiting = scene.game && queues.get(toCode(scene.game.board))?.moves.length;
+  const reassurance = scene.game && waiting ? ` Your waiting moves for ${nameOf(scene.game).toLowerCase()} still count.` : "";
+  opening.calls.abort();
+  opening = { link, calls: new AbortController() };
+  const { signal } = opening.calls;
+  afterMoves = "";
+  show({ game: scene.game, news: `Opening ${name}…${reassurance}`, isOpening: true });
+  try {
     // The migration needs the server. If that refuses, the next opening tries again.
     if (!isMigrated) await migrateProgress();
     isMigrated = true;
-    const game = await resumed(await findStage(), signal);
+    const stage = await stageOf(link);
+    const old = queues.get(toCode(stage.board));
+    const queue = old?.moves.length ? old : new MoveQueue(await resumed(stage, signal), showMove);
     signal.throwIfAborted();
-    if (game.level && !game.isVisit) keepPlace(game.level);
-    part("play").classList.toggle("is-newcomer", isNewcomer());
+    opening.link = stage;
+    queues.set(toCode(stage.board), queue);
+    const { game } = queue;
     // The next level is designed while this one is played. If that fails, opening it tries again.
-    boardOf(levelAfter(game)).catch(() => {});
-    return { game, news: welcome(game), spoken: `${nameOf(game)}. ${whereabouts(game.board, present(game.history).steps)}` };
-  };
-  begin(change, `The server could not open ${name}. Try again, or choose another level.`);
-  show({ game: scene.game, news: `Opening ${name}…`, isOpening: true });
+    boardOf(game.level && !resultOf(game.board).record ? game.level + 1 : keptPlace()).catch(() => {});
+    show({ game, news: welcome(game) + reassurance, spoken: `${nameOf(game)}. ${whereabouts(game.board, present(game.history).steps)}` });
+  } catch {
+    const game = scene.game && queues.get(toCode(scene.game.board))?.game;
+    if (!signal.aborted) show({ game, news: `The server could not open ${name}. Try again, or choose another level.`, isWarning: true });
+  }
 }
 
-/** @param {Link} link */
-export function openGame(link) {
-  document.title = "Play – Curling";
-  open(link.level ? `level ${link.level}` : "the board", () => stageOf(link));
-}
-
-/** @param {number} level */
-function openLevel(level) {
-  open(`level ${level}`, () => chosenStage(level));
-}
-
-/**
- * Keeps a game that the player has changed, and gives its scene.
- * @param {Game} game
- * @param {string} news
- * @param {string} spoken
- * @returns {Scene}
- */
-function changed(game, news, spoken) {
-  return { game, news, spoken, isUnsaved: !keep(game) };
-}
-
-/**
- * @param {Game} game
- * @param {string} direction
- */
-function throwStone(game, direction) {
-  const change = async (/** @type {AbortSignal} */ signal) => {
-    const next = await thrown(game, direction, signal);
-    if (typeof next !== "string") {
-      const { at } = next.history;
-      return changed(next, "", describeThrow(at, direction, present(next.history).steps[at - 1]));
-    }
-    bump(find("game", SVGSVGElement), direction);
-    return { game, news: `You cannot throw ${way(direction)}: ${FAULTS[next]}`, isWarning: true };
-  };
-  begin(change, "The server would not take that throw. Try again.", []);
-  const own = task;
-  setTimeout(() => task === own && showWaiting(direction), PATIENCE_MS);
-}
-
-/** @param {string} direction */
-function showWaiting(direction) {
-  const behind = task?.presses?.length;
-  const rest = behind ? `, and ${count(behind, "more move")} after it. Undo takes back the last.` : ". Undo cancels it.";
-  show({ game: scene.game, news: `Your throw ${way(direction)} is waiting${rest}`, isWarning: true, waiting: direction });
-}
-
-/** @param {Game} game */
-function offerAnotherTry(game) {
-  show({ game, news: "Press R to play again, or Enter to go on." });
-}
-
-/**
- * @param {Game} game
- * @param {number} throws How far to go, forward or back.
- * @param {string} news
- */
-function travel(game, throws, news) {
-  const history = moved(game.history, throws);
-  if (history.at !== game.history.at) show(changed({ ...game, history }, news, whereabouts(game.board, present(history).steps)));
+/** @param {Scene} next What a move has made of a game, which may no longer be the open one. */
+function showMove(next) {
+  const queue = openQueue();
+  if (!queue || next.game !== queue.game) return showScene(scene);
+  show(next);
+  if (afterMoves && queue.state === "idle" && !queue.moves.length) press(afterMoves);
 }
 
 /** @param {Game} game */
 async function suggest(game) {
   show({ game, news: "Thinking…" });
   const found = await advice(game, judging.signal).catch(() => ({ words: "The server gave no hint. Try again.", button: undefined, arrow: undefined }));
-  if (scene.game === game && !task) show({ game, news: found.words, suggested: found.button, arrow: found.arrow });
+  if (scene.game === game && openQueue()?.state === "idle") show({ game, news: found.words, suggested: found.button, arrow: found.arrow });
 }
-
-/**
- * What each button does.
- * @type {Record<string, (game: Game) => void>}
- */
-const ACTIONS = {
-  ...Object.fromEntries(DIRECTIONS.map((direction) => [direction, (game) => (isWon(game) ? offerAnotherTry(game) : throwStone(game, direction))])),
-  undo: (game) => travel(game, -1, `Throw ${game.history.at} is taken back.`),
-  redo: (game) => travel(game, 1, `Throw ${game.history.at + 1} is made again.`),
-  restart: (game) => travel(game, -game.history.at, "The stone is back at the start."),
-  hint: (game) => (isWon(game) ? offerAnotherTry(game) : suggest(game)),
-  next: (game) => (game.isVisit || resultOf(game.board).record) && openLevel(levelAfter(game)),
-};
 
 /** @param {string} button */
 function press(button) {
-  if (task?.presses && scene.waiting && (button !== "undo" || task.presses.length)) {
-    if (button === "undo" && DIRECTIONS.includes(task.presses[task.presses.length - 1])) task.presses.pop();
-    else task.presses.push(button);
-    showWaiting(scene.waiting);
-  } else if (task && scene.waiting) {
-    task.calls.abort();
-    task = undefined;
-    show({ game: scene.game, news: "The throw is cancelled." });
-  } else if (task) {
-    task.presses?.push(button);
-  } else if (scene.game) {
-    ACTIONS[button](scene.game);
-  }
+  const queue = openQueue();
+  afterMoves = "";
+  if (!queue) return;
+  if (button !== "hint" && button !== "next") queue.add(button);
+  else if (queue.state !== "idle") afterMoves = button;
+  else if (button === "next" && queue.game.level !== keptPlace()) openGame({ level: keptPlace() });
+  else if (button === "hint" && isWon(queue.game)) show({ game: queue.game, news: ANOTHER_TRY });
+  else if (button === "hint") suggest(queue.game);
 }
 
 /**
@@ -220,14 +147,14 @@ function buttonOf(event) {
   const key = letterOf(event) ?? "";
   const isCommand = event.ctrlKey || event.metaKey;
   const name = isCommand ? `Control+${event.shiftKey ? "Shift+" : ""}${key}` : key;
-  if (event.altKey || (event.target instanceof Element && event.target.matches("input, textarea"))) return undefined;
+  const isOn = (/** @type {string} */ selector) => event.target instanceof Element && event.target.matches(selector);
+  if (event.altKey || isOn("input, textarea")) return undefined;
   // If a usable button or link has the focus, Enter presses that. Otherwise it goes to the next level after a win.
-  const isOnControl = event.target instanceof Element && event.target.matches("a, button:not([aria-disabled=true])");
-  if (event.key === "Enter") return !isOnControl && scene.game && isWon(scene.game) ? "next" : undefined;
-  return arrowKey(event) ?? Object.keys(ACTIONS).find((id) => part(id).getAttribute("aria-keyshortcuts")?.split(" ").includes(name));
+  if (event.key === "Enter") return !isOn("a, button:not([aria-disabled=true])") && scene.game && isWon(scene.game) ? "next" : undefined;
+  return arrowKey(event) ?? BUTTONS.find((id) => part(id).getAttribute("aria-keyshortcuts")?.split(" ").includes(name));
 }
 
-for (const button of Object.keys(ACTIONS)) part(button).onclick = () => press(button);
+for (const button of BUTTONS) part(button).onclick = () => press(button);
 for (const area of ["game-rink", "news"]) onSwipe(part(area), press);
 addEventListener("keydown", (event) => {
   const button = part("play").hidden ? undefined : buttonOf(event);
@@ -237,21 +164,19 @@ addEventListener("keydown", (event) => {
 });
 
 part("to-map").onclick = showPlace;
-onLevelChosen((level) => {
-  openLevel(level);
-  part("stage").focus();
-  scrollTo(0, 0);
-});
+part("map").onclick = ({ target }) => {
+  if (!(target instanceof HTMLButtonElement)) return;
+  showStage();
+  openGame({ level: Number(target.textContent) });
+};
 part("share").onclick = () => {
   const link = writeLink({ view: "play", level: scene.game?.level, board: scene.game?.board });
   copy(new URL(link, location.href).href, "shared", "The link to this board is copied.");
 };
 
-// A game that is open in two tabs is one game.
+// A game that is open in two tabs is one game. This tab opens it again, unless its own throw is about to replace that.
 addEventListener("storage", ({ key }) => {
-  const { game } = scene;
-  if (!game || scene.isOpening || !key?.endsWith(`game.${toCode(game.board)}`)) return showScene(scene);
-  const change = async (/** @type {AbortSignal} */ signal) => ({ game: await resumed(game, signal), news: "This game went on in another tab." });
-  begin(change, "The server could not follow this game from another tab.", task?.presses ?? []);
-  show({ game, news: "Catching up with another tab…" });
+  const code = scene.game ? toCode(scene.game.board) : "";
+  if (key?.endsWith(`game.${code}`) && queues.get(code)?.state === "idle") openGame(opening.link);
+  else showScene(scene);
 });

@@ -3,8 +3,7 @@
 
 import { checkRoute, hint } from "./api.js";
 import { fromCode, toCode } from "./board.js";
-import { readLink } from "./link.js";
-import { keptLink, keysFrom, read, readMap, write } from "./storage.js";
+import { keysFrom, read, readMap, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
 
@@ -35,16 +34,26 @@ function isRoute(value) {
 }
 
 /**
- * The furthest level that the player has come to. A link does not change it.
+ * The player's place: the first level that is not won, after the latest new win. The storage's earlier layouts do not
+ * say which win that was. They have the furthest level that was opened, so the highest win up to there stands in for it.
  * @returns {number}
  */
 export function keptPlace() {
-  return positive(read("localStorage", "place")) ?? 1;
+  const isWon = (/** @type {number} */ level) => resultOf(keptBoard(level)).record;
+  const furthest = positive(read("localStorage", "place")) ?? Infinity;
+  let level = positive(read("localStorage", "latest-win")) ?? Math.max(1, ...keptLevels().filter((won) => won <= furthest && isWon(won)));
+  while (isWon(level)) level++;
+  return level;
 }
 
-/** @param {number} level */
-export function keepPlace(level) {
-  write("localStorage", "place", Math.max(level, keptPlace()));
+/**
+ * @param {Board} board
+ * @param {number} throws
+ */
+export function keepWin(board, throws) {
+  const level = levelWith(board);
+  if (level && !resultOf(board).record) write("localStorage", "latest-win", level);
+  keepResult(board, { record: throws });
 }
 
 /**
@@ -134,8 +143,6 @@ export async function migrateProgress() {
     levels.set(Number(level), board);
     keepBoard(Number(level), board);
   }
-  const latest = [...levels.keys()].at(-1);
-  if (latest && read("localStorage", "place") === null) keepPlace(readLink(keptLink("play"))?.level ?? latest);
 
   const adoptions = [...readMap("games")].map(async ([code, throws]) => {
     const board = fromCode(code);

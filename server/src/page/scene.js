@@ -1,13 +1,13 @@
 // Draws the game's view: the board, the news, the buttons and the map.
 
 import { ICE, START, indexOf, position } from "./board.js";
-import { TOP_LEVEL, levelAfter, nameOf } from "./campaign.js";
+import { TOP_LEVEL, nameOf } from "./campaign.js";
 import { element, find, offer, part, say } from "./dom.js";
 import { draw } from "./drawing.js";
 import { arrowOf, isLost, isWon } from "./game.js";
 import { present } from "./history.js";
 import { showMap } from "./map.js";
-import { keptBoard, keptLevels, resultOf } from "./progress.js";
+import { keptPlace, resultOf } from "./progress.js";
 import { CELL_NAMES, count, way } from "./words.js";
 
 /** @import { Step } from "./api.js" */
@@ -17,9 +17,9 @@ import { CELL_NAMES, count, way } from "./words.js";
 
 /**
  * Only a screen reader gets what is `spoken`. `suggested` is the button that a hint names, and `arrow`
- * its throw. `waiting` is the throw that the server has yet to answer.
+ * its throw. `waiting` is the throw that the server has yet to answer, and `refused` one that the rules forbid.
  * @typedef {{ game?: Game, news: string, spoken?: string, isWarning?: boolean, isUnsaved?: boolean,
- *   isOpening?: boolean, suggested?: string, arrow?: Arrow, waiting?: string }} Scene
+ *   isOpening?: boolean, suggested?: string, arrow?: Arrow, waiting?: string, refused?: string }} Scene
  */
 
 export const DIRECTIONS = ["DIRECTION_UP", "DIRECTION_RIGHT", "DIRECTION_DOWN", "DIRECTION_LEFT"];
@@ -28,11 +28,6 @@ const svg = find("game", SVGSVGElement);
 
 /** @type {{ game: Game, arrow?: Arrow, mistake?: number } | undefined} */
 let drawn;
-
-/** @returns {boolean} */
-export function isNewcomer() {
-  return !keptLevels().some((level) => resultOf(keptBoard(level)).record);
-}
 
 /**
  * The first words on a board.
@@ -44,7 +39,7 @@ export function welcome(game) {
   const { record } = resultOf(board);
   if (record) return `Your record here is ${count(record, "throw")}.${isWon(game) ? " Play again?" : ""}`;
   if (history.at > 0) return "Your game is as you left it.";
-  if (isNewcomer()) return "Slide the stone to the rings. It stops at a block, and breaks it. Do not slide off the edge.";
+  if (keptPlace() === 1) return "Slide the stone to the rings. It stops at a block, and breaks it. Do not slide off the edge.";
   if (level >= TOP_LEVEL) return `This is the top of the climb. No level is harder than level ${TOP_LEVEL}.`;
   return "Slide the stone to the rings.";
 }
@@ -61,7 +56,8 @@ export function showScene({ game, news, spoken = "", isWarning, isUnsaved, isOpe
   if (!game) return;
 
   const { at, states } = game.history;
-  const { record, fewest } = resultOf(game.board);
+  const { fewest } = resultOf(game.board);
+  const place = keptPlace();
   const hasWon = isWon(game);
   say("stage", nameOf(game));
   if (!part("play").hidden) document.title = `${nameOf(game)} – Play – Curling`;
@@ -75,8 +71,8 @@ export function showScene({ game, news, spoken = "", isWarning, isUnsaved, isOpe
   offer("restart", at > 0);
   say("restart", hasWon ? "Play again" : "Restart");
   offer("hint", !hasWon);
-  offer("next", game.isVisit || Boolean(record));
-  say("next", game.isVisit ? `To level ${levelAfter(game)}` : "Next level");
+  offer("next", game.level !== place);
+  say("next", game.level === place || game.level === place - 1 ? "Next level" : `To level ${place}`);
   part("next").classList.toggle("primary", hasWon);
   for (const button of [...DIRECTIONS, "undo"]) {
     part(button).classList.toggle("suggested", button === suggested);

@@ -24,9 +24,6 @@ let shelved = new Map();
 /** The changes that this tab has made to the shelf. */
 let changes = 0;
 
-/** @type {Promise<IDBDatabase> | undefined} */
-let database;
-
 /** @returns {Promise<IDBDatabase>} */
 function openDatabase() {
   return new Promise((resolve, reject) => {
@@ -38,7 +35,8 @@ function openDatabase() {
 }
 
 /**
- * Runs one transaction, and gives nothing if the browser refuses it.
+ * Runs one transaction, and gives nothing if the browser refuses it. Each has a connection of its own, because Safari
+ * drops the connections of a tab in the background.
  * @template T
  * @param {"readonly" | "readwrite"} mode
  * @param {(store: IDBObjectStore) => T} work
@@ -46,7 +44,10 @@ function openDatabase() {
  */
 async function onShelf(mode, work) {
   try {
-    const transaction = (await (database ??= openDatabase())).transaction("drafts", mode);
+    const database = await openDatabase();
+    const transaction = database.transaction("drafts", mode);
+    // This waits for the transaction to end.
+    database.close();
     const result = work(transaction.objectStore("drafts"));
     await new Promise((resolve, reject) => Object.assign(transaction, { oncomplete: resolve, onabort: reject }));
     if (mode === "readwrite") write("localStorage", SHELF_CHANGED, Math.random());

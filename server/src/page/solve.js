@@ -3,17 +3,18 @@
 
 import { JUDGE_LIMIT, answerOf, detailsOf, judgeLine, limitOf, solveAll } from "./answers.js";
 import { MAX_THROWS, Refusal } from "./api.js";
-import { toCode, writeBoard } from "./board.js";
+import { resized, toCode, writeBoard } from "./board.js";
 import { find, keepingFocus, offer, part, say } from "./dom.js";
 import { listDrafts, onDraftChosen } from "./draft-list.js";
-import { draftOf, isChangedElsewhere, loadHistory, newId, readyToOpen, saveHistory, without } from "./drafts.js";
+import { blankDraft, draftOf, isChangedElsewhere, loadHistory, readyToOpen, saveHistory, without } from "./drafts.js";
 import { onEdit } from "./editor.js";
 import { copy, onFile, save } from "./files.js";
 import { letterOf } from "./gestures.js";
 import { amended, followedBy, moved, present } from "./history.js";
 import { draftOfAddress, isOwnLink, showLink, writeLink } from "./link.js";
 import { listAnswers, listProblems } from "./lists.js";
-import { forgetDrafts, keptDraft, onDraftsChanged } from "./shelf.js";
+import { hasLostMost, sharedEnds } from "./loss.js";
+import { forgetDrafts, keptDraft, keptDrafts, onDraftsChanged } from "./shelf.js";
 import { showRoute } from "./stepper.js";
 import { boardsOf, readText, readingOfEmpty, unreadLines, withBoard } from "./text.js";
 import { headline, remark, showVerdict } from "./verdict.js";
@@ -27,6 +28,8 @@ import { headline, remark, showVerdict } from "./verdict.js";
 /** @import { Reading } from "./text.js" */
 
 const TYPING_PAUSE_MS = 200;
+
+const NOT_READ = "There is no board to draw on until the text is read.";
 
 const textField = find("text", HTMLTextAreaElement);
 const limitField = find("limit", HTMLInputElement);
@@ -58,9 +61,6 @@ let lastCause;
  */
 let inputCause;
 
-/** The input that is about to come replaces all of the text. */
-let replacesAll = false;
-
 /** The calls for one text and limit. Any other text or limit aborts them. */
 let work = { text: "", limit: "", calls: /** @type {AbortController | undefined} */ (undefined) };
 
@@ -72,22 +72,14 @@ let detailed;
 
 /** @param {Link} link */
 export function openSolver(link) {
-  document.title = "Solve – Curling";
   const isFirstOpening = !history;
   history ??= loadHistory();
-  const limit = link.limit && Math.min(link.limit, MAX_THROWS);
-  const open = isRead() ? chosenEntry()?.board : undefined;
   const returnsTo = draftOfAddress();
   if (returnsTo && returnsTo !== present(history).id && !(isFirstOpening && isOwnLink(link)) && openDraft(returnsTo)) return;
-  if (!link.board || isOwnLink(link) || returnsTo === present(history).id) {
-    go(history);
-  } else if (open && toCode(open) === toCode(link.board)) {
-    change({ limit: String(limit ?? ""), hasLimitOfLink: true });
-  } else {
-    const hasWork = history.states.some((draft) => draft.text.trim() && !draft.isLink);
-    go(followedBy(history, { ...draftOf(link.board, limit), isLink: true, hasLimitOfLink: true }));
-    if (hasWork) say("notice", "This board is from a link. Undo brings back your own.");
-  }
+  if (!link.board || isOwnLink(link) || returnsTo === present(history).id) return go(history);
+  const hasWork = history.states.some((draft) => draft.text.trim() && !draft.isPristine);
+  go(followedBy(history, draftOf(link.board, link.limit && Math.min(link.limit, MAX_THROWS))));
+  if (hasWork) say("notice", "This board is from a link. Undo brings back your own.");
 }
 
 /**
@@ -98,7 +90,7 @@ export function openSolver(link) {
 function openDraft(id) {
   const kept = keptDraft(id);
   const draft = kept ?? history.states.findLast((state) => state.id === id);
-  if (draft) go(followedBy(kept ? readyToOpen(history, kept) : history, draft));
+  if (draft) go(followedBy(kept ? readyToOpen(history, kept) : history, { ...draft, fullest: undefined }));
   return draft !== undefined;
 }
 
@@ -107,28 +99,21 @@ function openDraft(id) {
  * @param {unknown} [cause]
  */
 function change(fields, cause) {
-  const before = present(history);
-  const draft = { ...before, ...fields };
   const isSameStep = Boolean(cause) && cause === lastCause;
-  const isEmptied = before.text.trim() !== "" && draft.text.trim() === "";
-  // Emptying the text ends a piece of work, and whatever comes next is another.
-  if (isEmptied || before.text.trim() === "") draft.id = newId();
-  // If it was emptied letter by letter, the draft is saved as it was before that began.
-  if (isEmptied && isSameStep) history = moved(saveHistory(moved(history, -1)), 1);
-  go((isSameStep ? amended : followedBy)(history, draft));
+  go((isSameStep ? amended : followedBy)(history, { ...present(history), ...fields }));
   lastCause = cause;
 }
 
 /**
- * Starts another draft, and leaves the present one among the earlier ones.
- * @param {string} text
- * @param {unknown} [cause]
+ * Starts a draft for a file, with no limit given. If an equal draft is stored, it goes on with that one.
+ * @param {string} file
+ * @param {string} [name]
  */
-function replaceText(text, cause) {
-  // A limit that the user typed is meant for the next file too, but a link's was meant for its own board.
-  const { limit, hasLimitOfLink } = present(history);
-  const fresh = { id: newId(), limit: hasLimitOfLink ? "" : limit, chosen: 0, isDrawn: false, isLink: false, hasLimitOfLink: false };
-  change({ ...fresh, text: text.replace(/\r\n?/g, "\n") }, cause);
+function openText(file, name) {
+  const text = file.replace(/\r\n?/g, "\n");
+  const equal = keptDrafts().find((draft) => draft.text === text);
+  const draft = { ...blankDraft(), ...(equal && { id: equal.id }), text, name: name ?? equal?.name };
+  go(followedBy(equal ? readyToOpen(history, equal) : history, draft));
 }
 
 /** @param {History<Draft>} next */
@@ -162,6 +147,7 @@ async function answer(text, limit, signal) {
   if (!reading || !isRead()) {
     if (document.activeElement === textField) await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
     reading = await readText(text, signal);
+    if (part("notice").textContent === NOT_READ) say("notice", "");
     show();
   }
   if (isLimit(limit)) await solveAll(boardsOf(reading), limit, signal, show);
@@ -219,7 +205,7 @@ function judgeOutput() {
 function excuse(entry, limit) {
   if (refusal) return ["No answer", refusal];
   if (!isRead()) return ["Reading…", ""];
-  if (!entry) return ["No board", "Mend the text, or empty it and draw a board."];
+  if (!entry) return ["No board", "Mend the text, or press New board."];
   if (!entry.board) return ["Not a valid board", `Line ${entry.line}: ${entry.problem?.cause}.`];
   return isLimit(limit) ? ["Solving…", ""] : ["No answer", `The throw limit must be 1 to ${MAX_THROWS}.`];
 }
@@ -273,43 +259,46 @@ function addDetails(board, found, signal) {
 
 onEdit((board, stroke) => {
   const entry = chosenEntry();
-  if (!reading || !isRead() || !entry?.board) return say("notice", "There is no board to draw on until the text is read.");
+  if (!reading || !isRead()) return say("notice", NOT_READ);
+  if (!entry?.board) return say("notice", "There is no valid board to draw on. Mend the text, or press New board.");
   if (toCode(board) === toCode(entry.board)) return;
   const edited = withBoard(reading, entry, board);
   if (!edited) return say("notice", "This board shares its lines with other text, so make this change in the text.");
   const { text, isDrawn } = present(history);
   reading = edited;
-  change({ text: edited.text, isDrawn: isDrawn || !text.trim(), isLink: false }, stroke);
+  change({ text: edited.text, isDrawn: isDrawn || !text.trim(), isPristine: false }, stroke);
 });
-
-/** @returns {boolean} */
-function isAllSelected() {
-  return textField.selectionEnd - textField.selectionStart === textField.value.length;
-}
 
 textField.onbeforeinput = ({ inputType, data }) => {
   // Letters that are typed or deleted one by one make one step, but nothing that replaces a selection does.
   const isOneLetter = textField.selectionStart === textField.selectionEnd && (data?.length === 1 || inputType.startsWith("deleteContent"));
   inputCause = isOneLetter ? inputType : {};
-  replacesAll = isAllSelected();
 };
 textField.oninput = () => {
-  if (replacesAll) replaceText(textField.value, inputCause);
-  else change({ text: textField.value, isDrawn: false, isLink: false }, inputCause);
-  replacesAll = false;
+  const old = present(history).text;
+  const text = textField.value;
+  const untouched = sharedEnds(old, text);
+  // Where new text has taken the place of most of the old, it is another file. The old one stays as it is.
+  if (untouched !== text && hasLostMost(old, untouched)) {
+    change({ ...blankDraft(), text }, inputCause);
+  } else {
+    change({ text, isDrawn: false, isPristine: false, ...(!text.trim() && { limit: "", name: undefined }) }, inputCause);
+  }
 };
 // A file that is pasted takes the place of a drawing, rather than landing inside it.
 addEventListener("paste", (event) => {
   const pasted = event.clipboardData?.getData("text/plain") ?? "";
-  const isNewFile = event.target !== textField || isAllSelected() || (present(history).isDrawn && pasted.trim().includes("\n"));
+  const isAllSelected = textField.selectionEnd - textField.selectionStart === textField.value.length;
+  const isNewFile = event.target !== textField || isAllSelected || (present(history).isDrawn && pasted.trim().includes("\n"));
   const isForField = event.target instanceof HTMLInputElement && event.target.matches("[type=number], [type=password]");
   if (part("solve").hidden || !pasted.trim() || !isNewFile || isForField) return;
   event.preventDefault();
-  replaceText(pasted);
+  openText(pasted);
 });
-onFile(replaceText);
+onFile(openText);
+part("new-board").onclick = () => go(followedBy(history, draftOf(resized({ width: 0, height: 0, cells: "" }, 9, 7))));
 
-limitField.oninput = () => change({ limit: limitField.value, hasLimitOfLink: false }, limitField);
+limitField.oninput = () => change({ limit: limitField.value }, limitField);
 part("answers").onchange = (event) => {
   const chosen = Number(/** @type {HTMLInputElement} */ (event.target).value);
   go(amended(history, { ...present(history), chosen }));
@@ -341,14 +330,10 @@ part("copy").onclick = () => {
   const board = chosenEntry()?.board;
   if (board) copy(`${writeBoard(board)}0 0\n`, "copied");
 };
-part("copy-answers").onclick = () => {
+part("copy-answers").onclick = part("save-answers").onclick = ({ target }) => {
   const { output, obstacle = "" } = judgeOutput();
   const { limit } = present(history);
-  if (output) copy(output, "copied-answers", limit && Number(limit) !== JUDGE_LIMIT ? `Copied, for a limit of ${limit}.` : "Copied.");
-  else say("notice", obstacle);
-};
-part("save-answers").onclick = () => {
-  const { output, obstacle = "" } = judgeOutput();
-  if (output) save(output, "answers.txt");
-  else say("notice", obstacle);
+  if (!output) say("notice", obstacle);
+  else if (target === part("save-answers")) save(output, "answers.txt");
+  else copy(output, "copied-answers", limit && Number(limit) !== JUDGE_LIMIT ? `Copied, for a limit of ${limit}.` : "Copied.");
 };

@@ -1,7 +1,7 @@
 // Steps through a route by hand, or plays it like a film.
 
 import { fromWire } from "./board.js";
-import { find, part, say } from "./dom.js";
+import { find, part, reveal, say } from "./dom.js";
 import { showBoard } from "./editor.js";
 import { count, describeThrow } from "./words.js";
 
@@ -26,6 +26,8 @@ let film;
 export function showRoute(board, details) {
   if (board && board === shown?.board && details === shown.details) return;
   shown = board && { board, details };
+  // Without a board, there is no size to show or to change. `showBoard` fills in an empty field.
+  for (const side of ["width", "height"]) Object.assign(part(side), board ? { disabled: false } : { disabled: true, value: "" });
   part("stepper").classList.toggle("absent", !details?.steps);
   slider.max = String(details?.steps?.length ?? 0);
   stopAt(0);
@@ -40,6 +42,9 @@ function goTo(wanted) {
   // A route that is over the limit takes the place of the stops only while it is being watched.
   if (stops && !thrown) showBoard({ board: shown.board, route: [], thrown, stops: stops.map(fromWire) });
   else showBoard({ board: shown.board, route: steps, thrown, stops: [] });
+  const arrows = [...part("route").children];
+  arrows.forEach((arrow, index) => arrow.setAttribute("aria-current", String(index === thrown - 1)));
+  reveal("verdict", arrows[thrown - 1] ?? part("number"));
   say("step-words", thrown ? describeThrow(thrown, route[thrown - 1], steps[thrown - 1]) : "Before the first throw.");
 }
 

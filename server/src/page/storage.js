@@ -119,10 +119,3 @@ export function keptLink(view) {
 export function keepLink(view, link) {
   write("localStorage", "links", [...readMap("links").set(view, link).set("either", link)]);
 }
-
-/** Removes the link in which the storage's first layout kept the solver's board, once that has become a draft. */
-export function forgetSolverBoard() {
-  const links = readMap("links");
-  links.delete("solve");
-  write("localStorage", "links", [...links]);
-}

@@ -14,12 +14,15 @@ import { writeBoard } from "./board.js";
 /** The server takes no larger request. The rest is room for the JSON around the text. */
 const MAX_TEXT_BYTES = (4 << 20) - 100;
 
+/** The fields of a record that tell of its board's solution, and so are outdated by a change to the board. */
+const LABELS = "throws|route|difficulty";
+
 const EXAMPLE = { width: 9, height: 7, cells: "001000000100103100000100000000000011001000000001110001211000100" };
 
 /**
  * Has the server read a text, or as many of its lines as one request holds.
  * @param {string} text
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Reading>}
  */
 export async function readText(text, signal) {
@@ -64,7 +67,7 @@ export function unreadLines({ text, entries, nextLine }) {
 
 /**
  * Writes `board` over the lines of one entry, and leaves all other text as it is. Gives nothing if those
- * lines hold something else that would be lost.
+ * lines hold something else that would be lost, or are a table's row whose labels would become untrue.
  * @param {Reading} reading
  * @param {TextEntry} entry
  * @param {Board} board
@@ -75,7 +78,8 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
   const overlaps = (/** @type {TextEntry} */ other) => other.line <= lastLine && (other.lastLine ?? other.line) >= line;
   if (nextLine === lastLine || boardsOf({ text, entries }).filter(overlaps).length > 1) return undefined;
   const lines = (text.trim() ? text : "\n").split("\n");
-  const written = rewritten(lines.slice(line - 1, lastLine).join("\n"), entry, board)?.split("\n");
+  const header = lines.slice(0, line - 1).findLast((above) => /^[^{]*\bcells\b/i.test(above)) ?? "";
+  const written = rewritten(lines.slice(line - 1, lastLine).join("\n"), header, entry, board)?.split("\n");
   if (!written) return undefined;
   const added = written.length - (lastLine - line + 1);
   lines.splice(line - 1, lastLine - line + 1, ...written);
@@ -87,26 +91,29 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
 
 /**
  * @param {string} text The lines of `entry`.
+ * @param {string} header That of the latest table above them, if there is one.
  * @param {TextEntry} entry
  * @param {Board} board
  * @returns {string | undefined}
  */
-function rewritten(text, { board: old, maxThrows }, board) {
+function rewritten(text, header, { board: old, maxThrows }, board) {
   if (/^[\s[,]*\{/.test(text)) return asLevel(text, board);
   if (maxThrows !== MAX_THROWS && !/[^\P{L}e]/iu.test(text)) return writeBoard(board).trimEnd();
+  if (maxThrows === MAX_THROWS && new RegExp(LABELS, "i").test(header)) return undefined;
   // In a table's row, or behind a label, only the cells can be found without a grammar.
   const parts = old?.width === board.width && old.height === board.height ? text.split(old.cells) : [];
   return parts.length === 2 ? parts.join(board.cells) : undefined;
 }
 
 /**
- * A level stays JSON, with its other keys as they were written.
+ * A level stays JSON, without its labels, and with its other keys as they were written.
  * @param {string} json
  * @param {Board} board
  * @returns {string | undefined}
  */
 function asLevel(json, board) {
-  let level = json;
+  const label = String.raw`"(${LABELS})"\s*:\s*("[^"]*"|\[[^\]]*\]|[^,}\s]*)`;
+  let level = json.replace(new RegExp(`${label}\\s*,\\s*`, "gi"), "").replace(new RegExp(`,\\s*${label}`, "gi"), "");
   for (const [key, value] of Object.entries(board)) {
     const parts = level.split(new RegExp(`("${key}"\\s*:\\s*)[^,}\\n]*`));
     if (parts.length !== 3) return undefined;
