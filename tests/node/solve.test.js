@@ -261,6 +261,9 @@ test("files in gzip, with tabs, empty or too long are each taken for what they a
   await shows(page, "over 4 MB");
   await open("cut.gz", gzipSync("3 2 201 030").subarray(0, 15));
   await shows(page, "Expand it first");
+  await page.click("#new-board");
+  await open("two-parts.gz", Buffer.concat([gzipSync("2 1 23\n"), gzipSync("2 1 23\n")]));
+  await shows(page, /Expand it first|Board 2: 1 throw/);
   await open("in.txt.gz", gzipSync("3 2 201 030"));
   await shows(page, "Board 1: 2 throws");
 

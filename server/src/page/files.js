@@ -12,14 +12,17 @@ const COPIED_SIGN_MS = 3000;
  * @returns {Promise<Blob>}
  */
 async function expanded(file) {
-  let room = MAX_FILE_BYTES;
-  const limit = new TransformStream({
-    transform(piece, output) {
-      output.enqueue(piece);
-      if ((room -= piece.length) < 0) output.terminate();
-    },
-  });
-  return new Response(file.stream().pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit)).blob();
+  const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
+  const pieces = [];
+  let size = 0;
+  while (size <= MAX_FILE_BYTES) {
+    const { value } = await reader.read();
+    if (!value) return new Blob(pieces);
+    pieces.push(value);
+    size += value.length;
+  }
+  await reader.cancel();
+  return new Blob(pieces);
 }
 
 /**
