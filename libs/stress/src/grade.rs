@@ -7,7 +7,7 @@ use curling_picture::wording::count;
 use curling_reader::printable;
 
 use crate::habits::Habits;
-use crate::test_file::TestFile;
+use crate::test_file::{TestFile, oddity};
 use crate::trial::{Fault, Trial};
 use crate::{Counterexample, Error, Program, Verdict, report};
 
@@ -74,10 +74,9 @@ async fn try_file(program: &Program, path: &Path) -> Result<Result<Trial, String
         Ok(test) => test,
         Err(cause) => return Ok(Err(cause)),
     };
-    let oddity = test.oddity();
     let trial = Trial::run_on(program, test.input, test.boards, None).await?;
-    if let Some(oddity) = oddity
-        && trial.fault().is_some()
+    if trial.fault().is_some()
+        && let Some(oddity) = oddity(&trial.input, &trial.boards)
         && trial.in_plain_layout(program).await?.fault().is_none()
         && trial.recurs(program).await?
     {

@@ -66,32 +66,29 @@ impl TestFile {
                 check_answers(&beside, &boards).map_err(|cause| format!("{}: {cause}", beside.display()))?;
             }
         }
-        let test = Self { input, boards };
         // A lone `0 0` is a fair test, but an empty file is a slip.
-        if test.boards.is_empty() && test.oddity().is_some() {
+        if boards.is_empty() && oddity(&input, &boards).is_some() {
             return Err("it has no boards".to_owned());
         }
-        Ok(test)
+        Ok(Self { input, boards })
     }
+}
 
-    /// How the file departs from the contest's format, other than in white space. People read such a file without
-    /// noticing, but a right program need not.
-    pub(crate) fn oddity(&self) -> Option<String> {
-        let plain = judge_file(&self.boards);
-        let mut words = (1..).zip(self.input.split(|&byte| byte == b'\n')).flat_map(|(number, line)| {
-            line.split(u8::is_ascii_whitespace)
-                .filter(|word| !word.is_empty())
-                .map(move |word| (number, word))
-        });
-        plain.split_ascii_whitespace().find_map(|wanted| match words.next() {
-            Some((_, word)) if word == wanted.as_bytes() => None,
-            Some((number, word)) => {
-                let word = curling_reader::excerpt(&String::from_utf8_lossy(word), 20);
-                Some(format!("line {number} has `{word}` where the contest's format has `{wanted}`"))
-            }
-            None => Some("it does not end with `0 0`".to_owned()),
-        })
-    }
+/// How a file of these `boards` departs from the contest's format, other than in white space. People read such
+/// a file without noticing, but a right program need not.
+pub(crate) fn oddity(input: &[u8], boards: &[Board]) -> Option<String> {
+    let plain = judge_file(boards);
+    let mut words = (1..).zip(input.split(|&byte| byte == b'\n')).flat_map(|(number, line)| {
+        line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(move |word| (number, word))
+    });
+    plain.split_ascii_whitespace().find_map(|wanted| match words.next() {
+        Some((_, word)) if word == wanted.as_bytes() => None,
+        Some((number, word)) => {
+            let word = curling_reader::excerpt(&String::from_utf8_lossy(word), 20);
+            Some(format!("line {number} has `{word}` where the contest's format has `{wanted}`"))
+        }
+        None => Some("it does not end with `0 0`".to_owned()),
+    })
 }
 
 fn boards_of(input: &[u8]) -> Result<Vec<Board>, String> {
