@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use curling_client::{
     Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowLimit, ThrowValue,
 };
+use curling_picture::wording::letters;
 use curling_reader::Form;
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
@@ -41,7 +42,7 @@ pub(crate) fn solution<'py>(board: &Object<'py>, solution: &Solution) -> PyResul
         board,
         solution.outcome.name(),
         solution.throws(),
-        solution.route().map(|route| route.iter().map(|throw| throw.letter()).collect::<String>()),
+        solution.route().map(letters),
         solution.lower_bound(),
         solution.proven_unreachable(),
         solution.shortest_routes,
