@@ -44,9 +44,9 @@ let judging = new AbortController();
 
 let isMigrated = false;
 
-/** @returns {MoveQueue | undefined} */
-function openQueue() {
-  return scene.game && !scene.isOpening ? queues.get(toCode(scene.game.board)) : undefined;
+/** @returns {MoveQueue | undefined} The queue of the game that is shown, even while another is being opened. */
+function shownQueue() {
+  return scene.game && queues.get(toCode(scene.game.board));
 }
 
 /** @param {Scene} next */
@@ -84,8 +84,8 @@ async function judge(game, signal) {
 /** @param {{ level?: number, board?: Board }} link */
 export async function openGame(link) {
   const name = link.level ? `level ${link.level}` : "the board";
-  const waiting = scene.game && queues.get(toCode(scene.game.board))?.moves.length;
-  const reassurance = scene.game && waiting ? ` Your waiting moves for ${nameOf(scene.game).toLowerCase()} still count.` : "";
+  const left = shownQueue();
+  const reassurance = left?.moves.length ? ` Your waiting moves for ${nameOf(left.game).toLowerCase()} still count.` : "";
   opening.calls.abort();
   opening = { link, calls: new AbortController() };
   const { signal } = opening.calls;
@@ -106,15 +106,14 @@ export async function openGame(link) {
     boardOf(game.level && !resultOf(game.board).record ? game.level + 1 : keptPlace()).catch(() => {});
     show({ game, news: welcome(game) + reassurance, spoken: `${nameOf(game)}. ${whereabouts(game.board, present(game.history).steps)}` });
   } catch {
-    const game = scene.game && queues.get(toCode(scene.game.board))?.game;
-    if (!signal.aborted) show({ game, news: `The server could not open ${name}. Try again, or choose another level.`, isWarning: true });
+    if (!signal.aborted) show({ game: left?.game, news: `The server could not open ${name}. Try again, or choose another level.`, isWarning: true });
   }
 }
 
 /** @param {Scene} next What a move has made of a game, which may no longer be the open one. */
 function showMove(next) {
-  const queue = openQueue();
-  if (!queue || next.game !== queue.game) return showScene(scene);
+  const queue = shownQueue();
+  if (!queue || scene.isOpening || next.game !== queue.game) return showScene(scene);
   show(next);
   if (afterMoves && queue.state === "idle" && !queue.moves.length) press(afterMoves);
 }
@@ -123,14 +122,14 @@ function showMove(next) {
 async function suggest(game) {
   show({ game, news: "Thinking…" });
   const found = await advice(game, judging.signal).catch(() => ({ words: "The server gave no hint. Try again.", button: undefined, arrow: undefined }));
-  if (scene.game === game && openQueue()?.state === "idle") show({ game, news: found.words, suggested: found.button, arrow: found.arrow });
+  if (scene.game === game && !scene.isOpening && shownQueue()?.state === "idle") show({ game, news: found.words, suggested: found.button, arrow: found.arrow });
 }
 
 /** @param {string} button */
 function press(button) {
-  const queue = openQueue();
+  const queue = shownQueue();
   afterMoves = "";
-  if (!queue) return;
+  if (!queue || scene.isOpening) return;
   if (button !== "hint" && button !== "next") queue.add(button);
   else if (queue.state !== "idle") afterMoves = button;
   else if (button === "next" && queue.game.level !== keptPlace()) openGame({ level: keptPlace() });
@@ -176,7 +175,7 @@ part("share").onclick = () => {
 
 // A game that is open in two tabs is one game. This tab opens it again, unless its own throw is about to replace that.
 addEventListener("storage", ({ key }) => {
-  const code = scene.game ? toCode(scene.game.board) : "";
-  if (key?.endsWith(`game.${code}`) && queues.get(code)?.state === "idle") openGame(opening.link);
+  const queue = shownQueue();
+  if (queue?.state === "idle" && key?.endsWith(`game.${toCode(queue.game.board)}`)) openGame(opening.link);
   else showScene(scene);
 });
