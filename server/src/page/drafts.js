@@ -90,7 +90,7 @@ function saveDraft(draft) {
   lastSeen.set(draft.id, sum);
   const isSame = kept?.text === draft.text && kept.limit === draft.limit && kept.chosen === draft.chosen && kept.name === draft.name;
   if (isDeleted || isSame) return;
-  const fullest = keepLostVersions(draft.id, draft.text);
+  const fullest = kept && keepLostVersions(kept, draft.text);
   if (draft.isPristine || draft.text.trim().length < LEAST_WORK) forgetDrafts([draft.id]);
   else store({ ...draft, fullest });
 }
@@ -98,20 +98,18 @@ function saveDraft(draft) {
 /**
  * Before a stored draft gives way to `text`, makes a draft of its latest and of its fullest version, if `text` has lost
  * most of that. Gives the fullest version if that must still be remembered.
- * @param {string} id
+ * @param {Draft} kept
  * @param {string} text
  * @returns {string | undefined}
  */
-function keepLostVersions(id, text) {
-  const kept = keptDraft(id);
-  if (!kept) return undefined;
-  const fullest = kept.fullest ?? kept.text;
+function keepLostVersions(kept, text) {
+  const { id, fullest = kept.text } = kept;
   for (const version of new Set([kept.text, fullest])) {
     // A text that is deleted bit by bit loses most of itself again and again. Its first version covers the later ones.
     const covers = (/** @type {Draft} */ other) => other.source === id && sharedEnds(other.text, version) === version;
     if (hasLostMost(version, text) && !keptDrafts().some(covers)) store({ ...kept, id: newId(), source: id, text: version, fullest: undefined });
   }
-  const isFuller = (fullness(fullest) - fullness(text) || fullest.length - text.length) > 0;
+  const isFuller = (fullness(fullest).marks - fullness(text).marks || fullest.length - text.length) > 0;
   return isFuller && !hasLostMost(fullest, text) ? fullest : undefined;
 }
 

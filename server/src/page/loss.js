@@ -4,12 +4,20 @@
 export const LEAST_WORK = 3;
 
 /**
- * How many marks a text holds. Spaces and ice are none, so a board that has been cleared is nearly empty.
+ * Counts a text's marks, and the blocks among them. Spaces and ice are no marks, so a cleared board is nearly empty.
+ * This runs for each key that is typed into a file of megabytes, where a regular expression would take a second.
  * @param {string} text
- * @returns {number}
+ * @returns {{ marks: number, blocks: number }}
  */
 export function fullness(text) {
-  return text.replace(/[\s0]+/g, "").length;
+  let marks = 0;
+  let blocks = 0;
+  for (let index = 0; index < text.length; index++) {
+    const letter = text[index];
+    if (letter === "1") blocks++;
+    else if (letter !== "0" && letter !== " " && letter.trim()) marks++;
+  }
+  return { marks: marks + blocks, blocks };
 }
 
 /**
@@ -19,8 +27,8 @@ export function fullness(text) {
  * @returns {boolean}
  */
 export function hasLostMost(old, text) {
-  const [blocksBefore, blocks] = [old, text].map((whole) => whole.replace(/[^1]+/g, "").length);
-  return fullness(old) >= LEAST_WORK && (2 * fullness(text) < fullness(old) || (blocksBefore > 1 && 2 * blocks < blocksBefore));
+  const [before, after] = [old, text].map(fullness);
+  return before.marks >= LEAST_WORK && (2 * after.marks < before.marks || (before.blocks > 1 && 2 * after.blocks < before.blocks));
 }
 
 /**
