@@ -1,8 +1,5 @@
-//! Decides which long searches may start, and which of those run on a core. An *allowance* is the memory that
-//! is set aside for one search. There are three rules.
-//!
-//! **Time is shared in slices.** They go round robin over the callers, and within a caller over its calls. A
-//! search is never stopped because it has run for long.
+//! Decides which long searches may start. An *allowance* is the memory that is set aside for one search. There are
+//! two rules.
 //!
 //! **Every caller can start a search.** A board starts with a small allowance, which covers its first half second,
 //! and a level with a tiny one. A part of the memory is *reserved* for each caller's first such search. Its further
@@ -13,8 +10,9 @@
 
 use curling_core::budget::{LITTLE_MEMORY, MUCH_MEMORY};
 
-use super::CallId;
+use super::cores::Cores;
 use super::round_robin::RoundRobin;
+use super::{CallId, SearchId};
 
 /// Memory is reserved for this many callers, if the budget allows, and never for fewer than the least.
 const RESERVED_CALLERS: usize = 9;
@@ -61,10 +59,7 @@ fn wanted_reserve(cores: usize) -> usize {
     RESERVED_CALLERS * cores.div_ceil(CORES_PER_RESERVED_SEARCH) * Allowance::Small.bytes()
 }
 
-pub(super) type SearchId = u64;
-
 pub(super) struct Allowances<Search> {
-    cores: usize,
     /// The bytes of each [`Part`].
     parts: [usize; 3],
     /// How many searches of one caller may be in the reserved part.
@@ -75,8 +70,8 @@ pub(super) struct Allowances<Search> {
     outgrown: RoundRobin<Search>,
     /// The searches that have an allowance.
     started: Vec<Started>,
-    /// Those of them that wait for a core.
-    run_queue: RoundRobin<SearchId>,
+    /// Shares the cores among those searches.
+    pub(super) cores: Cores,
     last_id: SearchId,
 }
 
@@ -85,7 +80,6 @@ struct Started {
     call: CallId,
     allowance: Allowance,
     part: Part,
-    is_running: bool,
 }
 
 impl<Search> Allowances<Search> {
@@ -97,13 +91,12 @@ impl<Search> Allowances<Search> {
         let room_to_reserve = memory - large - wanted_spare;
         let reserved = room_to_reserve.clamp(LEAST_RESERVED_CALLERS * small, wanted_reserve(cores));
         Self {
-            cores,
             parts: [reserved, memory - large - reserved, large],
             reserved_searches: (reserved / small / RESERVED_CALLERS).max(1),
             new: RoundRobin::new(),
             outgrown: RoundRobin::new(),
             started: Vec::new(),
-            run_queue: RoundRobin::new(),
+            cores: Cores::new(cores),
             last_id: 0,
         }
     }
@@ -159,7 +152,7 @@ impl<Search> Allowances<Search> {
             let of_call = self.count(|search| search.call == call);
             // A caller that has a search for each core gains nothing from another, which only makes them all end
             // later. But each of its calls may have one, so that a light call does not wait for a heavy one.
-            let may_start = of_caller < self.cores || of_call == 0;
+            let may_start = of_caller < self.cores.count() || of_call == 0;
             may_start.then(|| (self.held(call, Part::Reserved), of_caller, of_call))
         })?;
         let &(needs, _) = self.new.peek(call)?;
@@ -173,42 +166,22 @@ impl<Search> Allowances<Search> {
         self.next_start().is_some()
     }
 
-    /// Gives the next search its allowance, and queues it for a core.
-    pub(super) fn start_next(&mut self) -> Option<(SearchId, Search)> {
+    fn allow_next(&mut self) -> Option<(SearchId, CallId, Search)> {
         let (call, part) = self.next_start()?;
         let (allowance, search) = match part {
             Part::Large => (Allowance::Large, self.outgrown.pop(call)?),
             _ => self.new.pop(call)?,
         };
         self.last_id += 1;
-        self.started.push(Started { id: self.last_id, call, allowance, part, is_running: false });
-        self.run_queue.push(call, self.last_id);
-        Some((self.last_id, search))
+        self.started.push(Started { id: self.last_id, call, allowance, part });
+        Some((self.last_id, call, search))
     }
 
-    /// Gives a free core to the next search of the caller that has the fewest cores.
-    pub(super) fn run_next(&mut self) -> Option<SearchId> {
-        if self.count(|search| search.is_running) == self.cores {
-            return None;
-        }
-        let cores_of =
-            |call: CallId| self.count(|search| search.is_running && search.call.caller == call.caller);
-        let call = self.run_queue.first_with_least(|call| Some(cores_of(call)))?;
-        let id = self.run_queue.pop(call)?;
-        self.started.iter_mut().find(|search| search.id == id)?.is_running = true;
-        Some(id)
-    }
-
-    pub(super) fn is_running(&self, id: SearchId) -> bool {
-        self.started.iter().any(|search| search.id == id && search.is_running)
-    }
-
-    /// Takes a search off its core, and queues it for another slice.
-    pub(super) fn end_slice(&mut self, id: SearchId) {
-        if let Some(search) = self.started.iter_mut().find(|search| search.id == id) {
-            search.is_running = false;
-            self.run_queue.push(search.call, id);
-        }
+    /// Gives the next search its allowance, and queues it for a core.
+    pub(super) fn start_next(&mut self) -> Option<(SearchId, Search)> {
+        let (id, call, search) = self.allow_next()?;
+        self.cores.queue(id, call);
+        Some((id, search))
     }
 
     /// Gives a search a large allowance, if it has none and one is free. After `false`, the search must stop and
@@ -225,8 +198,16 @@ impl<Search> Allowances<Search> {
         search.part == Part::Large
     }
 
-    /// Frees a running search's core and allowance.
-    pub(super) fn end(&mut self, id: SearchId) {
-        self.started.retain(|search| search.id != id);
+    /// Frees the allowance of a running search that has `ended`. If another search can start now, it takes over the
+    /// core, and the same thread must run it.
+    #[must_use]
+    pub(super) fn end(&mut self, ended: SearchId) -> Option<(SearchId, Search)> {
+        self.started.retain(|search| search.id != ended);
+        let Some((id, call, search)) = self.allow_next() else {
+            self.cores.leave(ended);
+            return None;
+        };
+        self.cores.hand_over(ended, id, call);
+        Some((id, search))
     }
 }

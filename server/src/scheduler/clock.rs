@@ -5,6 +5,6 @@
 #[cfg(not(windows))]
 pub(crate) type WorkClock = cpu_time::ThreadTime;
 
-/// Windows counts a thread's time in ticks of 15.6 ms, five times a slice, so the wall clock stands in.
+/// Windows counts a thread's time in ticks of 15.6 ms, far longer than the shortest slice, so the wall clock stands in.
 #[cfg(windows)]
 pub(crate) type WorkClock = std::time::Instant;

@@ -15,13 +15,10 @@ use prometheus_client::metrics::gauge::Gauge;
 use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
 
-use super::allowances::{Allowance, Allowances, SearchId};
-use super::{CallId, WorkClock, WorkGroup};
+use super::allowances::{Allowance, Allowances};
+use super::cores::TICK;
+use super::{CallId, SearchId, WorkClock, WorkGroup};
 use crate::{metrics::Metrics, sync::lock};
-
-/// A search that has just started waits for a slice of each other caller, so a long slice would slow down a file with
-/// many searches of a millisecond. A short one costs more switches.
-pub(super) const SLICE: Duration = Duration::from_millis(2);
 
 /// A spare thread ends after this long without work, and so frees what its allocator has kept.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -43,7 +40,7 @@ struct LongState {
 
 impl LongState {
     fn hand_out_cores(&mut self) {
-        while let Some(id) = self.allowances.run_next() {
+        while let Some(id) = self.allowances.cores.run_next() {
             if let Some(thread) = self.threads.get(&id) {
                 thread.unpark();
             }
@@ -67,9 +64,9 @@ struct Run<'a> {
     clock: WorkClock,
     /// The processor time of this run so far.
     cpu_used: Duration,
-    /// When the present slice ends, by the wall clock. Reading the processor time costs a system call, so that
-    /// is done only then.
-    slice_ends: Instant,
+    /// When the next tick is due, by the wall clock. Reading the processor time costs a system call, so that is
+    /// done only then.
+    next_tick: &'a mut Instant,
     /// It has asked for a large allowance.
     has_outgrown: bool,
     /// It was told to stop because it outgrew its allowance, or its call ended.
@@ -85,11 +82,13 @@ impl Run<'_> {
             self.pool.dispatch(&mut state);
         }
         self.is_interrupted |= self.group.is_cancelled();
-        if !self.is_interrupted && Instant::now() >= self.slice_ends {
+        if !self.is_interrupted && Instant::now() >= *self.next_tick {
             self.read_clock();
             if self.cpu_used < self.time_limit.length {
-                lock(&self.pool.state).allowances.end_slice(self.id);
-                self.wait_for_core();
+                lock(&self.pool.state).allowances.cores.tick(self.id);
+                self.pool.wait_for_core(self.id);
+                self.clock = WorkClock::now();
+                *self.next_tick = Instant::now() + TICK.min(self.time_limit.length - self.cpu_used);
             }
         }
         self.is_interrupted || self.time_limit.poll(|| self.cpu_used)
@@ -100,19 +99,6 @@ impl Run<'_> {
         let used = now.duration_since(std::mem::replace(&mut self.clock, now));
         self.cpu_used += used;
         self.group.cpu_seconds.inc_by(used.as_secs_f64());
-    }
-
-    fn wait_for_core(&mut self) {
-        let mut state = lock(&self.pool.state);
-        state.hand_out_cores();
-        while !state.allowances.is_running(self.id) {
-            drop(state);
-            thread::park();
-            state = lock(&self.pool.state);
-        }
-        drop(state);
-        self.clock = WorkClock::now();
-        self.slice_ends = Instant::now() + SLICE.min(self.time_limit.length - self.cpu_used);
     }
 }
 
@@ -210,23 +196,32 @@ impl LongSearches {
     }
 
     fn serve(self: &Arc<Self>) {
-        while let Some((id, mut search)) = self.wait_for_search() {
-            let is_interrupted = self.run(id, &mut search);
-            // `search` may hold the last reference to the scheduler, whose `drop` takes this lock. So the guard
-            // must be dropped first, which it is because it is declared later.
-            let mut state = lock(&self.state);
-            state.threads.remove(&id);
-            state.idle_threads += 1;
-            state.allowances.end(id);
-            if is_interrupted && !search.group.is_cancelled() {
-                state.allowances.queue(search.group.id, Allowance::Large, search);
+        while let Some(first) = self.wait_for_search() {
+            self.wait_for_core(first.0);
+            // The ticks go on from one search to the next, or else a backlog of searches that are each shorter
+            // than a tick would keep the core for ever.
+            let mut next_tick = Instant::now() + TICK;
+            let mut next = Some(first);
+            while let Some((id, mut search)) = next {
+                let is_interrupted = self.run(id, &mut search, &mut next_tick);
+                next = self.end(id, search, is_interrupted);
             }
-            self.dispatch(&mut state);
+        }
+    }
+
+    fn wait_for_core(&self, id: SearchId) {
+        let mut state = lock(&self.state);
+        state.hand_out_cores();
+        while !state.allowances.cores.is_running(id) {
+            drop(state);
+            thread::park();
+            state = lock(&self.state);
         }
     }
 
     /// Gives whether the run was interrupted.
-    fn run(self: &Arc<Self>, id: SearchId, search: &mut QueuedSearch) -> bool {
+    fn run(self: &Arc<Self>, id: SearchId, search: &mut QueuedSearch, next_tick: &mut Instant) -> bool {
+        *next_tick = (*next_tick).min(Instant::now() + TICK.min(search.time_limit));
         let mut run = Run {
             pool: self,
             group: &search.group,
@@ -234,14 +229,37 @@ impl LongSearches {
             time_limit: TimeLimit::new(search.time_limit),
             clock: WorkClock::now(),
             cpu_used: Duration::ZERO,
-            slice_ends: Instant::now(),
+            next_tick,
             has_outgrown: false,
             is_interrupted: false,
         };
-        run.wait_for_core();
         let has_panicked = catch_unwind(AssertUnwindSafe(|| (search.work)(&mut run))).is_err();
         run.read_clock();
         run.is_interrupted && !has_panicked
+    }
+
+    /// Ends a run, and gives the search that takes over this thread and its core.
+    fn end(
+        self: &Arc<Self>,
+        id: SearchId,
+        search: QueuedSearch,
+        is_interrupted: bool,
+    ) -> Option<(SearchId, QueuedSearch)> {
+        // `search` may hold the last reference to the scheduler, whose `drop` takes this lock. So the guard must be
+        // dropped first, which it is because local variables are dropped before parameters.
+        let mut state = lock(&self.state);
+        state.threads.remove(&id);
+        if is_interrupted && !search.group.is_cancelled() {
+            state.allowances.queue(search.group.id, Allowance::Large, search);
+        }
+        let next = state.allowances.end(id);
+        if let Some((id, _)) = next {
+            state.threads.insert(id, thread::current());
+        } else {
+            state.idle_threads += 1;
+        }
+        self.dispatch(&mut state);
+        next
     }
 
     /// Gives `None` when this thread should end. One always stays, until the pool is closed.

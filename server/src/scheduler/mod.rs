@@ -7,12 +7,13 @@
 //! | a small message; a lone search's first try, unless many are under way | on its call's own task |
 //! | any other first try, of under a millisecond | the pool for [`short`] work |
 //! | a large message, which is still bounded | a second pool of that kind |
-//! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) |
+//! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) and a [core](cores) |
 //!
 //! Every queue is round robin: over the callers, and within a caller over its calls.
 
 mod allowances;
 mod clock;
+mod cores;
 mod long;
 mod round_robin;
 mod short;
@@ -39,6 +40,9 @@ struct CallId {
     caller: Caller,
     number: u64,
 }
+
+/// Names one run of a long search.
+type SearchId = u64;
 
 /// All the work of one call. It is charged to one caller, and cancelled as a whole.
 pub(crate) struct WorkGroup {

@@ -24,6 +24,10 @@ impl<Work> RoundRobin<Work> {
         self.0.iter().map(|queue| queue.work.len()).sum()
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Work> {
+        self.0.iter().flat_map(|queue| &queue.work)
+    }
+
     /// Adds work behind what the call has waiting.
     pub(super) fn push(&mut self, call: CallId, work: Work) {
         self.join(call, true).push_back(work);
