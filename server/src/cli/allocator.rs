@@ -1,17 +1,20 @@
 //! Keeps the process's resident size within its budget, by telling mimalloc when to return freed memory to the system.
 //! mimalloc must be the global allocator.
 
-use std::time::Duration;
+use std::{ffi::c_long, time::Duration};
 
 use mimalloc::sys::mi_option_purge_delay;
 use tokio::runtime::Handle;
 
 use crate::{Server, limits::Limits};
 
-/// mimalloc keeps freed memory for this many milliseconds, in case it is needed again. Under a flood of large
-/// requests, that can double the resident size. Returning it at once costs up to a fifth of the throughput, so
-/// that is done only while the server is short of memory.
-const PURGE_DELAY: std::ffi::c_long = 10;
+/// mimalloc keeps freed memory for a few times this many milliseconds, in case it is needed again. Under a flood of
+/// large requests, that can double the resident size.
+const PURGE_DELAY: c_long = 10;
+
+/// The delay while the server is short of memory. It is not zero, because each search would then have to get all its
+/// pages from the system again, which costs up to a fifth of the throughput.
+const SHORT_PURGE_DELAY: c_long = 1;
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const CHECKS_BETWEEN_COLLECTIONS: usize = 40;
@@ -27,7 +30,8 @@ pub(crate) fn forbid_huge_pages() {
 pub(crate) async fn steer(server: &Server) {
     loop {
         for _ in 0..CHECKS_BETWEEN_COLLECTIONS {
-            let delay = if is_short_of_memory(&server.shared.limits) { 0 } else { PURGE_DELAY };
+            let delay =
+                if is_short_of_memory(&server.shared.limits) { SHORT_PURGE_DELAY } else { PURGE_DELAY };
             mimalloc::option_set(mi_option_purge_delay, delay);
             tokio::time::sleep(CHECK_INTERVAL).await;
         }
