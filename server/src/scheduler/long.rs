@@ -85,8 +85,7 @@ impl Run<'_> {
         if !self.is_interrupted && Instant::now() >= *self.next_tick {
             self.read_clock();
             if self.cpu_used < self.time_limit.length {
-                lock(&self.pool.state).allowances.cores.tick(self.id);
-                self.pool.wait_for_core(self.id);
+                self.pool.tick(self.id);
                 self.clock = WorkClock::now();
                 *self.next_tick = Instant::now() + TICK.min(self.time_limit.length - self.cpu_used);
             }
@@ -199,14 +198,25 @@ impl LongSearches {
         while let Some(first) = self.wait_for_search() {
             self.wait_for_core(first.0);
             // The ticks go on from one search to the next, or else a backlog of searches that are each shorter
-            // than a tick would keep the core for ever.
+            // than a tick would keep the core for ever. A search that is out of time counts no tick, so one that is
+            // due is counted here.
             let mut next_tick = Instant::now() + TICK;
             let mut next = Some(first);
             while let Some((id, mut search)) = next {
+                if Instant::now() >= next_tick {
+                    self.tick(id);
+                    next_tick = Instant::now() + TICK;
+                }
                 let is_interrupted = self.run(id, &mut search, &mut next_tick);
                 next = self.end(id, search, is_interrupted);
             }
         }
+    }
+
+    /// Counts a tick of this thread's search, and returns once that search has a core again.
+    fn tick(&self, id: SearchId) {
+        lock(&self.state).allowances.cores.tick(id);
+        self.wait_for_core(id);
     }
 
     fn wait_for_core(&self, id: SearchId) {
@@ -275,5 +285,53 @@ impl LongSearches {
         state.threads.insert(id, thread::current());
         self.dispatch(&mut state);
         Some((id, search))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use curling_core::budget::DEFAULT_TIME_LIMIT;
+
+    use super::*;
+    use crate::limits::{Budget, Permit};
+    use crate::metrics::Seconds;
+
+    const BACKLOG: usize = 500;
+
+    #[test]
+    fn a_backlog_of_searches_that_are_shorter_than_a_tick_gives_up_the_core() {
+        for time_limit in [DEFAULT_TIME_LIMIT, Duration::from_nanos(1)] {
+            assert!((1..BACKLOG / 2).contains(&searches_in_a_row(time_limit)), "{time_limit:?}");
+        }
+    }
+
+    /// How many short searches with this limit end on a single core, before another caller has it again.
+    fn searches_in_a_row(time_limit: Duration) -> usize {
+        let budget = Budget::new(None, 1);
+        let pool = LongSearches::new(1, budget.searches, &Metrics::new(Default::default(), budget.total));
+        let [other_caller, backlogged_caller] =
+            [(); 2].map(|()| WorkGroup::new(&Permit::for_connection(), Seconds::default()));
+        let ended = Arc::new(AtomicUsize::new(0));
+
+        // This search is the first to start, so it is waiting for the core whenever the backlog has it.
+        let seen = ended.clone();
+        let ended_before_its_turn =
+            pool.push(&other_caller, Allowance::Small, DEFAULT_TIME_LIMIT, move |stop| {
+                while seen.load(Relaxed) == 0 && !stop() {}
+                seen.load(Relaxed)
+            });
+        for _ in 0..BACKLOG {
+            let ended = ended.clone();
+            pool.push(&backlogged_caller, Allowance::Small, time_limit, move |stop| {
+                stop();
+                thread::sleep(TICK / 20);
+                ended.fetch_add(1, Relaxed);
+            });
+        }
+        let count = ended_before_its_turn.blocking_recv().unwrap();
+        pool.close();
+        count
     }
 }

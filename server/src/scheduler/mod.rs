@@ -7,7 +7,7 @@
 //! | a small message; a lone search's first try, unless many are under way | on its call's own task |
 //! | any other first try, of under a millisecond | the pool for [`short`] work |
 //! | a large message, which is still bounded | a second pool of that kind |
-//! | a search that outlasts its first try | a thread for [`long`] searches, once it has [memory](allowances) and a [core](cores) |
+//! | a search that outlasts its first try | a thread for [`long`] searches, with [memory](allowances) and a [core](cores) |
 //!
 //! Every queue is round robin: over the callers, and within a caller over its calls.
 

@@ -275,6 +275,16 @@ fn and_whatever_the_lengths_of_the_boards_on_either_side() {
 }
 
 #[test]
+fn a_caller_whose_searches_are_always_young_gets_no_more_than_its_half() {
+    let timed = Work::all_at_once(vec![board(call(VICTIM, 0), HALF_A_SECOND)]);
+    for millis in [1, 3, 7, 15, 40] {
+        let crowd = [board(call(0, 0), Duration::from_millis(millis))];
+        let time = Machine::by_default(1).time_of(&timed, &crowd, TICK, HALF_A_SECOND.mul_f64(2.1));
+        assert!(time.is_some(), "beside boards of {millis} ms");
+    }
+}
+
+#[test]
 fn an_overloaded_server_seldom_switches_threads() {
     let time = Duration::from_secs(5);
     for seed in 0..12 {
