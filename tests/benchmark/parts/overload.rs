@@ -63,7 +63,7 @@ pub(super) async fn report(args: &Args) {
     );
     println!("| --- | --- | ---: | ---: | ---: | ---: |");
     let filler = Board::new(64, 64, format!("23{}", "0".repeat(4094))).unwrap();
-    for (copies, millis) in [(40, 6..9), (1, 250..350)] {
+    for (copies, millis) in [(120, 1..2), (40, 6..9), (1, 250..350)] {
         let (hard, time) = board_taking(millis);
         let boards = [vec![hard.into(); copies], vec![filler.clone().into(); 970]].concat();
         let options = Some(v1::SolveOptions { max_throws: Some(64), ..Default::default() });
