@@ -8,13 +8,11 @@ use tokio::runtime::Handle;
 
 use crate::{Server, limits::Limits};
 
-/// mimalloc keeps freed memory for a few times this many milliseconds, in case it is needed again. Under a flood of
-/// large requests, that can double the resident size.
-const PURGE_DELAY: c_long = 10;
+const USUAL_DELAY: c_long = 10;
+const SHORT_DELAY: c_long = 1;
 
-/// The delay while the server is short of memory. It is not zero, because each search would then have to get all its
-/// pages from the system again, which costs up to a fifth of the throughput.
-const SHORT_PURGE_DELAY: c_long = 1;
+/// What the short delay adds does not shrink with the budget, so it is used only while at least this much is free.
+const LEAST_ROOM_FOR_SHORT_DELAY: usize = 192 << 20;
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const CHECKS_BETWEEN_COLLECTIONS: usize = 40;
@@ -30,9 +28,7 @@ pub(crate) fn forbid_huge_pages() {
 pub(crate) async fn steer(server: &Server) {
     loop {
         for _ in 0..CHECKS_BETWEEN_COLLECTIONS {
-            let delay =
-                if is_short_of_memory(&server.shared.limits) { SHORT_PURGE_DELAY } else { PURGE_DELAY };
-            mimalloc::option_set(mi_option_purge_delay, delay);
+            mimalloc::option_set(mi_option_purge_delay, purge_delay(&server.shared.limits));
             tokio::time::sleep(CHECK_INTERVAL).await;
         }
         // A thread returns memory only while it allocates, so an idle server would keep what it once had.
@@ -46,10 +42,22 @@ pub(crate) async fn steer(server: &Server) {
     }
 }
 
-/// A batch keeps its reservation while it waits for a hard board, although its message is gone by then. So a server
-/// can be full and yet hold little. Where the system tells the resident size, that decides.
-fn is_short_of_memory(limits: &Limits) -> bool {
-    limits.is_over_half_full() && resident_bytes().is_none_or(|bytes| bytes > limits.budget.total / 2)
+/// mimalloc keeps freed memory for a few times this many milliseconds, in case it is needed again. Under a flood of
+/// large requests, even the shortest delay adds tens of megabytes to the resident size. But with none, each search gets
+/// all its pages from the system again, which costs up to a fifth of the throughput. So the delay falls as memory fills.
+fn purge_delay(limits: &Limits) -> c_long {
+    if !limits.is_over_half_full() {
+        return USUAL_DELAY;
+    }
+    // A batch keeps its reservation while it waits for a hard board, although its message is gone by then. So a server
+    // can be full and yet hold little. Where the system tells the resident size, that decides.
+    let total = limits.budget.total;
+    let room_for_short_delay = LEAST_ROOM_FOR_SHORT_DELAY.max(total / 8 * 3);
+    match resident_bytes() {
+        Some(bytes) if bytes <= total / 2 => USUAL_DELAY,
+        Some(bytes) if bytes + room_for_short_delay <= total => SHORT_DELAY,
+        _ => 0,
+    }
 }
 
 fn resident_bytes() -> Option<usize> {
