@@ -51,9 +51,7 @@ impl Machine {
         allowed: Duration,
     ) -> Option<Duration> {
         let mut server = Server::new(self, crowd);
-        if !crowd.is_empty() {
-            server.serve_crowd_until(arrival);
-        }
+        server.serve_crowd_until(arrival);
         let began = server.now;
         let mut to_come = timed.searches.iter().copied();
         to_come.by_ref().take(timed.at_once).for_each(|search| server.queue(search));
@@ -62,7 +60,9 @@ impl Machine {
             let Some(ended) = server.step() else { continue };
             if ended.call == timed.searches[0].call {
                 left -= 1;
-                to_come.by_ref().take(1).for_each(|search| server.queue(search));
+                if let Some(search) = to_come.next() {
+                    server.queue(search);
+                }
             } else {
                 server.queue(ended);
             }
