@@ -58,7 +58,7 @@ const MAX_DEFAULT_STREAMS: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The release, such as `0.6.0`.
+    /// The release, such as `0.7.0`.
     pub version: String,
     /// The threads that solve ordinary boards.
     pub workers: u32,

@@ -153,7 +153,8 @@ impl Board {
         Ok(Self { cells, width: width as u16, height: height as u16, start, goal })
     }
 
-    pub(crate) fn check_size(width: usize, height: usize) -> Result<(), BoardError> {
+    /// Checks a width and a height.
+    pub fn check_size(width: usize, height: usize) -> Result<(), BoardError> {
         let sides = 1..=Self::MAX_SIDE;
         if sides.contains(&width) && sides.contains(&height) {
             Ok(())

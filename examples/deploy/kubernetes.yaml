@@ -17,7 +17,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: curling
-          image: curling:0.6.0
+          image: curling:0.7.0
           # Most gRPC clients look the service up again only when a connection ends.
           args: [--threads=2, --max-memory=512MiB, --max-connection-age=2m, --metrics-listen=:9090]
           ports:

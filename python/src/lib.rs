@@ -22,6 +22,7 @@ mod _native {
     use std::ffi::OsString;
 
     use curling_core::{Outcome, Solution};
+    use curling_reader::Record;
     use pyo3::prelude::*;
 
     use crate::arguments::{self, Argument};
@@ -42,7 +43,8 @@ mod _native {
     /// Makes a board from the names and texts of a record's fields.
     #[pyfunction]
     fn record(py: Python<'_>, fields: Vec<(String, String)>) -> PyResult<Bound<'_, PyAny>> {
-        let (board, form) = curling_reader::record(&fields).map_err(BoardError::new_err)?;
+        let record = Record::of_texts(fields);
+        let (board, form) = record.board().map_err(BoardError::new_err)?;
         results::board(py, &board, form)
     }
 

@@ -22,7 +22,8 @@ TEXTS = [
     ("\ufeffTitle\r\n" + FILE.replace("\n", "\r\n").replace(" ", ";"), "bb"),
     (FILE.replace("\n", "\r").replace("3", "３"), "bb"),
     (FILE.replace("\n", " "), "bb"),
-    ('{"id": 1}\n' + FILE, "ibb"),
+    ('{"id": 1}\n0 0\n' + FILE, "ibb"),
+    ("rows,cols,cells\n2,3,201030", "e"),
     (FILE + FILE, "bbbb"),
     ("height,width,cells\n2,3,201030\nNA,NA,NA\n1,2,32", "bib"),
     ("2 1\n2 2\n2 2\n2 3\n0 0\n", "ibw"),
@@ -32,7 +33,7 @@ TEXTS = [
     ("2 1 23\n\0", "be"),
     ("hello", "e"),
     ("", ""),
-    (f'{{"id": 1}}\n{LEVEL}\nnull\nthe rest\n{LEVEL[:20]}\n{LEVEL * 3}', "ibiibbb"),
+    (f'{{"id": 1}}\n{LEVEL}\nnull\nthe rest\n{LEVEL[:20]}\n{LEVEL * 3}', "ibiiibbb"),
     (f"2 1 23\n{LEVEL}\n", "bb"),
 ]
 

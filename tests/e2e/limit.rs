@@ -50,7 +50,7 @@ async fn the_contests_question_keeps_its_ten_and_a_limit_that_is_given_always_wi
         async |method, request: Value| post(&server.address, method, JSON, request.to_string()).await.json();
     let board: Board = ELEVEN.parse().unwrap();
     let record = http::board(&board);
-    let both = format!("{record}\n{ELEVEN}");
+    let both = format!("{record}\n0 0\n{ELEVEN}");
     assert_eq!(curling("solve", &both).stdout, "11\n-1\n");
     assert_eq!(curling("solve --max-throws 10", &both).stdout, "-1\n-1\n");
     assert_eq!(curling("solve --max-throws 11", &both).stdout, "11\n11\n");

@@ -69,6 +69,14 @@ impl Folder {
         curling_tests::process::run(&mut self.command("curling", args), input)
     }
 
+    /// Runs a script, which finds `curling` on its path.
+    fn shell(&self, script: &str) -> curling_tests::process::Ran {
+        let curling = std::path::PathBuf::from(curling_tests::process::binary("curling").get_program());
+        let path = format!("{}:{}", curling.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut shell = std::process::Command::new("sh");
+        curling_tests::process::run(shell.current_dir(&self.0).env("PATH", path).args(["-c", script]), "")
+    }
+
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap_or_default()
     }

@@ -130,14 +130,14 @@ fn a_bad_line_of_a_pack_loses_no_other_answer() {
         (first.replace("width", "wide"), "this record has no `width`"),
         (r#"{"width": 2, "height": 1, "cells": "2\u001b"}"#.to_owned(), "row 1, column 2"),
         (format!("{{\"cells\": {}", "[".repeat(10_000)), "this line is not JSON"),
-        (format!("{{\"cells\": \"{}\"}}", "0".repeat(100_000)), "a level takes at most 32 KiB"),
+        (format!("{{\"cells\": \"{}\"}}", "0".repeat(200_000)), "a record takes at most 100 KiB"),
     ] {
         let ran = curling("solve", &format!("{first}\n{line}\n{second}"));
         assert_eq!((ran.code, ran.stdout.as_str()), (2, "3\ninvalid\n12\n"));
         assert!(ran.stderr.starts_with("-:2: ") && !ran.stderr.contains('\x1b'), "{}", ran.stderr);
         assert_says(&ran.stderr, cause);
     }
-    assert_eq!(curling("solve", &format!("{{a title}}\n2 1 23\n{first}\n2 1 32\n")).stdout, "1\n3\n1\n");
+    assert_eq!(curling("solve", &format!("{{a title}}\n2 1 23\n{first}\n0 0\n2 1 32\n")).stdout, "1\n3\n1\n");
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! Files are read as people save them: from pipes, in gzip, and through `ReadBoards`.
 
+use std::io::Write;
 use std::process::Command;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use curling_proto::{MAX_MESSAGE_BYTES, v1};
 use curling_tests::http::gzip;
 use curling_tests::local::LocalServer;
-use curling_tests::process::{Process, binary, run};
-use curling_tests::{grpc, judge_file, random_boards};
+use curling_tests::process::{Process, binary, curling, run};
+use curling_tests::{grpc, hard_board, judge_file, random_boards};
 
 use crate::{Folder, THREE, assert_says};
 
@@ -109,4 +112,39 @@ fn zeros_may_follow_a_gzip_file_and_other_bytes_are_named() {
         assert_eq!((ran.code, ran.stdout.as_str()), (code, "1\n1\n"));
         assert_eq!(ran.stderr.contains("bytes that are not gzip follow"), code == 2);
     }
+}
+
+#[test]
+fn json_ends_with_a_records_other_fields_as_they_were_given() {
+    let text = concat!(
+        "Id ;Width;height;cells;note\n007;2;1;23;\"a;\n\"\"\x1b\"\n008;2;1;22;\n009\n",
+        r#"{"z": 1.50, "cells": "23", "a": 123456789012345678901234567890, "width": 2, "height": 1,"#,
+        "\n \"tags\": [\"NaN\",\n NaN], \"z\": null}\n0 0\n2 1 23\n",
+    );
+    let ran = curling("solve --format json", text);
+    let fields = ran.stdout.lines().map(|line| line.split_once(r#","fields":"#).unwrap().1);
+    let expected = [
+        r#"{"Id ":"007","note":"a;\n\"\u001b"}}"#,
+        r#"{"Id ":"008","note":""}}"#,
+        "null}",
+        r#"{"z":1.50,"a":123456789012345678901234567890,"tags":["NaN", null],"z":null}}"#,
+        "null}",
+    ];
+    assert_eq!(Vec::from_iter(fields), expected);
+}
+
+#[test]
+fn fields_do_not_pile_up_behind_a_hard_board() {
+    let mut client = Process::start(binary("curling").args(["solve", "--format=json", "--time-limit=1h"]));
+    let hard = hard_board();
+    let cells = hard.cells().escape_ascii();
+    client.type_in(&format!("note,width,height,cells\n,{},{},{cells}\n", hard.width(), hard.height()));
+    let mut pipe = client.child.stdin.take().unwrap();
+    let megabyte = format!("{},2,1,23\n", "x".repeat(50_000)).repeat(20);
+    let (written, megabytes) = mpsc::channel();
+    std::thread::spawn(
+        move || while pipe.write_all(megabyte.as_bytes()).is_ok() && written.send(()).is_ok() {},
+    );
+    let taken = std::iter::from_fn(|| megabytes.recv_timeout(Duration::from_secs(2)).ok()).take(60).count();
+    assert!(taken < 60);
 }

@@ -117,3 +117,14 @@ fn promtool_accepts_the_metrics_and_the_alerts() {
     let words = alerts.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
     words.filter(|word| word.starts_with("curling_")).for_each(|name| crate::assert_says(&metrics, name));
 }
+
+#[test]
+#[ignore = "needs jq"]
+fn the_manual_labels_a_table() {
+    let folder = Folder::with(&[]);
+    assert_eq!(folder.shell(&code_block("command-line.md", "labelled.csv")).code, 0);
+    assert_eq!(
+        folder.read("labelled.csv"),
+        "id,outcome,throws\n\"007\",\"solved\",2\n\"008\",\"no_route\",\n"
+    );
+}

@@ -89,7 +89,7 @@ fn json_always_has_the_same_keys_and_keeps_text_as_text() {
     let record = |line, outcome, more: Value| {
         let mut record = json!({
             "file": name, "line": line, "outcome": outcome, "throws": null, "route": null,
-            "lower_bound": null, "proven_unreachable": null, "nodes": null, "detail": null,
+            "lower_bound": null, "proven_unreachable": null, "nodes": null, "detail": null, "fields": null,
         });
         record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         record

@@ -1,4 +1,4 @@
-//! The reader of judge files, on its fast path and off it.
+//! The reader, on its fast path and off it.
 
 use curling_core::Generator;
 use curling_reader::{BoardReader, Entry, Layout, Pace};
@@ -23,4 +23,11 @@ fn read_20x20(bencher: Bencher, style: &str) {
         let entries = BoardReader::new(text.as_bytes(), Layout::Strict, Pace::Ready);
         assert_eq!(entries.filter(|entry| matches!(entry, Entry::Board(..))).count(), BOARDS);
     });
+}
+
+/// Texts that tempt a reader to look at the same bytes again and again. Each is 200 KB.
+#[divan::bench(args = ["cells\n", "3 2 201030 0 0 ", "width,height,cells\n", "{\"a\":[\n", "{\"a\":NaN}", "{\"a\":1}{}"])]
+fn read_repeated(bencher: Bencher, piece: &str) {
+    let text = piece.repeat(200_000 / piece.len());
+    bencher.bench_local(|| BoardReader::new(text.as_bytes(), Layout::Strict, Pace::Ready).count());
 }

@@ -5,7 +5,7 @@ use std::{fmt, io::Read};
 use curling_core::{Direction, Outcome, Solution, ThrowLimit};
 
 use crate::problem::{Problem, excerpt};
-use crate::signs::starts_with_number;
+use crate::signs::{is_number, parse};
 use crate::words::Words;
 
 /// One line of the `judge` format.
@@ -88,16 +88,18 @@ impl<R: Read> AnswerReader<R> {
 
     /// The next answer.
     pub fn read(&mut self) -> Result<Option<Claim>, Box<Problem>> {
-        self.words.read_at_most(MAX_GAP, "16 MiB went by without an answer");
+        self.words.allowance = (MAX_GAP, "16 MiB went by without an answer");
         while std::mem::take(&mut self.has_word) || self.words.next_anywhere()? {
-            let line = self.words.line();
+            let line = self.words.line;
             let starts_line = std::mem::replace(&mut self.last_line, line) != line;
-            let answer = match (self.words.word_as(), self.words.word()) {
+            let answer = match (parse(&self.words.word), &self.words.word[..]) {
                 (Some(number), _) => Answer::Number(number),
                 (None, b"invalid") => Answer::Invalid,
                 (None, b"undecided") => Answer::Undecided,
-                (None, _) if starts_line && !starts_with_number(self.words.word()) => {
-                    let text = self.words.take_line(4 * MAX_SKIPPED_LENGTH + 1)?;
+                (None, word) if starts_line && !is_number(word) => {
+                    let text = [word.to_vec(), self.words.peek_text()?].concat();
+                    let text = String::from_utf8_lossy(&text);
+                    self.words.skip_line()?;
                     if !text.starts_with('#') {
                         let first = || Skipped { count: 0, line, text: excerpt(&text, MAX_SKIPPED_LENGTH) };
                         self.skipped.get_or_insert_with(first).count += 1;
@@ -106,9 +108,8 @@ impl<R: Read> AnswerReader<R> {
                 }
                 (None, _) => {
                     let cause = format!("{} is not an answer", self.words.shown_word());
-                    return Err(self
-                        .words
-                        .problem(cause, "write one whole number a line, and -1 for no route"));
+                    let help = "write one whole number a line, and -1 for no route";
+                    return Err(self.words.problem(&cause, help));
                 }
             };
             return Ok(Some(Claim { line, answer, route: self.route()? }));
@@ -120,7 +121,7 @@ impl<R: Read> AnswerReader<R> {
         let mut route = Vec::new();
         while self.words.next_on_line()? {
             let throw = |&letter: &u8| Direction::from_letter(letter.into());
-            let Some(throws) = self.words.word().iter().map(throw).collect::<Option<Vec<_>>>() else {
+            let Some(throws) = self.words.word.iter().map(throw).collect::<Option<Vec<_>>>() else {
                 self.has_word = true;
                 break;
             };

@@ -33,10 +33,7 @@ pub enum Form {
 impl Form {
     /// The limit for solving such a board.
     pub fn limit(self, given: Option<ThrowLimit>) -> ThrowLimit {
-        match self {
-            Self::Judge => Subject::JudgeFile.limit(given),
-            Self::Record { .. } => Subject::Record.limit(given),
-        }
+        if self == Self::Judge { Subject::JudgeFile } else { Subject::Record }.limit(given)
     }
 
     /// The label `throws`, if there is one.

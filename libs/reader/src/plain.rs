@@ -10,19 +10,12 @@ pub(crate) const MAX_LENGTH: usize = (2 * Board::MAX_SIDE + 2) * (Board::MAX_SID
 /// Takes a valid board at the start of `text` into `cells`. Gives its width and height, and its
 /// length up to the last row's ending.
 #[inline]
-pub(crate) fn board(text: &[u8], cells: &mut Vec<u8>) -> Option<((usize, usize), usize)> {
+pub(crate) fn board(text: &[u8], cells: &mut Vec<u8>) -> Option<(usize, usize, usize)> {
     let (width, rest) = side(text)?;
     let (height, rest) = side(rest.strip_prefix(b" ")?)?;
     let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
-    Some(((width, height), text.len() - rest.len() + rows(rest, width, height, cells)?))
-}
-
-/// Takes a valid board's rows at the start of `text` into `cells`. Gives their length up to the last
-/// one's ending.
-#[inline]
-pub(crate) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>) -> Option<usize> {
     let digits = 2 * width - 1;
-    let (ending, trailing_spaces): (&[u8], _) = match text.get(digits..)? {
+    let (ending, trailing_spaces): (&[u8], _) = match rest.get(digits..)? {
         [b'\n', ..] => (b"\n", 0),
         [b'\r', b'\n', ..] => (b"\r\n", 0),
         [b' ', b'\n', ..] => (b" \n", 1),
@@ -30,7 +23,7 @@ pub(crate) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>
         _ => return None,
     };
     let stride = digits + ending.len();
-    let rows = text.get(..stride * height)?;
+    let rows = rest.get(..stride * height)?;
 
     let mut tally = Tally { least: i16::MAX, most: 0, spaces: 0, marks: 0 };
     cells.clear();
@@ -45,8 +38,11 @@ pub(crate) fn rows(text: &[u8], width: usize, height: usize, cells: &mut Vec<u8>
     };
     let spaces = ((width - 1 + trailing_spaces) * height) as u16;
     let has_only_cells = tally.least >= i16::from(b'0') && tally.most == i16::from(b'3');
-    (all_end && has_only_cells && tally.spaces == spaces && tally.marks == 3)
-        .then_some(rows.len() - ending.len())
+    (all_end && has_only_cells && tally.spaces == spaces && tally.marks == 3).then_some((
+        width,
+        height,
+        text.len() - rest.len() + rows.len() - ending.len(),
+    ))
 }
 
 #[derive(Clone, Copy)]

@@ -17,17 +17,16 @@ pub struct Problem {
     pub help: Option<String>,
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Box<Problem>>;
+pub(crate) type Result<T, E = Box<Problem>> = std::result::Result<T, E>;
 
 impl Problem {
-    pub(crate) fn quoting(
-        line: u64,
-        cause: impl Into<String>,
-        text: &[u8],
-        help: impl Into<String>,
-    ) -> Box<Self> {
-        let quote = excerpt(&String::from_utf8_lossy(text), 100);
-        Box::new(Self { line: Some(line), cause: cause.into(), quote: Some(quote), help: Some(help.into()) })
+    pub(crate) fn new(line: u64, cause: &str, help: &str) -> Box<Self> {
+        Box::new(Self { line: Some(line), cause: cause.into(), quote: None, help: Some(help.into()) })
+    }
+
+    pub(crate) fn quoting(line: u64, cause: &str, text: &[u8], help: &str) -> Box<Self> {
+        let quote = Some(excerpt(&String::from_utf8_lossy(text), 100));
+        Box::new(Self { quote, ..*Self::new(line, cause, help) })
     }
 }
 
@@ -37,11 +36,12 @@ impl From<io::Error> for Box<Problem> {
     }
 }
 
+pub(crate) const TOO_LONG: &str = "a record takes at most 100 KiB";
 pub(crate) const UTF8_HELP: &str = "save the file as UTF-8";
 
 /// Whether some bytes are not UTF-8, or were not before a browser decoded them.
 pub(crate) fn is_garbled(text: &[u8]) -> bool {
-    String::from_utf8_lossy(text).contains(char::REPLACEMENT_CHARACTER)
+    !text.is_ascii() && String::from_utf8_lossy(text).contains(char::REPLACEMENT_CHARACTER)
 }
 
 /// The first `most` characters of `text`, [`printable`], with `...` if there were more.

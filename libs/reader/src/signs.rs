@@ -2,41 +2,34 @@
 
 use std::iter;
 
-pub(crate) enum Sign {
-    LineEnd,
-    Separator,
-    Other(u8),
-}
-
-/// The meaning of the first few `bytes`, and their number.
+/// The plain byte that the first few `bytes` stand for, and their number. Every separator stands for a space,
+/// and the end of a line or of the text for `\n`.
 #[inline]
-pub(crate) fn sign(bytes: &[u8]) -> (Sign, usize) {
+pub(crate) fn sign(bytes: &[u8]) -> (u8, usize) {
     match *bytes {
-        [] | [b'\n' | b'\r', ..] => (Sign::LineEnd, 1),
+        [] | [b'\n' | b'\r', ..] => (b'\n', 1),
         // Quotes are a spreadsheet's, and 1A is Ctrl-Z.
-        [b' ' | b'\t' | b',' | b';' | b'"' | 0x0B | 0x0C | 0x1A, ..] => (Sign::Separator, 1),
-        [byte, ..] if byte.is_ascii() => (Sign::Other(byte), 1),
+        [b'\t' | b',' | b';' | b'"' | 0x0B | 0x0C | 0x1A, ..] => (b' ', 1),
+        [byte, ..] if byte.is_ascii() => (byte, 1),
         // This is the no-break space.
-        [0xC2, 0xA0, ..] => (Sign::Separator, 2),
-        [first, ..] => wide_sign(bytes).map_or((Sign::Other(first), 1), |sign| (sign, 3)),
+        [0xC2, 0xA0, ..] => (b' ', 2),
+        [first, ..] => wide_sign(bytes).map_or((first, 1), |sign| (sign, 3)),
     }
 }
 
 #[cold]
-fn wide_sign(bytes: &[u8]) -> Option<Sign> {
-    match str::from_utf8(bytes.get(..3)?).ok()?.parse().ok()? {
-        '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' | '\u{FEFF}' | '，' | '；' => {
-            Some(Sign::Separator)
-        }
-        digit @ '０'..='９' => Some(Sign::Other(b'0' + (digit as u32 - '０' as u32) as u8)),
-        '−' | '－' | '–' => Some(Sign::Other(b'-')),
+fn wide_sign(bytes: &[u8]) -> Option<u8> {
+    match parse(bytes.get(..3)?)? {
+        '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' | '\u{FEFF}' | '，' | '；' => Some(b' '),
+        digit @ '０'..='９' => Some(b'0' + (digit as u32 - '０' as u32) as u8),
+        '−' | '－' | '–' => Some(b'-'),
         _ => None,
     }
 }
 
 /// The text after the separators at its start. Here a quote is text, as in JSON.
 pub(crate) fn trim_start(mut text: &[u8]) -> &[u8] {
-    while let (Sign::Separator, length) = sign(text)
+    while let (b' ', length) = sign(text)
         && text[0] != b'"'
     {
         text = &text[length..];
@@ -46,17 +39,13 @@ pub(crate) fn trim_start(mut text: &[u8]) -> &[u8] {
 
 /// The words of one line.
 pub(crate) fn split(mut line: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let mut signs = iter::from_fn(move || {
+        let (sign, length) = sign(line);
+        line.split_off(..length).map(|_| sign)
+    });
     iter::from_fn(move || {
-        let mut word = Vec::new();
-        while !line.is_empty() {
-            let (sign, length) = sign(line);
-            line = &line[length..];
-            match sign {
-                Sign::Other(byte) => word.push(byte),
-                _ if word.is_empty() => {}
-                _ => break,
-            }
-        }
+        let is_gap = |sign: &u8| b" \n".contains(sign);
+        let mut word = signs.by_ref().skip_while(is_gap).take_while(|sign| !is_gap(sign)).collect();
         drop_empty_fraction(&mut word);
         (!word.is_empty()).then_some(word)
     })
@@ -65,11 +54,10 @@ pub(crate) fn split(mut line: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 /// Table libraries write a 3 as `3.0` or `3.000e+00`.
 #[inline]
 pub(crate) fn drop_empty_fraction(word: &mut Vec<u8>) {
-    if word.len() > 2
+    if (3..=32).contains(&word.len())
         && word.iter().any(|byte| b".eE".contains(byte))
-        && let Some(number) = parse::<f64>(word)
-        && number.fract() == 0.0
-        && number.abs() < 100.0
+        && let Some(number) =
+            parse::<f64>(word).filter(|number| number.fract() == 0.0 && number.abs() < 100.0)
     {
         *word = (number as i8).to_string().into();
     }
@@ -79,10 +67,19 @@ pub(crate) fn parse<T: std::str::FromStr>(word: &[u8]) -> Option<T> {
     str::from_utf8(word).ok()?.parse().ok()
 }
 
-pub(crate) fn starts_with_number(word: &[u8]) -> bool {
-    matches!(word, [b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..])
+/// Whether the first word of `text` starts with a number.
+pub(crate) fn is_number(text: &[u8]) -> bool {
+    matches!(split(text).next().as_deref(), Some([b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..]))
 }
 
 pub(crate) fn is_digits(word: &[u8]) -> bool {
     word.iter().all(u8::is_ascii_digit)
+}
+
+pub(crate) fn is_cells(word: &[u8]) -> bool {
+    word.iter().all(|digit| matches!(digit, b'0'..=b'3'))
+}
+
+pub(crate) fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
 }

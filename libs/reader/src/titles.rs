@@ -2,29 +2,44 @@
 
 use curling_core::{Board, BoardError};
 
-use crate::signs::{is_digits, parse, split, starts_with_number};
+use crate::entry::{Entry, Form};
+use crate::signs::{is_cells, is_digits, is_number, parse, sign, split};
+use crate::{boards::HEADER_HELP, problem::Problem};
 
 /// A title may end in a few numbers, as `January 10, 2021` does. This many digits are a board's.
 const MIN_DIGITS_OF_DAMAGED_BOARD: usize = 7;
 
+/// The fence of a code block in Markdown counts too.
 pub(crate) fn is_comment(text: &[u8]) -> bool {
-    split(text).next().is_none_or(|word| word.starts_with(b"#") || word.starts_with(b"//"))
+    let text = text.strip_prefix(b"\"").unwrap_or(text);
+    text.starts_with(b"#") || text.starts_with(b"//") || text.starts_with(b"```")
 }
 
-/// Whether a line starts with a board's header, perhaps a damaged one. `12 levels` and `2nd part` are titles.
-pub(crate) fn starts_like_a_header(text: &[u8]) -> bool {
-    let is_prose =
-        |word: Vec<u8>| word.array_windows().any(|pair: &[u8; 2]| pair.iter().all(u8::is_ascii_alphabetic));
-    split(text).next().is_some_and(|word| starts_with_number(&word)) && !split(text).take(2).any(is_prose)
+/// Whether a line is just two numbers, as a board's header is. A row with an empty field has more delimiters.
+pub(crate) fn is_size(text: &[u8]) -> bool {
+    matches!(&split(text).take(3).collect::<Vec<_>>()[..], [width, height] if size(width, height).is_some())
+        && text.iter().filter(|byte| b",;\t".contains(byte)).count() < 2
 }
 
-/// The same, but strict, for places where other numbers are usual. Under `0 0`, people paste the expected output
-/// or their source code.
-pub(crate) fn is_surely_of_a_board(text: &[u8]) -> bool {
-    let words: Vec<_> = split(text).collect();
+/// Whether a file's last line, `0 0`, has run into the first line of the next file.
+pub(crate) fn has_run_into_next_file(text: &[u8]) -> bool {
+    let is_next_file =
+        |rest: &[u8]| rest.starts_with("\u{feff}".as_bytes()) || !b" .".contains(&sign(rest).0);
+    text.strip_prefix(b"0 0").is_some_and(is_next_file)
+}
+
+/// Whether a line starts with a board's header, perhaps a damaged one. `12 levels` and `2nd part` are titles. Under
+/// `0 0`, where the expected output or source code `is_pasted`, other numbers are usual too.
+pub(crate) fn starts_board(text: &[u8], is_pasted: bool) -> bool {
+    let is_prose = |word: Vec<u8>| word.windows(2).any(|pair| pair.iter().all(u8::is_ascii_alphabetic));
+    if !is_pasted && is_number(text) {
+        return !split(text).take(2).any(is_prose);
+    }
+    // The first few words tell, and the line may hold a whole file.
+    let words: Vec<_> = split(text).take(32).collect();
     match &words[..] {
         // No answer is this long, so it is a row whose header has been damaged.
-        [row] => row.len() > 2 && is_cells(row),
+        [row] => row.len() > 2 && is_cells(row) || has_foreign_spaces(text),
         [width, height, rest @ ..] if is_digits(width) && is_digits(height) => {
             let is_answer = |word: &Vec<u8>| parse(word).is_some_and(|throws| (1..=64).contains(&throws));
             let are_answers = rest.iter().all(is_answer) && !rest.iter().all(|word| is_cells(word));
@@ -32,13 +47,13 @@ pub(crate) fn is_surely_of_a_board(text: &[u8]) -> bool {
                 size(width, height).is_some_and(|(width, height)| width * height == rest.concat().len());
             !rest.iter().any(|word| word.starts_with(b"-")) && (fits || !are_answers)
         }
-        _ => false,
+        _ => has_foreign_spaces(text),
     }
 }
 
 /// Whether a line is numbers with the spaces of some older encoding between them. A title in such an encoding has
 /// several different bytes outside ASCII.
-pub(crate) fn has_foreign_spaces(text: &[u8]) -> bool {
+fn has_foreign_spaces(text: &[u8]) -> bool {
     let mut foreign = text.iter().filter(|byte| !byte.is_ascii());
     let numbers = || text.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
     foreign.next().is_some_and(|first| foreign.all(|other| other == first))
@@ -46,9 +61,19 @@ pub(crate) fn has_foreign_spaces(text: &[u8]) -> bool {
         && numbers().count() > 1
 }
 
-/// The board that stands behind a label, as in `Case 2: 3 2 201030`, or what is wrong with it.
-pub(crate) fn labelled_board(text: &[u8]) -> Option<Result<Board, BoardError>> {
+/// The entry for a title that ends in a board, as `Case 2: 3 2 201030` does, or in a damaged one.
+pub(crate) fn entry(line: u64, text: &[u8], follows_one_line_board: bool) -> Option<Entry> {
     let words: Vec<_> = split(text).collect();
+    let cause = match labelled_board(&words) {
+        Some(Ok(board)) => return Some(Entry::Board(line, board, Form::Judge)),
+        Some(Err(error)) => &error.to_string(),
+        None if ends_in_cells(&words, follows_one_line_board) => "this line has no size that fits its cells",
+        None => return None,
+    };
+    Some(Entry::Invalid(Problem::quoting(line, cause, text, HEADER_HELP)))
+}
+
+fn labelled_board(words: &[Vec<u8>]) -> Option<Result<Board, BoardError>> {
     let board_at = |index: usize| {
         let (width, height) = size(&words[index], words.get(index + 1)?)?;
         let mut rest = words[index + 2..].iter();
@@ -64,19 +89,15 @@ pub(crate) fn labelled_board(text: &[u8]) -> Option<Result<Board, BoardError>> {
             && cells.iter().any(|cell| b"23".contains(cell));
         is_board.then(|| Board::new(width, height, cells))
     };
-    // The label may end in a number itself. Starting any further along could take some cells for a smaller board.
+    // The label may end in a number itself, as `Case 2` does. Starting further along could give a smaller board.
     let first_pair = words.array_windows().position(|[one, next]| is_digits(one) && is_digits(next))?;
-    board_at(first_pair).or_else(|| board_at(first_pair + 1).filter(|_| is_label_number(&words, first_pair)))
-}
-
-/// Whether the number at `index` belongs to the word before it, as in `Case 2`, but not in `Case 2: 3`.
-fn is_label_number(words: &[Vec<u8>], index: usize) -> bool {
-    index > 0 && words[index - 1].iter().all(u8::is_ascii_alphabetic) && words[index - 1].len() > 1
+    let ends_label = |word: &Vec<u8>| word.len() > 1 && word.iter().all(u8::is_ascii_alphabetic);
+    board_at(first_pair)
+        .or_else(|| board_at(first_pair + 1).filter(|_| words[..first_pair].last().is_some_and(ends_label)))
 }
 
 /// Whether a line ends as a damaged board on one line does: in a number and then cells, with at most one slip.
-pub(crate) fn ends_in_cells(text: &[u8], follows_one_line_board: bool) -> bool {
-    let words: Vec<_> = split(text).collect();
+fn ends_in_cells(words: &[Vec<u8>], follows_one_line_board: bool) -> bool {
     let mut slips = 0;
     // The punctuation of labels, dates and times is no slip, but the end of the numbers.
     let is_of_board = |word: &&Vec<u8>| {
@@ -95,8 +116,4 @@ pub(crate) fn ends_in_cells(text: &[u8], follows_one_line_board: bool) -> bool {
 fn size(width: &[u8], height: &[u8]) -> Option<(usize, usize)> {
     let side = |word| parse(word).filter(|side| (1..=Board::MAX_SIDE).contains(side));
     side(width).zip(side(height))
-}
-
-fn is_cells(word: &[u8]) -> bool {
-    word.iter().all(|digit| matches!(digit, b'0'..=b'3'))
 }

@@ -95,7 +95,7 @@ fn boards_of(input: &[u8]) -> Result<Vec<Board>, String> {
     let mut reader = BoardReader::new(input, Layout::Strict, Pace::Ready);
     let mut boards = Vec::new();
     while let Some(entry) = reader.next() {
-        match (entry, reader.joint()) {
+        match (entry, reader.joint) {
             (Entry::Invalid(problem) | Entry::Error(problem), _) => return Err(problem.to_string()),
             (Entry::Warning(_), _) => {}
             (Entry::Board(line, ..), Some(end)) => {

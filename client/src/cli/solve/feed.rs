@@ -9,17 +9,21 @@ use std::{mem, num::NonZeroUsize, thread};
 
 use crate::batching::{Batch, Batcher};
 use crate::{Board, ThrowLimit};
-use curling_reader::{BoardReader, Entry, Form, Input, Layout, Pace};
+use curling_reader::{BoardReader, Entry, Form, Input, Layout, Pace, Record};
 use futures_util::{Stream, stream};
+use serde::Serializer as _;
+use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
 use crate::cli::exit::Failure;
 use crate::cli::input::open;
 use crate::cli::progress::Progress;
 
-/// The most warnings and errors in one batch's notes, and the memory that each is assumed to hold.
-const MAX_DIAGNOSTICS: usize = 256;
-const DIAGNOSTIC_BYTES: usize = 512;
+/// A batch is sent once its asides hold this much memory.
+const MAX_ASIDE_BYTES: usize = 128 << 10;
+
+/// The memory that a warning or an error is assumed to hold.
+const PROBLEM_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Notes {
@@ -32,20 +36,24 @@ pub(super) struct Notes {
     /// The boards themselves, if the report needs them.
     pub(super) boards: Vec<Board>,
     /// What stood between the boards, each with the number of boards before it.
-    pub(super) diagnostics: Vec<(usize, Diagnostic)>,
+    pub(super) asides: Vec<(usize, Aside)>,
+    aside_bytes: usize,
 }
 
-pub(super) enum Diagnostic {
+pub(super) enum Aside {
     /// An entry that is no board.
     Entry(Entry),
     /// The `0 0` on this line ends one of several joined files.
     Joint(u64),
+    /// The next entry is a record, and has these fields beside its board.
+    Fields(Box<RawValue>),
 }
 
 pub(super) struct Plan {
     pub(super) files: Vec<PathBuf>,
     pub(super) layout: Layout,
     pub(super) keeps_boards: bool,
+    pub(super) keeps_fields: bool,
     pub(super) streams: NonZeroUsize,
     pub(super) max_throws: Option<ThrowLimit>,
 }
@@ -97,8 +105,13 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
                     }
                     let Some(entry) = reader.next() else { break };
                     let mut outbox = outbox.borrow_mut();
-                    if let Some(line) = reader.joint() {
-                        outbox.add_diagnostic(Diagnostic::Joint(line))?;
+                    if let Some(line) = reader.joint {
+                        outbox.add_aside(Aside::Joint(line))?;
+                    }
+                    if let Some(fields) =
+                        reader.record.as_ref().filter(|_| plan.keeps_fields).and_then(fields_as_json)
+                    {
+                        outbox.add_aside(Aside::Fields(fields))?;
                     }
                     outbox.add(entry)?;
                 }
@@ -108,6 +121,16 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
         outbox.borrow_mut().send()?;
     }
     Some(())
+}
+
+fn fields_as_json(record: &Record) -> Option<Box<RawValue>> {
+    let mut json = Vec::new();
+    serde_json::Serializer::new(&mut json)
+        .collect_map(record.other_fields().map(|(name, value)| (name, value)))
+        .ok()?;
+    // An indented value has line breaks, though never inside a string.
+    json.retain(|byte| !b"\r\n".contains(byte));
+    serde_json::from_slice(&json).ok()
 }
 
 struct Outbox {
@@ -123,7 +146,7 @@ impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
         let (line, board, form) = match entry {
             Entry::Board(line, board, form) => (line, board, form),
-            other => return self.add_diagnostic(Diagnostic::Entry(other)),
+            other => return self.add_aside(Aside::Entry(other)),
         };
         self.make_room(form)?;
         if self.keeps_boards {
@@ -132,9 +155,13 @@ impl Outbox {
         self.add_board(line, board.width(), board.height(), board.cells())
     }
 
-    fn add_diagnostic(&mut self, diagnostic: Diagnostic) -> Option<()> {
-        self.notes.diagnostics.push((self.notes.lines.len(), diagnostic));
-        if self.notes.diagnostics.len() == MAX_DIAGNOSTICS { self.send() } else { Some(()) }
+    fn add_aside(&mut self, aside: Aside) -> Option<()> {
+        self.notes.aside_bytes += match &aside {
+            Aside::Fields(json) => 2 * size_of::<Aside>() + json.get().len(),
+            Aside::Entry(_) | Aside::Joint(_) => PROBLEM_BYTES,
+        };
+        self.notes.asides.push((self.notes.lines.len(), aside));
+        if self.notes.aside_bytes >= MAX_ASIDE_BYTES { self.send() } else { Some(()) }
     }
 
     /// A batch has one limit, so a board that needs another starts a new batch.
@@ -156,13 +183,14 @@ impl Outbox {
     }
 
     fn send(&mut self) -> Option<()> {
-        let Notes { file, limit, ref lines, ref boards, ref diagnostics } = self.notes;
-        if lines.len() + diagnostics.len() == 0 {
+        let Notes { file, limit, ref lines, ref boards, ref asides, aside_bytes } = self.notes;
+        if lines.len() + asides.len() == 0 {
             return Some(());
         }
-        self.progress.add_entries(lines.len() + diagnostics.len());
+        let problems = asides.iter().filter(|(_, aside)| matches!(aside, Aside::Entry(_))).count();
+        self.progress.add_entries(lines.len() + problems);
         let kept: usize = boards.iter().map(|board| size_of::<Board>() + board.cells().len()).sum();
-        let size = size_of::<u64>() * lines.capacity() + kept + DIAGNOSTIC_BYTES * diagnostics.len();
+        let size = size_of::<u64>() * lines.capacity() + kept + aside_bytes;
         let next = Notes { file, limit, lines: Vec::with_capacity(lines.len()), ..Notes::default() };
         let notes = mem::replace(&mut self.notes, next);
         let mut batch = self.batcher.take(notes, size);

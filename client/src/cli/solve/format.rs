@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use crate::{Direction, Options, Outcome, Solution, ThrowValue};
 use curling_reader::Answer;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::Finding;
 use crate::cli::console::{Location, has_colour};
@@ -51,10 +52,11 @@ impl Printer {
         out: &mut Vec<u8>,
         at: Location,
         finding: &Finding,
+        fields: Option<Box<RawValue>>,
     ) -> Result<(), Failure> {
         match (self.format, finding) {
             (Format::Json, _) => {
-                let mut record = SolutionJson::new(at, finding);
+                let mut record = SolutionJson { fields, ..SolutionJson::new(at, finding) };
                 record.shortest_routes =
                     (self.options.count_routes_up_to > 0).then(|| record.shortest_routes.flatten());
                 record.difficulty = self.options.rate.then(|| record.difficulty.flatten());
@@ -156,6 +158,7 @@ struct SolutionJson<'a> {
     /// The key is there only with `--explain`.
     #[serde(skip_serializing_if = "Option::is_none")]
     throw_values: Option<Option<ValuesJson>>,
+    fields: Option<Box<RawValue>>,
 }
 
 /// An object with each throw's letter as a key.

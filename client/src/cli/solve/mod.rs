@@ -13,9 +13,10 @@ use clap::builder::{RangedU64ValueParser, TypedValueParser};
 use curling_reader::{Entry, Layout, Problem, ROW_HELP};
 use curling_support::startup::positive_duration;
 use futures_util::{Stream, StreamExt};
+use serde_json::value::RawValue;
 
 use self::expect::Expected;
-use self::feed::{Diagnostic, Notes, Plan, ReaderThread};
+use self::feed::{Aside, Notes, Plan, ReaderThread};
 use self::format::{Format, Printer};
 use crate::cli::console::Console;
 use crate::cli::console::Location;
@@ -104,6 +105,7 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
         files: args.files.clone(),
         layout: if args.free_layout { Layout::Free } else { Layout::Strict },
         keeps_boards: args.format.draws() || expected.is_some(),
+        keeps_fields: args.format == Format::Json,
         streams: client.streams(options),
         max_throws: args.max_throws,
     };
@@ -115,7 +117,7 @@ pub(crate) async fn run(mut args: Args) -> Result<Exit, Failure> {
             .say(format_args!("curling: warning: --explain shows only with --format json, board or svg"))?;
     }
     let printer = Printer::new(args.format, options);
-    let mut report = Report { args: &args, console, printer, expected };
+    let mut report = Report { args: &args, console, printer, expected, fields: None };
     let reported = report.all(client.solve_batches(batches, options), reader).await;
     report.console.finish(reported)
 }
@@ -125,6 +127,8 @@ struct Report<'a> {
     console: Console,
     printer: Printer,
     expected: Option<Expected>,
+    /// Those of the next entry, if it is a record.
+    fields: Option<Box<RawValue>>,
 }
 
 impl Report<'_> {
@@ -149,12 +153,10 @@ impl Report<'_> {
         SolvedBatch { notes, mut solutions, error }: SolvedBatch<Notes>,
     ) -> Result<(), Failure> {
         let file = &self.args.files[notes.file].to_string_lossy();
-        let mut diagnostics = notes.diagnostics.iter().peekable();
+        let mut asides = notes.asides.into_iter().peekable();
         for (index, &line) in notes.lines.iter().enumerate() {
-            while let Some((_, diagnostic)) =
-                diagnostics.next_if(|(boards_before, _)| *boards_before == index)
-            {
-                self.diagnostic(file, diagnostic)?;
+            while let Some((_, aside)) = asides.next_if(|(boards_before, _)| *boards_before == index) {
+                self.aside(file, aside)?;
             }
             let at = Location { file, line: Some(line) };
             match (solutions.next(), &error) {
@@ -169,34 +171,32 @@ impl Report<'_> {
                 (None, None) => return Err(self.lost(at, "the answers ended early")),
             }
         }
-        diagnostics.try_for_each(|(_, diagnostic)| self.diagnostic(file, diagnostic))
+        asides.try_for_each(|(_, aside)| self.aside(file, aside))
     }
 
-    fn diagnostic(&mut self, file: &str, diagnostic: &Diagnostic) -> Result<(), Failure> {
-        let entry = match diagnostic {
-            Diagnostic::Entry(entry) => entry,
-            &Diagnostic::Joint(line) => {
+    fn aside(&mut self, file: &str, aside: Aside) -> Result<(), Failure> {
+        match aside {
+            Aside::Entry(Entry::Invalid(problem)) => {
+                self.one(Location { file, line: problem.line }, &Finding::Invalid(&problem))?;
+            }
+            Aside::Entry(Entry::Error(problem)) => {
+                self.one(Location { file, line: problem.line }, &Finding::Unreadable(&problem))?;
+            }
+            Aside::Entry(Entry::Warning(problem)) => self.console.warn(file, &problem)?,
+            Aside::Entry(Entry::Board(..)) => {}
+            Aside::Joint(line) => {
                 if let Some(expected) = &mut self.expected {
                     expected.note_joint(Location { file, line: Some(line) });
                 }
-                return Ok(());
             }
-        };
-        match entry {
-            Entry::Invalid(problem) => {
-                self.one(Location { file, line: problem.line }, &Finding::Invalid(problem))
-            }
-            Entry::Error(problem) => {
-                self.one(Location { file, line: problem.line }, &Finding::Unreadable(problem))
-            }
-            Entry::Warning(problem) => Ok(self.console.warn(file, problem)?),
-            Entry::Board(..) => Ok(()),
+            Aside::Fields(fields) => self.fields = Some(fields),
         }
+        Ok(())
     }
 
     #[inline]
     fn one(&mut self, at: Location, finding: &Finding) -> Result<(), Failure> {
-        self.printer.print(self.console.output(), at, finding)?;
+        self.printer.print(self.console.output(), at, finding, self.fields.take())?;
         match finding {
             Finding::Searched(Solution { outcome: Outcome::Undecided { lower_bound }, .. }, _) => {
                 self.console.raise(Exit::Undecided);

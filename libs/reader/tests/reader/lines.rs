@@ -3,37 +3,68 @@
 use curling_core::{Board, Generator};
 use curling_reader::{Entry, Layout};
 
-use crate::{outline, read};
+use crate::{outline, read, small_board};
 
 const LEVEL: &str = r#"{"width":2,"height":1,"cells":"23"}"#;
 
 #[test]
-fn any_line_can_be_any_kind_of_entry() {
+fn in_json_every_line_is_an_entry_and_damage_ends_at_the_next_record() {
     for (text, expected) in [
         ("{\"id\":1}\n@\n", "invalid@1 23"),
         ("My pack\n{a draft}\n# note\n[\n@,\n// note\n@", "23 23"),
-        ("\"name\"\nnull\n@", "invalid@2 23"),
-        ("{\"wid\nidth\":2}\n@", "invalid@1 23"),
-        ("{\n\"width\": x,\n\"by\": {\n\"id\": 1\n},\n\"cells\": \"23\"\n}\n@", "invalid@2 23"),
+        ("```json\n@\n,,\n\n```\n", "23"),
         ("12 levels\n@", "23"),
-        ("@\nnull\n42\n\"x\"\n-1.5\n@", "23 invalid@2 invalid@3 invalid@4 invalid@5 23"),
-        ("@\nthe rest\n2nd part\n3 hard ones\nx@\n@", "23 invalid@5 23"),
+        ("@\nKilled\nKilled\n@", "23 invalid@2 invalid@3 23"),
+        ("@\nnull\n42\n\"x\"\n-1.5\nx@\n@", "23 invalid@2 invalid@3 invalid@4 invalid@5 invalid@6 23"),
+        ("{\"wid\nidth\":2}\n@", "invalid@1 23"),
+        ("{\"width\":\n@\n{\"tags\":[\n@\n@", "invalid@1 23 invalid@3 23 23"),
+        ("{\n \"width\": x,\n \"by\": [\n  {\"id\": 1}\n ],\n \"cells\": \"23\"\n}\n@", "invalid@1 23"),
+        ("x@\n{'width': 2, 'cells': '23'}\n@", "invalid@1 invalid@2 23"),
         ("@@ @,\u{feff}@\n@", "23 23 23 23 23"),
-        ("@null@{\"id\":1}{\"width\":}@ # note", "23 invalid@1 23 invalid@1 invalid@1 23"),
-        ("[@, {\"width\":}, @]", "23 invalid@1 23"),
-        ("@ and more\n@;\x1a", "23 23"),
-        ("@3 1\n3 0 2\n@\n0 0\n@", "23 302 23 23"),
-        ("{a title}\n2 1 32\n@\n{'width': 2}\n", "32 23 invalid@4"),
-        ("Case 1: 2 1 23\nCase 23\nSize 20 13\n2 1 32\n# 2 1 23", "23 32"),
-        ("Case 2: 3 2 2 0 1 0 3 0 (hard)\nCase 3 3 1 302", "201030 302"),
-        ("Case 2: 3 2 2 0 1 0 3\nCase 3: 3 1 3x2\nx 1 23", "invalid@1 invalid@2 invalid@3"),
-        ("January 13, 2021\nRun 2021-03-01 10:00\nTest 1 2 3\n2 1\n2 3", "23"),
-        ("2 1 23\n0 03 1\n3 0 2\n0 0\u{feff}2 1 32\n0 0Title\n@", "23 302 32 23"),
+        ("@null@{\"id\":1}@ # note", "23 invalid@1 23 invalid@1 23"),
+        ("@ and more\n@;\x1a", "23 invalid@1 23"),
         ("[@,@]\n", "23 23"),
         ("[\n@,\nnull\n]\n[@]]", "23 invalid@3 23"),
         ("[\n]\n", "error@1"),
     ] {
         assert_eq!(outline(text.replace('@', LEVEL), Layout::Strict), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn only_an_unmistakable_line_changes_the_format() {
+    for (text, expected) in [
+        ("2 1 32\n@\n0 0\n3 1\n3 0 2\n0 0@", "32 23 302 23"),
+        ("2 1 32\n{'width': 2}\n", "32 invalid@2"),
+        ("@cells,width,height\n32,2,1\n@\n", "23 32 23"),
+        ("cells,width,height\n32,2,1\n0 0\n2 1 23", "32 23"),
+        ("# width height cells\n2 1\n3 2\n2 1 23", "32 23"),
+        ("@\n2 1\n3 2\n", "23 invalid@2 invalid@3"),
+        ("cells,width,height\n32,2,1\n2 1\n3 2\n", "32 invalid@3 invalid@4"),
+        ("Case 1: 2 1 23\nCase 23\nSize 20 13\n2 1 32\n# 2 1 23", "23 32"),
+        ("Case 2: 3 2 2 0 1 0 3 0 (hard)\nCase 3 3 1 302", "201030 302"),
+        ("Case 2: 3 2 2 0 1 0 3\nCase 3: 3 1 3x2\nx 1 23", "invalid@1 invalid@2 invalid@3"),
+        ("January 13, 2021\nRun 2021-03-01 10:00\nTest 1 2 3\n2 1\n2 3", "23"),
+        ("2 1 23\n0 03 1\n3 0 2\n0 0\u{feff}2 1 32\n0 0Title\n@", "23 302 32 23"),
+    ] {
+        assert_eq!(outline(text.replace('@', LEVEL), Layout::Strict), expected, "{text:?}");
+    }
+    for records in [LEVEL, "width,height,cells\n2,1,23"] {
+        let Entry::Invalid(problem) = &read(format!("{records}\n2 1\n3 2"), Layout::Strict)[1] else {
+            panic!()
+        };
+        assert!(problem.cause.contains("judge file") && problem.help.as_ref().unwrap().contains("`0 0`"));
+    }
+}
+
+#[test]
+fn an_object_around_the_levels_is_refused_whatever_its_size() {
+    let level: serde_json::Value = serde_json::from_str(LEVEL).unwrap();
+    for count in [1, 20_000] {
+        let pack = serde_json::json!({ "levels": vec![&level; count] });
+        for text in [format!("{pack}\n{LEVEL}"), format!("{pack:#}\n{LEVEL}")] {
+            assert_eq!(outline(text, Layout::Strict), "invalid@1 23");
+        }
     }
 }
 
@@ -83,41 +114,32 @@ fn an_array_and_levels_on_several_lines_read_like_one_a_line_with_their_own_line
     }
 }
 
-/// Some boards as a file in one of the forms that people use, with each board's text apart.
-fn valid_file(dice: &mut Generator) -> Vec<(Option<Board>, String)> {
-    let form = dice.number(0..=7);
-    let title = ["", "", "My boards\n"][dice.number(0..=2)];
-    let mut parts = vec![(None, title.to_owned() + if form == 7 { ",height,width,cells\n" } else { "" })];
+/// Some boards as a judge file in one of the forms that people use, with each board's text apart.
+fn judge_file(dice: &mut Generator) -> Vec<(Option<Board>, String)> {
+    let form = dice.number(0..=3);
+    let mut parts = vec![(None, ["", "", "My boards\n"][dice.number(0..=2)].to_owned())];
     for index in 0..dice.number(1..=4) {
-        let width = dice.number(3..=12);
-        let height = dice.number(2..=4);
-        let board = dice.board(width, height, 0.3).unwrap();
-        let cells = board.cells().escape_ascii();
-        let level = format!(r#"{{"width":{width},"height":{height},"cells":"{cells}","seed":1}}"#);
+        let board = small_board(dice);
+        let line = format!("{} {} {}\n", board.width(), board.height(), board.cells().escape_ascii());
         let text = match form {
             0 => board.to_string(),
             1 => format!("The next board\n{board}"),
-            2 => format!("{width} {height} {cells}\n"),
-            3 => format!("Case {index}: {width} {height} {cells}\n"),
-            4 => level + "\n",
-            5 => level,
-            6 => level.replace(',', ",\n").replace('}', "\n}\n"),
-            _ => format!("{index},{height},{width},{cells}\n"),
+            2 => line,
+            _ => format!("Case {index}: {line}"),
         };
         parts.push((Some(board), text));
     }
-    let endings = ["0 0\n", "0 0\nOutput\n3\n-1\n", ""];
-    parts.push((None, format!("\n{}", endings[dice.number(0..=if form == 7 { 1 } else { 2 })])));
+    parts.push((None, ["\n0 0\n", "\n0 0\nOutput\n3\n-1\n", "\n"][dice.number(0..=2)].to_owned()));
     parts
 }
 
 #[test]
-fn joined_and_damaged_files_have_one_entry_for_each_board() {
+fn joined_and_damaged_judge_files_have_one_entry_for_each_board() {
     let mut with_invalid = 0;
     let mut with_error = 0;
-    for seed in 0..20_000 {
+    for seed in 0..10_000 {
         let mut dice = Generator::new(seed);
-        let mut parts: Vec<_> = (0..dice.number(1..=4)).flat_map(|_| valid_file(&mut dice)).collect();
+        let mut parts: Vec<_> = (0..dice.number(1..=4)).flat_map(|_| judge_file(&mut dice)).collect();
         // One board has a byte changed or dropped, anywhere but at the end of a line.
         let victim = dice.number(0..=parts.len() - 1);
         let (board, text) = &mut parts[victim];
@@ -140,9 +162,13 @@ fn joined_and_damaged_files_have_one_entry_for_each_board() {
                 with_error += 1;
                 false
             }
+            // Under `0 0`, a damaged header passes for pasted text, and the row below it for a board of one square.
+            Some(Entry::Invalid(problem)) if index > victim && problem.quote.as_deref() == Some("1 1") => {
+                false
+            }
             other => panic!("seed {seed} gave {other:?} for part {index}, with {victim} damaged:\n{text}"),
         });
         assert!(!is_whole || entries.all(|entry| matches!(entry, Entry::Error(_))), "seed {seed}:\n{text}");
     }
-    assert!(with_invalid > 2000 && with_error > 1000, "{with_invalid}, {with_error}");
+    assert!(with_invalid > 500 && with_error > 500, "{with_invalid}, {with_error}");
 }

@@ -1,6 +1,7 @@
 //! Judge files and answers as people save them.
 
 mod lines;
+mod records;
 mod tables;
 
 use std::io::{self, Read};
@@ -43,6 +44,12 @@ fn last_problem(text: impl AsRef<[u8]>) -> Problem {
         Some(Entry::Error(problem)) => *problem,
         other => panic!("expected an error, not {other:?}"),
     }
+}
+
+fn small_board(dice: &mut Generator) -> Board {
+    let width = dice.number(3..=12);
+    let height = dice.number(2..=4);
+    dice.board(width, height, 0.3).unwrap()
 }
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -161,7 +168,7 @@ fn a_board_and_a_typed_terminator_need_no_input_beyond_their_lines() {
             panic!("the reader waited for more input");
         }
     }
-    for text in ["2 1\n2 3\n", "2 1\r2 3\r", "2 1 2 3 "] {
+    for text in ["2 1\n2 3\n", "2 1\r2 3\r", "2 1 2 3\n", "{\n\"width\": 2, \"height\": 1,\n\"cells\": 23}"] {
         let mut reader = BoardReader::new(text.as_bytes().chain(Waits), Layout::Strict, Pace::Pipe);
         assert!(matches!(reader.next(), Some(Entry::Board(1, ..))));
     }
