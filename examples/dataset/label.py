@@ -1,6 +1,8 @@
 """Makes a data set of boards by answer length, with routes: python label.py FOLDER [SCHEDULER]
 
 Without the address of a Dask scheduler, it starts a cluster on this machine.
+
+The labels are for a limit of ten throws, which the column `max_throws` records.
 """
 
 import os
@@ -17,6 +19,7 @@ PARTS = 8
 BOARDS_DRAWN = 50_000  # For each part.
 BOARDS_KEPT = 100  # For each part and each length, at most.
 SIDE = 10
+MAX_THROWS = 10
 
 
 def make_part(seed: int) -> pd.DataFrame:
@@ -29,10 +32,11 @@ def make_part(seed: int) -> pd.DataFrame:
     boards = cells.reshape(-1, SIDE, SIDE)
 
     # Only the boards that are kept need a route.
-    lengths = curling.fewest_throws(boards)
-    kept = np.concatenate([boards[lengths == throws][:BOARDS_KEPT] for throws in range(1, 11)])
-    rows = [(SIDE, SIDE, found.board.cells, found.throws, found.route) for found in curling.solve_many(kept)]
-    return pd.DataFrame(rows, columns=["width", "height", "cells", "throws", "route"])
+    lengths = curling.fewest_throws(boards, max_throws=MAX_THROWS)
+    kept = np.concatenate([boards[lengths == throws][:BOARDS_KEPT] for throws in range(1, MAX_THROWS + 1)])
+    solutions = curling.solve_many(kept, max_throws=MAX_THROWS)
+    rows = [(SIDE, SIDE, found.board.cells, MAX_THROWS, found.throws, found.route) for found in solutions]
+    return pd.DataFrame(rows, columns=["width", "height", "cells", "max_throws", "throws", "route"])
 
 
 def main() -> None:

@@ -382,13 +382,13 @@ impl TryFrom<&v1::GenerateRequest> for LevelSpec {
 impl From<Entry> for v1::TextEntry {
     fn from(entry: Entry) -> Self {
         let (kind, problem) = match entry {
-            Entry::Board(line, board, form) => {
+            Entry::Board(line, board, labels) => {
                 return Self {
                     line: line as u32,
                     board: Some(board.into()),
                     kind: v1::TextEntryKind::Board.into(),
-                    throws: form.throws().map(ThrowLimit::get),
-                    max_throws: form.limit(None).get(),
+                    throws: labels.throws.map(ThrowLimit::get),
+                    max_throws: labels.max_throws.unwrap_or(ThrowLimit::MAX).get(),
                     problem: None,
                     last_line: 0,
                 };

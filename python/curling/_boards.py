@@ -11,40 +11,32 @@ from . import _native
 from ._arrays import Array, DTypeLike
 
 
-class _Origin:
-    """Where a board came from is none of its fields, so that boards with the same cells are equal."""
-
-    __slots__ = ("_is_judged", "_throws")
-
-
 @dataclass(frozen=True, slots=True)
-class Board(_Origin):
+class Board:
     """A valid board. Its `cells` are the digits of its rows, one row after another.
 
-    `str` gives it as it stands in a judge file, and `numpy.array` as a grid of numbers.
+    `str` gives it as it stands in a judge file, and `numpy.array` as a grid of numbers. Neither has its limit.
     """
 
     width: int
     height: int
     cells: str
+    max_throws: int | None = None
+    """Its limit for solving, 1 to 64, unless a call gives one. Games do not use it."""
 
     def __post_init__(self) -> None:
         _native.check_board(self)
+        # numpy's small integers would overflow in `width * height`, and its types do not go into JSON.
+        for name, plain in (("width", int), ("height", int), ("cells", str), ("max_throws", int)):
+            value = getattr(self, name)
+            if value is not None and type(value) is not plain:
+                object.__setattr__(self, name, plain(value))
 
     @property
     def rows(self) -> list[list[int]]:
         """The cells as numbers, in a list for each row."""
         starts = range(0, len(self.cells), self.width)
         return [[int(digit) for digit in self.cells[start : start + self.width]] for start in starts]
-
-    @property
-    def throws(self) -> int | None:
-        """The length that its level was labelled with, if any. No answer depends on it."""
-        return getattr(self, "_throws", None)
-
-    @property
-    def _is_from_judge_file(self) -> bool:
-        return getattr(self, "_is_judged", False)
 
     def __str__(self) -> str:
         rows = "".join(" ".join(map(str, row)) + "\n" for row in self.rows)
@@ -58,24 +50,30 @@ class Board(_Origin):
         return np.array(self.rows, dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return level_board, (self.width, self.height, self.cells, self.throws, self._is_from_judge_file)
+        return Board, (self.width, self.height, self.cells, self.max_throws)
 
     def _repr_svg_(self) -> str:
         return _native.draw(self, "", "")
 
 
+def _restore(board: Board, fields: list[Any]) -> None:
+    """Opens the oldest pickles, which hold a list of three fields."""
+    Board.__init__(board, *fields)
+
+
+# Up to Python 3.11.3, `dataclass` would replace such a method if it stood in the class.
+Board.__setstate__ = _restore  # type: ignore[attr-defined]
+
+
 def level_board(width: int, height: int, cells: str, throws: int | None, is_judged: bool = False) -> Board:
-    """Makes a board that knows its origin. Stored pickles refer to this function by its name."""
-    board = Board(width, height, cells)
-    object.__setattr__(board, "_throws", throws)
-    object.__setattr__(board, "_is_judged", is_judged)
-    return board
+    """Opens the pickles of releases up to 0.6.0, which refer to this function by its name."""
+    return Board(width, height, cells, 10 if is_judged else None)
 
 
 def read(path: str | os.PathLike[str]) -> Iterator[Board]:
     """Reads a judge file, a pack of levels or a table, one board at a time, as `curling solve` does.
 
-    A judge file's boards are solved within the contest's ten throws, unless `max_throws` is given.
+    A judge file's boards have a `max_throws` of 10, as in the contest. A record has its own, or none.
 
     A name that ends in `.gz` is expanded. A bad board raises `BoardError` with its line. If the rest can
     be read, `next` goes on after it. What the command warns of is a `UserWarning`.

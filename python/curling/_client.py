@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _bulk, _native
 from ._arrays import ArrayLike, Labels
-from ._forms import BoardLike, as_board, as_boards, help_for
+from ._forms import BoardLike, HasArray, as_board, as_boards, help_for
 from ._requests import LevelSpec, Remote, Settings
 from ._results import Hint, Level, Replay, Solution
 
@@ -80,8 +80,8 @@ class Client:
 
         Args:
             board: Rows of 0 for ice, 1 for a block, 2 for the start and 3 for the goal.
-            max_throws: The most throws that a route may take, 1 to 64. By default there is no limit,
-                but a board that `read` took from a judge file has the contest's ten.
+            max_throws: The most throws that a route may take, 1 to 64. The default is the board's own
+                `max_throws`, and without that there is no limit.
             time_limit: The seconds of processor time for the board. The default is 10, or the server's.
             count_routes: Count the shortest routes, up to this many.
             rate: Give the board's difficulty.
@@ -94,7 +94,7 @@ class Client:
 
     def solve_many(
         self,
-        boards: Iterable[BoardLike] | str,
+        boards: Iterable[BoardLike] | HasArray | str,
         *,
         max_throws: int | None = None,
         time_limit: float | None = None,
@@ -103,7 +103,7 @@ class Client:
         explain: bool = False,
         timeout: float | None = None,
     ) -> Iterator[Solution]:
-        """Like `solve`, for each board of an iterable or of a judge file's text, lazily and in order.
+        """Like `solve`, for each board of an iterable, a frame of records or a file's text, lazily and in order.
 
         It reads up to 4,096 boards ahead. A bad board raises `BoardError` in its place, with its
         index, and `next` goes on after it. `timeout` counts from this call to the last solution.
@@ -122,6 +122,7 @@ class Client:
     ) -> Labels:
         """Labels integers of the shape (n, height, width) with n answers, -1 where there is no route.
 
+        It also takes a pandas or polars frame of records, of any sizes, and labels its rows in order.
         This is the fastest way in. It raises `BoardError` or `UndecidedError`, with the board's index,
         rather than give a number that is not an answer. The second has the other boards' `labels`.
         """
@@ -134,7 +135,7 @@ class Client:
         """Gives the values of the throws U, R, D and L for each board of an array, in the shape (n, 4).
 
         A value N above 0 wins in N throws, that one included. 0 is a throw that is blocked or leaves the
-        board, -1 a proven dead end, and -2 unknown. Arrays and bad boards are as in `fewest_throws`.
+        board, -1 a proven dead end, and -2 unknown. Arrays, frames and bad boards are as in `fewest_throws`.
         """
         # The answers are not wanted, so they get the cheapest limit.
         job = _native.Job(self._connection(), Settings(1, self._retry_for, timeout, time_limit, explain=True))

@@ -3,10 +3,10 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 from . import _native
 from ._arrays import Array
@@ -17,7 +17,9 @@ from ._results import Level
 # This turns a byte into its digit if it is a cell, and into no ASCII if it is not.
 _DIGITS = b"0123".ljust(256, b"\xff")
 
-_FIELDS = ("width", "height", "cells", "throws")
+_FIELDS = ("width", "height", "cells", "max_throws")
+
+TABLE_CHUNK_ROWS = 4096
 
 # Iterating over one of these gives its keys, or its members in no order.
 _NOT_ROWS = (Mapping, set, frozenset)
@@ -30,11 +32,11 @@ _BARE_CELLS_HELP = (
 )
 
 
-class _Array(Protocol):
+class HasArray(Protocol):
     def __array__(self) -> Any: ...
 
 
-BoardLike: TypeAlias = Board | str | Mapping[str, Any] | _Array | Iterable[str | Iterable[int]]
+BoardLike: TypeAlias = Board | str | Mapping[str, Any] | HasArray | Iterable[str | Iterable[int]]
 """A `Board` or a `Level`; text, with or without its size; a mapping or a pandas row with `width`, `height` and
 `cells`; anything with `__array__` that has two dimensions; or rows, as lists or strings."""
 
@@ -61,15 +63,30 @@ def as_board(board: BoardLike) -> Board:
     return _from_rows(rows)
 
 
-def as_boards(boards: Iterable[BoardLike] | _Array | str) -> Iterable[BoardLike]:
-    """Takes apart a file's text, or an array. Iterating over a table would give its labels or its columns."""
+def as_boards(boards: Iterable[BoardLike] | HasArray | str) -> Iterable[BoardLike]:
+    """Takes apart a file's text, a table or an array. Iterating over a table would give its labels or its columns."""
     if isinstance(boards, str):
         return parse(boards)
     if isinstance(boards, os.PathLike):
         raise TypeError(_READ_HELP)
-    if _has_cells(getattr(boards, "columns", ())):
-        raise TypeError('give the rows of this table as mappings: `to_dict("records")`, or `to_dicts()`')
+    if is_table(boards):
+        chunks = (table_rows(boards, start) for start in range(0, len(cast(Sized, boards)), TABLE_CHUNK_ROWS))
+        return (dict(zip(names, row, strict=True)) for names, rows in chunks for row in rows)
     return as_array(boards) if hasattr(boards, "__array__") else boards
+
+
+def is_table(boards: object) -> bool:
+    """Whether this is a pandas or polars frame of records. Any other frame is the grid of one board."""
+    return _has_cells(getattr(boards, "columns", ()))
+
+
+def table_rows(table: Any, start: int) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The names of the columns that make a board, and their texts for a chunk of rows."""
+    names = {place: str(name) for place, name in enumerate(table.columns) if _is_field(str(name))}
+    by_position = getattr(table, "iloc", table)
+    columns = (by_position[start : start + TABLE_CHUNK_ROWS, place].to_list() for place in names)
+    texts = (["" if value is None else str(value) for value in column] for column in columns)
+    return list(names.values()), list(zip(*texts, strict=True))
 
 
 def help_for(boards: object) -> str:
@@ -96,7 +113,11 @@ def as_array(array: object) -> Array:
 
 def _from_record(record: Any) -> Board:
     fields = ((str(name), value) for name, value in record.items() if value is not None)
-    return _native.record([(name, str(value)) for name, value in fields if name.strip().lower() in _FIELDS])
+    return _native.record([(name, str(value)) for name, value in fields if _is_field(name)])
+
+
+def _is_field(name: str) -> bool:
+    return name.strip().lower() in _FIELDS
 
 
 def _is_labelled_row(row: Any) -> bool:

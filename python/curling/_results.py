@@ -1,11 +1,11 @@
-"""What the calls give back. The native module makes these by name, and its boards with `level_board`."""
+"""What the calls give back. The native module makes these, and `Board`, by name."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _native
 from ._arrays import Array, DTypeLike
-from ._boards import Board, level_board  # noqa: F401
+from ._boards import Board
 
 Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
 Verdict: TypeAlias = Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]
@@ -75,13 +75,16 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Replay:
-    """A route, played up to its first fault."""
+    """A route, played up to its first fault. It is true only if the route wins."""
 
     verdict: Verdict
     steps: tuple[Step, ...]
     """One step for each legal throw."""
     wins_beyond_limit: bool = False
     """The verdict is `over_limit`, and the route would win if there were no limit."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "wins"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +105,18 @@ class Level:
 
     board: Board
     solution: Solution
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The level as a flat row of a table, which serves as a board too."""
+        return {
+            "width": self.board.width,
+            "height": self.board.height,
+            "cells": self.board.cells,
+            "throws": self.solution.throws,
+            "route": self.solution.route,
+            "difficulty": self.solution.difficulty,
+        }
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return self.board.__array__(dtype, copy)

@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use curling_client::{Board, Direction, LevelSpec, Options, Pack, PackSpec, ThrowLimit};
-use curling_core::Subject;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::{conversion::FromPyObjectOwned, prelude::*};
 
@@ -94,15 +93,18 @@ impl<'py> Argument<'py> {
 
 /// Takes a `curling.Board`.
 pub(crate) fn board(board: &Bound<PyAny>) -> PyResult<Board> {
-    let py = board.py();
-    let side = |name| {
-        field(board, name)?.side().map_err(|error| match error.is_instance_of::<PyValueError>(py) {
-            true => BoardError::new_err(error.value(py).to_string()),
-            false => error,
-        })
-    };
+    let side = |name| field(board, name)?.side().map_err(|error| bad_board(board.py(), error));
     let cells: String = field(board, "cells")?.take("a string of digits", Some)?;
     Board::new(side("width")?, side("height")?, cells).map_err(|error| BoardError::new_err(error.to_string()))
+}
+
+/// A bad value in a board's field is a `BoardError`.
+fn bad_board(py: Python<'_>, error: PyErr) -> PyErr {
+    if error.is_instance_of::<PyValueError>(py) {
+        BoardError::new_err(error.value(py).to_string())
+    } else {
+        error
+    }
 }
 
 /// What every call takes, from a `curling._requests.Settings`.
@@ -167,6 +169,6 @@ fn level_shape(wanted: &Bound<PyAny>) -> PyResult<LevelSpec> {
 
 /// The limit for solving a `curling.Board`.
 pub(crate) fn limit_for(board: &Bound<PyAny>, given: Option<ThrowLimit>) -> PyResult<ThrowLimit> {
-    let is_from_judge_file = board.getattr("_is_from_judge_file")?.is_truthy()?;
-    Ok(if is_from_judge_file { Subject::JudgeFile } else { Subject::Record }.limit(given))
+    let own = field(board, "max_throws")?.unless_none(Argument::throw_limit);
+    Ok(given.or(own.map_err(|error| bad_board(board.py(), error))?).unwrap_or(ThrowLimit::MAX))
 }

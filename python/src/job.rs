@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use curling_client::batching::{Batch, Batcher, SolvedBatch};
-use curling_client::{Outcome, Solution, ThrowLimit, ThrowValue};
-use curling_core::Subject;
+use curling_client::{Board, Outcome, Solution, ThrowLimit, ThrowValue};
 use curling_proto::{WireError, v1};
+use curling_reader::Record;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use tokio::sync::mpsc::{self, UnboundedSender};
@@ -65,7 +65,7 @@ impl Job {
         let sender = Sender {
             batcher: Batcher::new(client.streams(options)),
             given_limit: options.max_throws,
-            limit: Subject::Record.limit(options.max_throws),
+            limit: options.max_throws.unwrap_or(ThrowLimit::MAX),
             batches: Some(to_solver),
         };
         let receiver = Receiver {
@@ -78,17 +78,32 @@ impl Job {
         Ok(Self(Mutex::new(Some(ProcessLocal::new(job)))))
     }
 
-    /// Adds a board, which may wait for others until `flush`. A batch has one limit, so another starts a new batch.
+    /// Adds a board, which may wait for others until `flush`.
     fn add_board(&mut self, board: &Object) -> PyResult<()> {
         let sender = &mut self.open()?.sender;
         let limit = arguments::limit_for(board, sender.given_limit)?;
-        let board = arguments::board(board)?;
-        if sender.limit != limit {
-            sender.flush();
-            sender.limit = limit;
-        }
-        sender.push(board.width(), board.height(), board.cells());
+        sender.add(&arguments::board(board)?, limit);
         Ok(())
+    }
+
+    /// Adds and sends the rows of a table, as texts. The first of them is the board at the index `start`.
+    fn add_rows(
+        &mut self,
+        py: Python<'_>,
+        names: Vec<String>,
+        rows: Vec<Vec<String>>,
+        start: usize,
+    ) -> PyResult<()> {
+        let sender = &mut self.open()?.sender;
+        py.detach(|| {
+            for (index, row) in (start..).zip(rows) {
+                let record = Record::of_texts(names.iter().cloned().zip(row));
+                let (board, labels) = record.board().map_err(|cause| BoardError::new_err((cause, index)))?;
+                sender.add(&board, sender.given_limit.or(labels.max_throws).unwrap_or(ThrowLimit::MAX));
+            }
+            sender.flush();
+            Ok(())
+        })
     }
 
     fn flush(&mut self) -> PyResult<()> {
@@ -177,6 +192,15 @@ impl Job {
 }
 
 impl Sender {
+    /// A batch has one limit, so another starts a new batch.
+    fn add(&mut self, board: &Board, limit: ThrowLimit) {
+        if self.limit != limit {
+            self.flush();
+            self.limit = limit;
+        }
+        self.push(board.width(), board.height(), board.cells());
+    }
+
     fn push(&mut self, width: usize, height: usize, cells: &[u8]) {
         self.batcher.push(width, height, cells);
         if self.batcher.is_full() {

@@ -37,15 +37,16 @@ mod _native {
 
     #[pyfunction]
     fn check_board(board: &Bound<PyAny>) -> PyResult<()> {
-        arguments::board(board).map(drop)
+        arguments::board(board)?;
+        arguments::limit_for(board, None).map(drop)
     }
 
     /// Makes a board from the names and texts of a record's fields.
     #[pyfunction]
     fn record(py: Python<'_>, fields: Vec<(String, String)>) -> PyResult<Bound<'_, PyAny>> {
         let record = Record::of_texts(fields);
-        let (board, form) = record.board().map_err(BoardError::new_err)?;
-        results::board(py, &board, form)
+        let (board, labels) = record.board().map_err(BoardError::new_err)?;
+        results::board(py, &board, labels.max_throws)
     }
 
     #[pyfunction]

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::{io, io::Cursor, path::PathBuf};
 
-use curling_reader::{BoardReader, Entry, Form, Input, Layout, Pace, Problem, printable};
+use curling_reader::{BoardReader, Entry, Input, Layout, Pace, Problem, printable};
 use pyo3::{exceptions::PyOSError, prelude::*};
 
 use crate::errors::BoardError;
@@ -43,7 +43,9 @@ impl Reader {
 
     #[staticmethod]
     fn of_text(text: String) -> Self {
-        let entries = BoardReader::new(Cursor::new(text), Layout::Strict, Pace::Ready);
+        let mut entries = BoardReader::new(Cursor::new(text), Layout::Strict, Pace::Ready);
+        // Text that was given to Python is a value like any other, and no judge file.
+        entries.judge_labels().max_throws = None;
         Self { entries: Mutex::new(Box::new(entries)), file: None }
     }
 
@@ -57,10 +59,8 @@ impl Reader {
         PyErr::take(py).map_or(Ok(()), Err)?;
         let Some(entry) = entry else { return Ok(None) };
         match entry {
-            Entry::Board(_, board, form) => {
-                // Text that was given to Python is a value like any other, and no judge file.
-                let form = if self.file.is_some() { form } else { Form::Record { throws: form.throws() } };
-                Ok(Some(Item::Board(results::board(py, &board, form)?)))
+            Entry::Board(_, board, labels) => {
+                Ok(Some(Item::Board(results::board(py, &board, labels.max_throws)?)))
             }
             Entry::Warning(problem) => Ok(Some(Item::Warning(self.describe(&problem)))),
             Entry::Invalid(problem) | Entry::Error(problem) => {

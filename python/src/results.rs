@@ -6,7 +6,6 @@ use curling_client::{
     Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowLimit, ThrowValue,
 };
 use curling_picture::wording::letters;
-use curling_reader::Form;
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -30,10 +29,13 @@ fn make<'py>(py: Python<'py>, name: &str, fields: impl PyCallArgs<'py>) -> PyRes
     class(py, name)?.call1(fields)
 }
 
-pub(crate) fn board<'py>(py: Python<'py>, board: &Board, form: Form) -> PyResult<Object<'py>> {
+pub(crate) fn board<'py>(
+    py: Python<'py>,
+    board: &Board,
+    max_throws: Option<ThrowLimit>,
+) -> PyResult<Object<'py>> {
     let cells = String::from_utf8_lossy(board.cells());
-    let throws = form.throws().map(ThrowLimit::get);
-    make(py, "level_board", (board.width(), board.height(), cells, throws, form == Form::Judge))
+    make(py, "Board", (board.width(), board.height(), cells, max_throws.map(ThrowLimit::get)))
 }
 
 pub(crate) fn solution<'py>(board: &Object<'py>, solution: &Solution) -> PyResult<Object<'py>> {
@@ -83,18 +85,13 @@ pub(crate) fn replay<'py>(py: Python<'py>, replay: &Replay) -> PyResult<Object<'
 }
 
 pub(crate) fn hint<'py>(py: Python<'py>, hint: &Hint) -> PyResult<Object<'py>> {
-    let position = hint
-        .position
-        .as_ref()
-        .map(|position| board(py, position, Form::Record { throws: None }))
-        .transpose()?;
+    let position = hint.position.as_ref().map(|position| board(py, position, None)).transpose()?;
     let finish = position.as_ref().zip(hint.solution.as_ref());
     let finish = finish.map(|(position, finish)| solution(position, finish)).transpose()?;
     make(py, "Hint", (replay(py, &hint.replay)?, position, finish))
 }
 
 pub(crate) fn level<'py>(py: Python<'py>, level: &Level) -> PyResult<Object<'py>> {
-    let throws = ThrowLimit::new(level.solution.lower_bound()).ok();
-    let board = board(py, &level.board, Form::Record { throws })?;
+    let board = board(py, &level.board, None)?;
     make(py, "Level", (&board, solution(&board, &level.solution)?))
 }

@@ -12,9 +12,12 @@ import time
 import timeit
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
 import curling
@@ -98,6 +101,28 @@ def time_throw_values(boards: NDArray[np.uint8]) -> None:
     )
 
 
+def time_frames(boards: NDArray[np.uint8]) -> None:
+    cells = (boards.reshape(COUNT, -1) + ord("0")).view(f"S{SIDE * SIDE}")[:, 0]
+    polars_frame = pl.DataFrame({"width": SIDE, "height": SIDE, "cells": pl.Series(cells).cast(pl.String)})
+    frames: dict[str, pl.DataFrame | pd.DataFrame] = {
+        "polars": polars_frame,
+        "pandas": polars_frame.to_pandas(),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "boards.csv")
+        polars_frame.write_csv(path)
+        for limit in (10, 64):
+            words = [sys.argv[1], "solve", f"--max-throws={limit}", str(path)]
+            runs: dict[str, Callable[[], object]] = {
+                "curling solve": partial(subprocess.run, words, stdout=subprocess.DEVNULL, check=True),
+                **{name: partial(curling.fewest_throws, frames[name], max_throws=limit) for name in frames},
+            }
+            times = [{name: timeit.timeit(run, number=1) for name, run in runs.items()} for _ in range(3)]
+            for name in runs:
+                seconds = statistics.median(each[name] for each in times)
+                print(f"a table at {limit} throws, {name}: {seconds:.2f} s")
+
+
 def main() -> None:
     boards = random_boards()
     # Memory is measured first. The other parts free memory late, which would hide any growth.
@@ -113,6 +138,7 @@ def main() -> None:
 
     time_single_calls(boards[:40_000])
     time_throw_values(boards[:40_000])
+    time_frames(boards)
 
     times: dict[str, list[float]] = {"curling solve": [], "fewest_throws": []}
     with tempfile.TemporaryDirectory() as folder:

@@ -6,6 +6,7 @@ import itertools
 import json
 import pickle
 import time
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
@@ -113,10 +114,8 @@ def test_a_pack_keeps_its_answers_through_csv_and_parquet(command, tmp_path):
 
 def test_many_boards_are_never_a_tables_labels():
     frame = pd.DataFrame([{"width": 3, "height": 2, "cells": "201030"}])
-    for boards in (frame.to_dict("records"), pd.DataFrame([["201", "030"]]), np.array([ROWS])):
+    for boards in (frame, frame.to_dict("records"), pd.DataFrame([["201", "030"]]), np.array([ROWS])):
         assert [solution.route for solution in curling.solve_many(boards)] == ["RD"]
-    with pytest.raises(TypeError, match="records"):
-        curling.solve_many(frame)
     assert next(curling.solve_many(pd.Series([curling.Board(3, 2, "201030")] * 2))).route == "RD"
 
 
@@ -271,7 +270,6 @@ def test_results_draw_themselves_and_a_level_keeps_its_secret():
     for result, throws in [(level.solution, 8), (level, 0), (level.board, 0)]:
         assert len(ElementTree.fromstring(result._repr_svg_()).findall(".//{*}line")) == throws
     assert pickle.loads(pickle.dumps(level)) == level
-    assert pickle.loads(pickle.dumps(level)).board.throws == 8
 
 
 def test_the_examples_in_the_manual_are_right(monkeypatch, tmp_path):
@@ -285,14 +283,29 @@ def test_the_examples_in_the_manual_are_right(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "stored",
+    ("stored", "limit"),
     [
-        b"\x80\x02ccurling._boards\nBoard\n)\x81](K\x03K\x02X\x06\x00\x00\x00201030eb.",
-        b"\x80\x02ccurling._boards\nlevel_board\n(K\x03K\x02X\x06\x00\x00\x00201030K\x02tR.",
+        (b"\x80\x02ccurling._boards\nBoard\n)\x81](K\x03K\x02X\x06\x00\x00\x00201030eb.", None),
+        (b"\x80\x02ccurling._boards\nlevel_board\n(K\x03K\x02X\x06\x00\x00\x00201030K\x02tR.", None),
+        (b"\x80\x02ccurling._boards\nlevel_board\n(K\x03K\x02X\x06\x00\x00\x00201030K\x02\x89tR.", None),
+        (b"\x80\x02ccurling._boards\nlevel_board\n(K\x03K\x02X\x06\x00\x00\x00201030N\x88tR.", 10),
+        (b"\x80\x02ccurling._boards\nBoard\n(K\x03K\x02X\x06\x00\x00\x00201030K\x07tR.", 7),
     ],
 )
-def test_a_stored_pickle_of_a_board_opens(stored):
-    assert pickle.loads(stored) == curling.Board(3, 2, "201030")
+def test_a_stored_pickle_of_a_board_opens_with_its_limit(stored, limit):
+    assert pickle.loads(stored) == curling.Board(3, 2, "201030", limit)
+
+
+def test_a_board_holds_plain_values():
+    board = curling.Board(np.uint8(16), np.uint8(16), np.str_("2" + "0" * 254 + "3"), np.int8(5))
+    assert [type(value) for value in astuple(board)] == [int, int, str, int]
+    assert len(board.rows) == 16
+
+
+def test_a_replay_is_true_only_if_it_wins():
+    routes = ["RD", "", "R", "U", "RDD"]
+    assert [bool(curling.check_route(ROWS, route)) for route in routes] == [True, False, False, False, False]
+    assert not curling.check_route(["213"], "R")
 
 
 def test_errors_come_back_whole_from_a_pickle():

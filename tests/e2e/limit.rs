@@ -57,6 +57,17 @@ async fn the_contests_question_keeps_its_ten_and_a_limit_that_is_given_always_wi
     let entries = &call("ReadBoards", json!({ "text": both })).await["entries"];
     assert_eq!([&entries[0]["maxThrows"], &entries[1]["maxThrows"]], [64, 10]);
 
+    let rows =
+        ["10", "11.0", "", "NaN", "0", "65", "ten"].map(|limit| format!("13,1,2011111111113,{limit}\n"));
+    let table = format!("width,height,cells,Max_Throws\n{}", rows.concat());
+    assert_eq!(curling("solve", &table).stdout, "-1\n11\n11\n11\ninvalid\ninvalid\ninvalid\n");
+    assert!(curling("solve --max-throws 12", &table).stdout.starts_with("11\n11\n11\n11\ninvalid"));
+    assert_says(
+        &curling("play --hint", &table[..table.find("13,1,2011111111113,11").unwrap()]).stdout,
+        "hint: 11 throws",
+    );
+    assert_eq!(call("ReadBoards", json!({ "text": table })).await["entries"][1]["maxThrows"], 11);
+
     assert_eq!(call("Solve", json!({ "board": record })).await["solution"]["lowerBound"], 11);
     let batch = call("SolveBatch", json!({ "boards": [record] })).await;
     assert_eq!(batch["solutions"][0]["outcome"], v1::Outcome::NoRoute.as_str_name());

@@ -2,9 +2,9 @@
 
 use std::io::{self, Read};
 
-use curling_core::Board;
+use curling_core::{Board, Subject};
 
-use crate::entry::{Entry, Form};
+use crate::entry::{Entry, Labels};
 use crate::problem::{Problem, Result};
 use crate::signs::{is_cells, parse};
 use crate::{plain, words::Words};
@@ -41,12 +41,14 @@ pub(crate) struct Extent {
 pub(crate) struct Boards<R> {
     pub(crate) words: Words<R>,
     layout: Layout,
+    pub(crate) labels: Labels,
     pub(crate) previous: Option<Extent>,
 }
 
 impl<R: Read> Boards<R> {
     pub(crate) fn new(source: R, layout: Layout) -> Self {
-        Self { words: Words::new(source), layout, previous: None }
+        let labels = Labels { max_throws: Some(Subject::JudgeFile.limit(None)), throws: None };
+        Self { words: Words::new(source), layout, labels, previous: None }
     }
 
     pub(crate) fn is_on_line_of_board(&self) -> bool {
@@ -79,7 +81,7 @@ impl<R: Read> Boards<R> {
         self.previous = Some(Extent { last_line: self.words.line, ends_like_a_file, ..header });
         let help = if is_first_line { &format!("{MARKS_HELP}; {TABLE_HELP}") } else { MARKS_HELP };
         Ok(Some(match Board::new(width, height, cells) {
-            Ok(board) => Entry::Board(line, board, Form::Judge),
+            Ok(board) => Entry::Board(line, board, self.labels),
             Err(error) => Entry::Invalid(header.problem(&error.to_string(), help)),
         }))
     }

@@ -21,7 +21,7 @@ mod words;
 
 pub use self::answers::{Answer, AnswerReader, Claim, Skipped, parse_route};
 pub use self::boards::{Layout, ROW_HELP};
-pub use self::entry::{Entry, Form};
+pub use self::entry::{Entry, Labels};
 pub use self::input::{Input, Pace};
 pub use self::lines::BoardReader;
 pub use self::problem::{Problem, excerpt, printable};

@@ -8,7 +8,7 @@ use std::io::Read;
 use curling_core::Board;
 
 use crate::boards::{Boards, Extent, HEADER_HELP, Layout, TABLE_HELP};
-use crate::entry::{Entry, Form};
+use crate::entry::{Entry, Labels};
 use crate::json::{self, Json};
 use crate::problem::{Problem, Result};
 use crate::signs::{split, trim_start};
@@ -80,6 +80,11 @@ impl<R: Read> BoardReader<R> {
         }
     }
 
+    /// The labels of every board in judge text. They start with the contest's limit, which a caller may take away.
+    pub fn judge_labels(&mut self) -> &mut Labels {
+        &mut self.boards.labels
+    }
+
     /// The line that it has come to. After a board, that is the board's last.
     pub fn line(&self) -> u64 {
         self.boards.words.line
@@ -104,7 +109,7 @@ impl<R: Read> BoardReader<R> {
         let mut cells = Vec::new();
         if let Some((line, width, height)) = self.next_plain(&mut cells) {
             let board = Board::new(width, height, cells).ok();
-            return Ok(board.map(|board| Entry::Board(line, board, Form::Judge)));
+            return Ok(board.map(|board| Entry::Board(line, board, self.boards.labels)));
         }
         if self.boards.is_on_line_of_board() && self.boards.words.next_on_line()? {
             return self.board();
@@ -132,7 +137,7 @@ impl<R: Read> BoardReader<R> {
         let text = &line[..line.len().min(MAX_QUOTED_BYTES)];
         let invalid = |cause: &str, help| Entry::Invalid(Problem::quoting(number, cause, text, help));
         Ok(fields.map(|fields| match fields.and_then(|record| self.record.insert(record).board()) {
-            Ok((board, form)) => Entry::Board(number, board, form),
+            Ok((board, labels)) => Entry::Board(number, board, labels),
             Err(_) if titles::is_size(text) => invalid(JOINED, JOINED_HELP),
             Err(cause) => invalid(&cause, help),
         }))
@@ -185,7 +190,10 @@ impl<R: Read> BoardReader<R> {
             return Ok(None);
         }
         let follows_one_line_board = self.boards.previous.is_some_and(|last| last.line == last.last_line);
-        let entry = titles::entry(line, text, follows_one_line_board);
+        let entry = titles::board(text, follows_one_line_board).map(|board| match board {
+            Ok(board) => Entry::Board(line, board, self.boards.labels),
+            Err(cause) => Entry::Invalid(Problem::quoting(line, &cause, text, HEADER_HELP)),
+        });
         if entry.is_some() {
             self.refuse_row_without_header(text)?;
             self.format = Format::Judge;

@@ -2,15 +2,18 @@
 
 use std::borrow::Cow;
 
-use curling_core::{Board, BoardError};
+use curling_core::{Board, BoardError, ThrowLimit};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::entry::Form;
+use crate::entry::Labels;
 use crate::problem::{UTF8_HELP, excerpt, is_garbled};
 use crate::signs::{is_digits, parse, split};
 
 /// The fields that make a board.
 pub(crate) const NAMES: [&str; 3] = ["width", "height", "cells"];
+
+/// How spreadsheets, R, pandas and polars write a value that is missing.
+const MISSING: [&str; 6] = ["", "NaN", "null", "NA", "<NA>", "None"];
 
 const AS_TEXT_HELP: &str = "have the spreadsheet or the data frame keep the column `cells` as text";
 
@@ -40,7 +43,7 @@ impl Record {
     }
 
     /// Makes the board, or says why the fields are none. Unknown ones are ignored.
-    pub fn board(&self) -> Result<(Board, Form), String> {
+    pub fn board(&self) -> Result<(Board, Labels), String> {
         let named =
             |name| self.0.iter().filter(move |field| is_named(&field.0, name)).map(|field| text(&field.1));
         let [width, height, cells] = NAMES.map(|name| match named(name).next() {
@@ -54,8 +57,12 @@ impl Record {
             |name, text: &str| format!("`{name}` must be a whole number, not `{}`", excerpt(text, 24));
         let side = |name, text: Cow<str>| whole_number(&text).ok_or_else(|| not_whole(name, text.trim()));
         let board = board(side("width", width?)?, side("height", height?)?, cells?.trim())?;
-        let throws = named("throws").next().and_then(|value| whole_number(&value)?.to_string().parse().ok());
-        Ok((board, Form::Record { throws }))
+        let throws = named("throws").next().and_then(|text| length(&text));
+        let bad_limit =
+            |text: &str| format!("`max_throws` must be 1 to 64 or empty, not `{}`", excerpt(text, 24));
+        let limit = named("max_throws").find(|text| !MISSING.iter().any(|word| is_named(text, word)));
+        let max_throws = limit.map(|text| length(&text).ok_or_else(|| bad_limit(&text))).transpose()?;
+        Ok((board, Labels { max_throws, throws }))
     }
 
     /// The fields that are not part of the board.
@@ -69,6 +76,10 @@ fn whole_number(text: &str) -> Option<usize> {
     let words: Vec<_> = split(text.replace(',', ".").as_bytes()).collect();
     let [word] = &words[..] else { return None };
     parse(word).filter(|number: &f64| number.fract() == 0.0 && *number >= 0.0).map(|number| number as usize)
+}
+
+fn length(text: &str) -> Option<ThrowLimit> {
+    ThrowLimit::new(whole_number(text)?.try_into().ok()?).ok()
 }
 
 fn board(width: usize, height: usize, text: &str) -> Result<Board, String> {

@@ -2,9 +2,7 @@
 
 use curling_core::{Board, BoardError};
 
-use crate::entry::{Entry, Form};
 use crate::signs::{is_cells, is_digits, is_number, parse, sign, split};
-use crate::{boards::HEADER_HELP, problem::Problem};
 
 /// A title may end in a few numbers, as `January 10, 2021` does. This many digits are a board's.
 const MIN_DIGITS_OF_DAMAGED_BOARD: usize = 7;
@@ -61,16 +59,12 @@ fn has_foreign_spaces(text: &[u8]) -> bool {
         && numbers().count() > 1
 }
 
-/// The entry for a title that ends in a board, as `Case 2: 3 2 201030` does, or in a damaged one.
-pub(crate) fn entry(line: u64, text: &[u8], follows_one_line_board: bool) -> Option<Entry> {
+/// The board that a title ends in, as `Case 2: 3 2 201030` does, or what is wrong with it.
+pub(crate) fn board(text: &[u8], follows_one_line_board: bool) -> Option<Result<Board, String>> {
     let words: Vec<_> = split(text).collect();
-    let cause = match labelled_board(&words) {
-        Some(Ok(board)) => return Some(Entry::Board(line, board, Form::Judge)),
-        Some(Err(error)) => &error.to_string(),
-        None if ends_in_cells(&words, follows_one_line_board) => "this line has no size that fits its cells",
-        None => return None,
-    };
-    Some(Entry::Invalid(Problem::quoting(line, cause, text, HEADER_HELP)))
+    let damaged = || Err("this line ends like a board, but has no size that fits its cells".to_owned());
+    let board = labelled_board(&words).map(|board| board.map_err(|error| error.to_string()));
+    board.or_else(|| ends_in_cells(&words, follows_one_line_board).then(damaged))
 }
 
 fn labelled_board(words: &[Vec<u8>]) -> Option<Result<Board, BoardError>> {

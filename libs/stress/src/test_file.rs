@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use curling_core::Board;
 use curling_picture::wording::count;
-use curling_reader::{AnswerReader, BoardReader, Entry, Form, Layout, Pace};
+use curling_reader::{AnswerReader, BoardReader, Entry, Layout, Pace};
 
 use crate::Error;
 use crate::trial::{answers, judge_file};
@@ -103,13 +103,13 @@ fn boards_of(input: &[u8]) -> Result<Vec<Board>, String> {
                     "line {line}: a board follows the `0 0` of line {end}, where a program stops"
                 ));
             }
-            (Entry::Board(line, _, Form::Record { .. }), _) => {
+            (Entry::Board(line, ..), _) if reader.record.is_some() => {
                 return Err(format!("line {line}: this is a record, but a program reads a judge file"));
             }
             (Entry::Board(..), _) if boards.len() == MAX_BOARDS => {
                 return Err(format!("it has more than {MAX_BOARDS} boards; split it"));
             }
-            (Entry::Board(_, board, Form::Judge), None) => boards.push(board),
+            (Entry::Board(_, board, _), None) => boards.push(board),
         }
     }
     Ok(boards)

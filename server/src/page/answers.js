@@ -32,8 +32,8 @@ const answers = new WeakMap();
  * @param {string} limit
  * @returns {number}
  */
-export function limitOf({ maxThrows = JUDGE_LIMIT }, limit) {
-  return Number(limit) || maxThrows;
+function limitOf({ maxThrows }, limit) {
+  return Number(limit || maxThrows);
 }
 
 /**

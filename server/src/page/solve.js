@@ -1,7 +1,7 @@
 // The Solve view. Everything follows from its text: every action makes a new state of the draft, which `show` then
 // draws.
 
-import { JUDGE_LIMIT, answerOf, detailsOf, judgeLine, limitOf, solveAll } from "./answers.js";
+import { JUDGE_LIMIT, answerOf, detailsOf, judgeLine, solveAll } from "./answers.js";
 import { MAX_THROWS, Refusal } from "./api.js";
 import { resized, toCode, writeBoard } from "./board.js";
 import { find, keepingFocus, offer, part, say } from "./dom.js";
@@ -216,7 +216,7 @@ function show() {
   const entry = chosenEntry();
   const board = entry?.board;
   const found = isRead() && isLimit(limit) ? answerOf(entry, limit) : undefined;
-  const usual = entry ? limitOf(entry, "") : JUDGE_LIMIT;
+  const usual = entry?.maxThrows ?? JUDGE_LIMIT;
   // A link opens as a judge file's board, so it must name any other limit.
   const limitOfLink = limit || (usual === JUDGE_LIMIT ? "" : String(usual));
   if (textField.value !== text) textField.value = text;

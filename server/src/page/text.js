@@ -1,6 +1,7 @@
 // A draft's text, as the server has read it. The page has no grammar of its own.
 
-import { MAX_THROWS, readBoards } from "./api.js";
+import { JUDGE_LIMIT } from "./answers.js";
+import { readBoards } from "./api.js";
 import { writeBoard } from "./board.js";
 
 /** @import { TextEntry } from "./api.js" */
@@ -42,7 +43,7 @@ export async function readText(text, signal) {
  * @returns {Reading | undefined}
  */
 export function readingOfEmpty(text) {
-  return text.trim() ? undefined : { text, entries: [{ kind: "TEXT_ENTRY_KIND_BOARD", line: 1, lastLine: 1, board: EXAMPLE }] };
+  return text.trim() ? undefined : { text, entries: [{ kind: "TEXT_ENTRY_KIND_BOARD", line: 1, lastLine: 1, board: EXAMPLE, maxThrows: JUDGE_LIMIT }] };
 }
 
 /**
@@ -96,10 +97,10 @@ export function withBoard({ text, entries, nextLine }, entry, board) {
  * @param {Board} board
  * @returns {string | undefined}
  */
-function rewritten(text, header, { board: old, maxThrows }, board) {
+function rewritten(text, header, { board: old }, board) {
   if (/^[\s[,]*\{/.test(text)) return asLevel(text, board);
-  if (maxThrows !== MAX_THROWS && !/[^\P{L}e]/iu.test(text)) return writeBoard(board).trimEnd();
-  if (maxThrows === MAX_THROWS && new RegExp(LABELS, "i").test(header)) return undefined;
+  if (!header && !/[^\P{L}e]/iu.test(text)) return writeBoard(board).trimEnd();
+  if (new RegExp(`\\b(${LABELS})`, "i").test(header)) return undefined;
   // In a table's row, or behind a label, only the cells can be found without a grammar.
   const parts = old?.width === board.width && old.height === board.height ? text.split(old.cells) : [];
   return parts.length === 2 ? parts.join(board.cells) : undefined;

@@ -9,7 +9,7 @@ use std::{mem, num::NonZeroUsize, thread};
 
 use crate::batching::{Batch, Batcher};
 use crate::{Board, ThrowLimit};
-use curling_reader::{BoardReader, Entry, Form, Input, Layout, Pace, Record};
+use curling_reader::{BoardReader, Entry, Input, Labels, Layout, Pace, Record};
 use futures_util::{Stream, stream};
 use serde::Serializer as _;
 use serde_json::value::RawValue;
@@ -100,7 +100,7 @@ fn read_all(plan: &Plan, outbox: &RefCell<Outbox>) -> Option<()> {
                         && let Some((line, width, height)) = reader.next_plain(&mut cells)
                     {
                         let mut outbox = outbox.borrow_mut();
-                        outbox.make_room(Form::Judge)?;
+                        outbox.make_room(*reader.judge_labels())?;
                         outbox.add_board(line, width, height, &cells)?;
                     }
                     let Some(entry) = reader.next() else { break };
@@ -144,11 +144,11 @@ struct Outbox {
 
 impl Outbox {
     fn add(&mut self, entry: Entry) -> Option<()> {
-        let (line, board, form) = match entry {
-            Entry::Board(line, board, form) => (line, board, form),
+        let (line, board, labels) = match entry {
+            Entry::Board(line, board, labels) => (line, board, labels),
             other => return self.add_aside(Aside::Entry(other)),
         };
-        self.make_room(form)?;
+        self.make_room(labels)?;
         if self.keeps_boards {
             self.notes.boards.push(board.clone());
         }
@@ -166,8 +166,8 @@ impl Outbox {
 
     /// A batch has one limit, so a board that needs another starts a new batch.
     #[inline]
-    fn make_room(&mut self, form: Form) -> Option<()> {
-        let limit = form.limit(self.max_throws);
+    fn make_room(&mut self, labels: Labels) -> Option<()> {
+        let limit = self.max_throws.or(labels.max_throws).unwrap_or(ThrowLimit::MAX);
         if limit != self.notes.limit {
             self.send()?;
             self.notes.limit = limit;

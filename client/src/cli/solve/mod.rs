@@ -46,7 +46,7 @@ pub(crate) struct Args {
     /// What to print for each board
     #[arg(long, default_value = "judge")]
     format: Format,
-    /// The most throws that a route may take, 1 to 64 [default: 10 for a judge file's boards, otherwise no limit]
+    /// The most throws that a route may take, 1 to 64 [default: 10 for a judge file's boards, and a record's own max_throws]
     #[arg(long, value_name = "N")]
     max_throws: Option<ThrowLimit>,
     /// The processor time for each board, such as 500ms [default: 10s, or the server's]

@@ -7,7 +7,7 @@ mod tables;
 use std::io::{self, Read};
 
 use curling_core::{Board, Generator};
-use curling_reader::{Answer, AnswerReader, BoardReader, Entry, Form, Layout, Pace, Problem};
+use curling_reader::{Answer, AnswerReader, BoardReader, Entry, Layout, Pace, Problem};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -20,7 +20,7 @@ fn read(text: impl AsRef<[u8]>, layout: Layout) -> Vec<Entry> {
     let mut cells = Vec::new();
     let next = || match reader.next_plain(&mut cells) {
         Some((line, width, height)) => {
-            Some(Entry::Board(line, Board::new(width, height, &cells[..]).unwrap(), Form::Judge))
+            Some(Entry::Board(line, Board::new(width, height, &cells[..]).unwrap(), *reader.judge_labels()))
         }
         None => reader.next(),
     };
