@@ -2,6 +2,7 @@
 
 use curling_tests::process::{Ran, curling, run};
 
+use crate::common::code_block;
 use crate::{Folder, THREE, assert_says};
 
 /// Its answer is 11 without the limit.
@@ -80,7 +81,7 @@ fn output_is_compared_word_by_word() {
 fn a_failure_that_does_not_recur_still_rejects() {
     let folder = Folder::with(&[("a.in", &judge(THREE))]);
     let ran = grade(&folder, "--tests a.in --timeout 3s", "mkdir once && sleep 60; $0");
-    assert_eq!((ran.code, verdicts(&ran)), (1, vec!["a.in out of time".to_owned()]));
+    assert_eq!((ran.code, verdicts(&ran)), (1, vec!["a.in time limit exceeded".to_owned()]));
     assert_says(&ran.stdout, "did not recur");
 }
 
@@ -135,9 +136,91 @@ fn an_odd_file_excuses_only_a_program_that_is_right_on_its_boards() {
 }
 
 #[test]
-fn a_board_beyond_the_contests_sizes_is_called_that() {
-    let folder = Folder::with(&[("a.in", &curling("gen --count 1 --size 30x5", "").stdout)]);
-    assert_says(&grade(&folder, "--tests .", "$0").stdout, "outside the contest's sizes");
+fn a_board_beyond_the_contests_sizes_is_a_bad_test_if_only_that_trips_the_program() {
+    let wide = curling("gen --count 1 --size 30x5", "").stdout;
+    let folder = Folder::with(&[("a.in", &format!("{LONG}{wide}"))]);
+    let ran = grade(&folder, "--tests .", "$0");
+    assert_eq!((ran.code, verdicts(&ran)), (2, vec!["./a.in bad test".to_owned()]));
+    assert_says(&ran.stderr, "board 2 is outside the contest's sizes");
+    assert_eq!(grade(&folder, "--tests .", "$0 limit-11").code, 1);
+    let folder = Folder::with(&[("a.in", &wide)]);
+    assert_eq!(grade(&folder, "--tests .", "sed -n '/^0 0$/q; 1s/.*/77/p'").code, 1);
+}
+
+#[test]
+fn subfolders_are_read_and_json_lists_every_file() {
+    let folder = Folder::with(&[("z.in", "?")]);
+    for (name, text) in [("sample", judge(THREE)), ("secret/group", judge(LONG)), (".git", String::new())] {
+        std::fs::create_dir_all(folder.0.path().join(name)).unwrap();
+        std::fs::write(folder.0.path().join(name).join("1.in"), text).unwrap();
+    }
+    for (program, verdict, cause, second) in [
+        ("$0", "bad_test", None, "accepted"),
+        ("$0 limit-11", "wrong_answer", Some("limit_11"), "wrong_answer"),
+    ] {
+        let ran = grade(&folder, "--tests . --format json", program);
+        let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+        assert_eq!((report["verdict"].as_str(), report["cause"].as_str()), (Some(verdict), cause));
+        assert_eq!(report["input"].as_str(), cause.map(|_| judge(LONG)).as_deref());
+        let tests = report["tests"].as_array().unwrap().iter();
+        let tests = tests.map(|test| {
+            (test["file"].as_str().unwrap(), test["verdict"].as_str().unwrap(), test["seconds"].is_f64())
+        });
+        let expected = [
+            ("./sample/1.in", "accepted", true),
+            ("./secret/group/1.in", second, true),
+            ("./z.in", "bad_test", false),
+        ];
+        assert_eq!(Vec::from_iter(tests), expected);
+    }
+}
+
+#[test]
+fn only_a_judge_file_that_is_no_test_is_written_over() {
+    let source = format!("/*\n{}*/ int main() {{}}", judge(THREE));
+    let test = judge(&format!("{THREE}{LONG}"));
+    let folder = Folder::with(&[("a.in", &test), ("main.c", &source), ("earlier", &judge(THREE))]);
+    std::fs::hard_link(folder.0.path().join("a.in"), folder.0.path().join("link")).unwrap();
+    for (name, text, cause) in [
+        ("a.in", &test, "one of the tests"),
+        ("link", &test, "one of the tests"),
+        ("main.c", &source, "not a judge file"),
+    ] {
+        let ran = grade(&folder, &format!("--tests . --save {name}"), "$0 limit-11");
+        assert_eq!((ran.code, &folder.read(name)), (2, text));
+        assert_says(&ran.stderr, cause);
+    }
+    assert_eq!(grade(&folder, "--tests . --save earlier", "$0 limit-11").code, 1);
+    assert_eq!(folder.read("earlier"), judge(LONG));
+}
+
+#[test]
+fn the_report_on_a_slow_program_is_short_and_keeps_the_test_secret() {
+    let folder = Folder::with(&[("a.in", &curling("gen --count 100 --density 0.9", "").stdout)]);
+    // It takes too long over a whole file, and no time over a part.
+    let ran =
+        grade(&folder, "--tests . --timeout 1s", "tee got | $0; test $(wc -l < got) -lt 2000 || sleep 60");
+    assert_says(&ran.stdout, "Time limit exceeded: ");
+    assert!(
+        ran.stdout.lines().count() < 25 && !ran.stdout.contains("shrunk") && !ran.stdout.contains("20 20"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs jq"]
+fn the_manuals_loop_marks_a_class() {
+    let folder = Folder::with(&[]);
+    let program = env!("CARGO_BIN_EXE_contestant");
+    let ran = folder.shell(&format!(
+        "mkdir judge-tests class; echo '{}' > judge-tests/1.in; echo '{}' > judge-tests/2.in
+        for bug in limit-11 right; do printf '#!/bin/sh\nexec {program} %s' $bug > class/$bug; done; chmod +x class/*
+        {}",
+        judge(THREE),
+        judge(LONG),
+        code_block("command-line.md", "class/*"),
+    ));
+    assert_eq!(ran.stdout, "class/limit-11\t1\t2\twrong_answer\tlimit_11\nclass/right\t2\t2\taccepted\t\n");
 }
 
 #[test]

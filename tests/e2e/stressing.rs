@@ -38,7 +38,6 @@ fn a_right_program_passes_with_a_count() {
     let ran = run(&mut command(&Folder::with(&[]), " --count 300", "none"), "");
     assert_eq!((ran.code, ran.stdout.lines().count()), (0, 2));
     assert_says(&ran.stdout, "Passed: right on all 300 boards in 9 files (seed 1).\nIts slowest file took ");
-    assert_says(&ran.stdout, " s, and its peak memory was ");
 }
 
 #[test]
@@ -159,6 +158,7 @@ fn each_misread_rule_is_caught_and_shrunk_until_every_block_matters() {
         let (report, saved) = catch("", bug);
         assert_says(&report, "Wrong answer: for board");
         assert_says(&report, &saved);
+        assert!(report.lines().count() < 50, "{report}");
         assert_eq!(report.contains("look for state"), boards > 1, "{report}");
         let is_wrong = |input: &str| {
             run(Command::new(CONTESTANT).arg(bug), input).stdout != curling("solve", input).stdout
@@ -185,7 +185,7 @@ fn a_crash_is_shown_on_the_smallest_board_that_causes_it() {
 #[test]
 fn a_hang_and_a_flood_are_cut_off_and_shrunk() {
     let (report, saved) = catch("", "endless-loop");
-    assert_says(&report, "Hang: ");
+    assert_says(&report, "Time limit exceeded: ");
     assert_eq!(curling("solve", &saved).stdout, "3\n");
     let (report, saved) = catch("", "floods");
     assert_says(&report, "Too much output");
@@ -249,15 +249,15 @@ fn a_failure_that_does_not_recur_is_a_failure() {
 
 #[test]
 fn the_peak_memory_is_the_programs_own() {
-    let megabytes = |before: &str, program: &str| -> f64 {
+    let megabytes = |before: &str, program: &str| -> Option<f64> {
         let script = format!("{before}; exec \"$0\" stress --count 1 -- sh -c '{program}; $0' {CONTESTANT}");
         let ran = run(Command::new("sh").args(["-c", &script]).arg(binary("curling").get_program()), "");
-        let (_, rest) = ran.stdout.split_once("memory was ").unwrap();
-        rest.split(' ').next().unwrap().parse().unwrap()
+        assert_says(&ran.stdout, "Its slowest file took");
+        ran.stdout.split_once("memory was ")?.1.split(' ').next()?.parse().ok()
     };
     let hog = "dd if=/dev/zero of=/dev/null bs=200000000 count=1";
-    assert!(megabytes(hog, "true") < 100.0);
-    assert!(megabytes("true", hog) >= 200.0);
+    assert_eq!(megabytes(hog, "true"), None);
+    assert!(megabytes("true", hog) >= Some(200.0));
 }
 
 #[test]
@@ -276,21 +276,81 @@ fn source_code_is_to_be_compiled() {
 }
 
 #[test]
-fn the_start_square_is_named_only_where_it_is_the_cause() {
-    for (bug, is_named) in
-        [("start-blocks", true), ("start-is-a-hole", true), ("visits-once", false), ("touching-block", false)]
-    {
-        let ran = run(
-            binary("curling").args(["stress", "--"]).arg(binary("contestant").get_program()).arg(bug),
-            "",
-        );
-        assert_eq!(
-            (ran.code, ran.stdout.contains("The start square is plain ice")),
-            (1, is_named),
-            "{}",
-            ran.stdout
-        );
+fn a_misread_rule_is_named_and_no_other_bug_gets_a_cause() {
+    let named = [
+        ("limit-9", "limit_9"),
+        ("limit-11", "limit_11"),
+        ("touching-block", "touching_block"),
+        ("not-broken", "block_not_broken"),
+        ("stops-on-block", "stops_on_block"),
+        ("edge-stops", "edge_stops"),
+        ("slides-over-goal", "slides_over_goal"),
+        ("start-blocks", "start_not_ice"),
+        ("start-is-a-hole", "start_not_ice"),
+    ];
+    let others =
+        "visits-once visits-twice remembers-headings short-tunnels not-restored short-slides small-array";
+    let others = others.split(' ').map(|bug| (bug, None));
+    for (bug, cause) in named.map(|(bug, cause)| (bug, Some(cause))).into_iter().chain(others) {
+        let (report, saved) = catch(" --format json", bug);
+        let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+        assert_eq!((report["cause"].as_str(), report["input"].as_str()), (cause, Some(&*saved)), "{bug}");
+        assert_eq!(report["tests"].as_array().unwrap().last().unwrap()["verdict"], report["verdict"]);
     }
+    let (report, _) = catch("", "short-tunnels");
+    assert_says(&report, "it misses routes, and never invents one");
+    assert!(!report.contains("exactly ten"), "{report}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_in_a_group_of_its_own_is_killed_too() {
+    let folder = Folder::with(&[]);
+    let script = "timeout 120 sh -c 'echo $$ > child; exec sleep 120' > /dev/null 2>&1 & until test -s child; do sleep 0.01; done; $0";
+    let ran = run(folder.command("curling", "stress --count 1 -- sh -c").args([script, CONTESTANT]), "");
+    assert_eq!(ran.code, 0);
+    assert!(!std::fs::exists(format!("/proc/{}", folder.read("child").trim())).unwrap());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_that_it_had_before_is_left_alone() {
+    let script =
+        format!("sleep 120 > /dev/null 2>&1 & echo $!; exec curling stress --count 1 -- {CONTESTANT}");
+    let ran = Folder::with(&[]).shell(&script);
+    assert_says(&ran.stdout, "Passed");
+    assert_eq!(
+        run(Command::new("sh").args(["-c", "kill $0", ran.stdout.lines().next().unwrap()]), "").code,
+        0
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ctrl_z_stops_the_program_and_gains_it_no_time() {
+    let folder = Folder::with(&[]);
+    let script = "echo $$ >> runs; until test -e go; do sleep 0.01; done; $0";
+    let mut command = folder.command("curling", "stress --count 1 --timeout 1h -- sh -c");
+    let mut stress = Process::start(command.args([script, CONTESTANT]));
+    let first = eventually("the program", || folder.read("runs").strip_suffix('\n').map(str::to_owned));
+    stress.signal(Signal::TSTP);
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", stress.child.id())).unwrap();
+    eventually("the suspension", || state().contains(") T ").then_some(()));
+    assert!(!std::fs::exists(format!("/proc/{first}")).unwrap());
+    std::fs::write(folder.0.path().join("go"), "").unwrap();
+    stress.signal(Signal::CONT);
+    assert_says(&stress.finish().stdout, "Passed");
+    assert_eq!(folder.read("runs").lines().count(), 2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn its_surroundings_are_never_the_programs_fault() {
+    let folder = Folder::with(&[]);
+    let ran = folder.shell(&format!("env --ignore-signal=CHLD curling stress --count 3 -- {CONTESTANT}"));
+    assert_says(&ran.stdout, "Passed");
+    let ran = folder.shell(&format!("TMPDIR=missing curling stress -- {CONTESTANT}"));
+    assert!(ran.code == 2 && ran.stderr.contains("TMPDIR") && !ran.stderr.contains("contestant"), "{ran:?}");
 }
 
 #[test]

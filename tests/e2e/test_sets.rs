@@ -70,7 +70,7 @@ fn no_wrong_program_is_accepted() {
     let is_rejected = |bug: &str| files.iter().any(|(name, _)| code(name, bug) == 1);
     let bugs = "touching-block limit-9 limit-11 start-blocks not-restored stops-on-block slides-over-goal \
         swapped-size stale-blocks small-array short-slides short-slides-up no-last-corner start-is-a-hole \
-        visits-once visits-twice remembers-squares remembers-headings short-tunnels few-reversals floods";
+        visits-once visits-twice remembers-squares remembers-headings mask-of-squares short-tunnels few-reversals floods";
     let passing: Vec<_> = bugs.split(' ').filter(|bug| !is_rejected(bug)).collect();
     assert_eq!(passing, [""; 0]);
 }
@@ -102,10 +102,7 @@ fn only_the_time_limit_file_is_slow_for_a_plain_search() {
 }
 
 #[test]
-fn a_seed_gives_one_set_and_nothing_is_overwritten() {
-    let folder = Folder::with(&[]);
-    assert!(write(&folder, 1) == *SET);
-
+fn nothing_is_overwritten() {
     let folder = Folder::with(&[("40-time-limit.ans", "mine")]);
     let ran = run(&mut folder.command("curling", "stress --write ."), "");
     assert_eq!(ran.code, 2);
@@ -116,12 +113,21 @@ fn a_seed_gives_one_set_and_nothing_is_overwritten() {
 }
 
 #[test]
-fn a_run_that_fails_half_way_leaves_no_test_and_the_next_needs_no_thread() {
+fn a_count_gives_that_many_boards_beside_the_first_test_and_the_last() {
+    let folder = Folder::with(&[]);
+    let ran = folder.curling("stress --write set --count 250", "");
+    assert_says(&ran.stdout, "Wrote 21 tests with 351 boards");
+    assert_eq!(boards(&folder.read("set/21-time-limit.in")).len(), 100);
+}
+
+#[test]
+fn a_run_that_fails_half_way_leaves_no_test_and_the_next_gives_the_seeds_set() {
     let folder = Folder::with(&[]);
     let program = binary("curling").get_program().to_owned();
     // At the limit on a file's size, the program gets an error in the first case, and is killed in the second.
     for (trap, cause) in [("trap '' XFSZ", "cannot write new/tests"), (":", "")] {
-        let script = format!("{trap}; ulimit -c 0; ulimit -f 40; \"$0\" stress --write new/tests; exit $?");
+        let script =
+            format!("{trap}; ulimit -c 0; ulimit -f 40; \"$0\" stress --write new/tests --count 38; exit $?");
         let ran = run(Command::new("sh").current_dir(&folder.0).args(["-c", &script]).arg(&program), "");
         assert_ne!(ran.code, 0);
         assert_says(&ran.stderr, cause);

@@ -8,8 +8,8 @@ use curling_reader::printable;
 
 use crate::habits::Habits;
 use crate::test_file::{TestFile, oddity};
-use crate::trial::{Fault, Trial};
-use crate::{Counterexample, Error, Program, Verdict, report};
+use crate::trial::Trial;
+use crate::{Counterexample, Error, Program, Test, Verdict, cases, report, shrink::shrink};
 
 /// What a grading has to tell, as it goes.
 #[derive(Debug)]
@@ -20,12 +20,13 @@ pub enum Grade {
     BadTest(String),
 }
 
-/// Runs the program on each of the `files`, and then shrinks its first failure that recurs. The `seed` is for the
+/// Runs the program on each of the `files`, adds them to `tests`, and then shrinks its first failure that recurs. The `seed` is for the
 /// boards on which a suspected cause is tested. Dropping the future kills the program.
 pub async fn grade(
     program: &Program,
     files: &[PathBuf],
     seed: u64,
+    tests: &mut Vec<Test>,
     mut tell: impl FnMut(Grade),
 ) -> Result<Verdict, Error> {
     let names: Vec<_> = files.iter().map(|path| printable(&path.to_string_lossy())).collect();
@@ -38,12 +39,19 @@ pub async fn grade(
         let trial = match try_file(program, path).await? {
             Ok(trial) => trial,
             Err(cause) => {
+                tests.push(Test { file: Some(path.clone()), verdict: "bad test", time: None });
                 tell(Grade::Line(format!("{name:width$}  bad test")));
                 tell(Grade::BadTest(format!("{name}: {cause}")));
                 continue;
             }
         };
-        tell(Grade::Line(format!("{name:width$}  {}", verdict_and_time(trial.fault(), trial.run.time))));
+        let test = trial.as_test(Some(path));
+        tell(Grade::Line(format!(
+            "{name:width$}  {:19} {:7.3} s",
+            test.verdict,
+            trial.run.time.as_secs_f64()
+        )));
+        tests.push(test);
         match trial.fault() {
             None => {
                 accepted += 1;
@@ -82,16 +90,22 @@ async fn try_file(program: &Program, path: &Path) -> Result<Result<Trial, String
     {
         return Ok(Err(format!("{oddity}, and the program is right on the same boards in that format")));
     }
+    let outside = trial.boards.iter().position(|board| !cases::is_within_limits(board));
+    if let Some(index) = trial.fault().and(outside)
+        && !fails_within_limits(program, &trial).await?
+    {
+        let sizes = "the contest's sizes, which are 2 to 20 wide and 1 to 20 high";
+        return Ok(Err(format!("board {} is outside {sizes}, and only that trips the program", index + 1)));
+    }
     Ok(Ok(trial))
 }
 
-fn verdict_and_time(fault: Option<Fault>, time: Duration) -> String {
-    let verdict = match fault {
-        None => "accepted",
-        Some(Fault::Wrong) => "wrong answer",
-        Some(Fault::Crash) => "crash",
-        Some(Fault::Hang) => "out of time",
-        Some(Fault::Flood) => "too much output",
-    };
-    format!("{verdict:15} {:7.3} s", time.as_secs_f64())
+/// Whether the program also fails on the boards that a judge could give, or on a part of the others.
+async fn fails_within_limits(program: &Program, failed: &Trial) -> Result<bool, Error> {
+    let within = failed.boards.iter().filter(|board| cases::is_within_limits(board)).cloned().collect();
+    if Trial::run(program, within, None).await?.fault().is_some() {
+        return Ok(true);
+    }
+    let (shrunk, _) = shrink(program, failed.clone(), Duration::ZERO).await?;
+    Ok(shrunk.boards.iter().all(cases::is_within_limits))
 }

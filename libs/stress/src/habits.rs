@@ -27,11 +27,12 @@ impl Habits {
             return String::new();
         }
         let seconds = self.slowest.as_secs_f64();
-        let megabytes = self.peak_memory as f64 / 1e6;
-        let or_less = if self.peak_memory <= inherited_memory() { " or less" } else { "" };
-        let mut summary = format!(
-            "Its slowest file took {seconds:.3} s, and its peak memory was {megabytes:.1} MB{or_less}.\n"
-        );
+        let mut summary = format!("Its slowest file took {seconds:.3} s");
+        // A figure up to what a child inherits may be that of this process, and says nothing about the program.
+        if self.peak_memory > inherited_memory() {
+            summary += &format!(", and its peak memory was {:.1} MB", self.peak_memory as f64 / 1e6);
+        }
+        summary += ".\n";
         if self.shares_lines {
             summary += "Warning: it prints several answers on one line, and strict judges want one a line.\n";
         }

@@ -4,7 +4,7 @@ use curling_picture::wording::count;
 
 use crate::habits::Habits;
 use crate::trial::Trial;
-use crate::{Counterexample, Error, FILE_BOARDS, Program, Verdict, cases, report};
+use crate::{Counterexample, Error, FILE_BOARDS, Program, Test, Verdict, cases, report};
 
 /// How far a test has come.
 #[derive(Clone, Copy, Debug)]
@@ -15,16 +15,16 @@ pub enum Progress {
     Shrinking,
 }
 
-/// Runs the program on this many `boards` of the `seed`. Dropping the future kills the program.
+/// Runs the program on this many `boards` of the `seed`, and adds each file to `tests`. Dropping the future kills the program.
 pub async fn hunt(
     program: &Program,
     seed: u64,
     boards: u64,
+    tests: &mut Vec<Test>,
     mut progress: impl FnMut(Progress),
 ) -> Result<Verdict, Error> {
     let mut cases = cases::mixed(seed).take(boards.try_into().unwrap_or(usize::MAX));
     let mut tried = 0;
-    let mut files = 0u64;
     let mut habits = Habits::default();
     let mut unrepeated = Vec::new();
     // The first file has one board, and each further file twice as many. So a program that fails on everything
@@ -33,8 +33,8 @@ pub async fn hunt(
     while tried < boards {
         let boards: Vec<_> = cases.by_ref().take(file_boards).collect();
         tried += boards.len() as u64;
-        files += 1;
         let trial = Trial::run(program, boards, None).await?;
+        tests.push(trial.as_test(None));
         match trial.fault() {
             None => habits.note(&trial),
             Some(fault) if !trial.recurs(program).await? => unrepeated.push(fault),
@@ -48,7 +48,7 @@ pub async fn hunt(
         file_boards = FILE_BOARDS.min(2 * file_boards);
         progress(Progress::Tried(tried));
     }
-    let extent = format!("{} in {} (seed {seed})", count(tried, "board"), count(files, "file"));
+    let extent = format!("{} in {} (seed {seed})", count(tried, "board"), count(tests.len(), "file"));
     let habits = habits.summary();
     if unrepeated.is_empty() {
         return Ok(Verdict::Passed(format!("Passed: right on all {extent}.\n{habits}")));

@@ -2,14 +2,15 @@
 //! tests, and [`write_test_set`] writes the boards of a hunt as files for a judge.
 
 mod cases;
+mod evidence;
 mod excerpt;
 mod grade;
 mod habits;
 mod hunt;
+mod mistakes;
 mod program;
 mod report;
 mod shrink;
-mod start_square;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -17,12 +18,14 @@ mod test_file;
 mod trial;
 mod write;
 
+use std::{path::PathBuf, time::Duration};
+
 pub use self::grade::{Grade, grade};
 pub use self::hunt::{Progress, hunt};
 pub use self::program::Program;
 pub use self::report::Counterexample;
 pub use self::system::{Interrupt, interrupted};
-pub use self::test_file::test_files;
+pub use self::test_file::{check_overwrite, test_files};
 pub use self::write::write_test_set;
 
 /// The most boards that a judge puts in a file.
@@ -36,6 +39,17 @@ pub enum Verdict {
     Flaky(String),
     /// It fails on this input.
     Failed(Box<Counterexample>),
+}
+
+/// One file that the program was run on.
+#[derive(Debug)]
+pub struct Test {
+    /// Its path, unless it was generated.
+    pub file: Option<PathBuf>,
+    /// `accepted`, `bad test`, or the program's fault in words.
+    pub verdict: &'static str,
+    /// The time that the program took, unless the test is bad.
+    pub time: Option<Duration>,
 }
 
 /// Something that kept the test from being made, such as a program that cannot be started.

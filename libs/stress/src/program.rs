@@ -1,10 +1,10 @@
-//! Runs a contestant's program once, within limits, and leaves nothing of its group running.
+//! Runs a contestant's program once, within limits, and leaves nothing of it running.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{cell::Cell, path::Path, pin::pin};
+use std::{cell::Cell, env, fs::File, path::Path, pin::pin};
 
 use futures_util::{FutureExt, future::FusedFuture};
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -14,7 +14,7 @@ use wait4::Wait4;
 
 use crate::Error;
 use crate::excerpt::Excerpt;
-use crate::system::ProcessGroup;
+use crate::system::{ProcessGroup, Supervisor};
 
 pub(crate) const MAX_OUTPUT: usize = 1 << 20;
 
@@ -30,7 +30,7 @@ const TICK: Duration = Duration::from_millis(50);
 const COMPILED_LANGUAGES: [&str; 11] =
     ["c", "cc", "cpp", "cxx", "c++", "cs", "go", "java", "kt", "pas", "rs"];
 
-/// Counts only the time for which this process runs. While it is suspended, as by Ctrl-Z, it reads no output and
+/// Counts only the time for which this process runs. While it is suspended, as by SIGSTOP, it reads no output and
 /// sees no exit, so that time is not the program's. A suspension shows as one very long tick.
 struct Stopwatch {
     counted: Cell<Duration>,
@@ -59,6 +59,7 @@ impl Stopwatch {
 pub struct Program {
     command: Vec<OsString>,
     timeout: Option<Duration>,
+    supervisor: Supervisor,
 }
 
 #[derive(Clone)]
@@ -84,8 +85,8 @@ pub(crate) enum Ending {
 
 impl Program {
     /// The `command` is the program and its arguments, and `timeout` the time for one file.
-    pub fn new(command: Vec<OsString>, timeout: Option<Duration>) -> Self {
-        Self { command, timeout }
+    pub fn new(command: Vec<OsString>, timeout: Option<Duration>) -> io::Result<Self> {
+        Ok(Self { command, timeout, supervisor: Supervisor::new()? })
     }
 
     fn name(&self) -> &OsStr {
@@ -98,26 +99,35 @@ impl Program {
     }
 
     pub(crate) async fn run(&self, input: &[u8], timeout: Duration) -> Result<Run, Error> {
-        self.try_run(input, timeout).await.map_err(|error| {
+        let run = loop {
+            let file = input_file(input).map_err(|error| {
+                let folder = env::temp_dir();
+                Error(format!("cannot make a temporary file in {}: {error}; check TMPDIR", folder.display()))
+            })?;
+            tokio::select! {
+                biased;
+                () = self.supervisor.asked_to_suspend() => {}
+                run = self.try_run(file, timeout) => break run,
+            }
+            // A run with a pause in it cannot be timed. It has been killed by now, and is made again afterwards.
+            self.supervisor.suspend();
+        };
+        run.map_err(|error| {
             let name = self.name().to_string_lossy();
             let help = advice(&name, &error).map(|help| format!("; {help}")).unwrap_or_default();
             Error(format!("cannot run {name}: {error}{help}"))
         })
     }
 
-    async fn try_run(&self, input: &[u8], allowed: Duration) -> io::Result<Run> {
+    async fn try_run(&self, input: File, allowed: Duration) -> io::Result<Run> {
         let mut command = Command::new(self.name());
         command.args(self.command.iter().skip(1));
-        // Judges give a file, and a program may rely on that to map its input or ask for its size.
-        let mut file = tempfile::tempfile()?;
-        file.write_all(input)?;
-        file.rewind()?;
-        command.stdin(file).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let stopwatch = Stopwatch::start();
         let mut child = command.spawn()?;
-        let group = ProcessGroup::of(&child);
+        let group = self.supervisor.watch(&child);
         let (Some(out), Some(err)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
@@ -151,7 +161,7 @@ impl Program {
             };
             let time = stopwatch.elapsed();
             // Kill the program if it still runs, and any processes that it has started, which would keep its output open.
-            drop(group);
+            group.iter().for_each(ProcessGroup::kill);
             let left_output_open = !pipes.is_terminated()
                 && tokio::select! {
                     _ = pipes => false,
@@ -162,6 +172,14 @@ impl Program {
         let ending = if stdout.len() > MAX_OUTPUT { Ending::TooMuchOutput } else { ending };
         Ok(Run { ending, stdout, stderr, time, memory, left_output_open })
     }
+}
+
+/// Judges give a file, and a program may rely on that to map its input or ask for its size.
+fn input_file(input: &[u8]) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok(file)
 }
 
 /// What to do about a program that cannot be started.

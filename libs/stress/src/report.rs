@@ -1,31 +1,46 @@
 //! Tells a contestant what went wrong, and on what. A cause is named only where the evidence fits.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::time::Duration;
 
 use curling_core::{ThrowLimit, solve};
-use curling_picture::wording::count;
+use curling_picture::wording::{count, letters};
 use curling_picture::{Gallery, Picture};
 use curling_reader::excerpt;
 
+use crate::evidence::Evidence;
 use crate::excerpt::Excerpt;
+use crate::mistakes::Cause;
 use crate::program::{Ending, MAX_OUTPUT};
 use crate::system::stack_advice;
 use crate::trial::{Fault, Trial, judge_file};
-use crate::{Error, FILE_BOARDS, Program, cases, shrink::shrink, start_square};
+use crate::{Error, Program, shrink::shrink};
 
-const LAYOUT_ADVICE: &str = "It is right on the same boards with single spaces, Unix line ends and no empty lines. \
-    Read numbers, and not lines.";
+const WHITE_SPACE: Cause = Cause {
+    name: "white_space",
+    advice: "It is right on the same boards with single spaces, Unix line ends and no empty lines. \
+        Read numbers, and not lines.",
+};
+const EXIT_CODE: Cause =
+    Cause { name: "exit_code", advice: "Judges count any exit code but 0 as a runtime error." };
+const NO_NEWLINE: Cause =
+    Cause { name: "missing_newline", advice: "A newline is missing after each answer." };
 
-/// A small input on which a program fails.
+/// An input is shown only up to this many lines, which one of the largest boards takes.
+const MAX_SHOWN_LINES: usize = 22;
+
+/// It is drawn too if both together take at most this many.
+const MAX_DRAWN_LINES: usize = 40;
+
+/// An input on which a program fails, as small as it could be made.
 pub struct Counterexample {
     trial: Trial,
     /// Shrinking has finished. If several boards are left then, the failure needs all of them.
     is_minimal: bool,
-    is_start_bug: bool,
-    /// The program fails on the user's file, but not on a plain file of the same boards.
-    is_layout_bug: bool,
-    /// Where the failure was first seen.
+    cause: Option<Cause>,
+    /// Without a cause: what its answers on many boards have in common.
+    observation: Option<String>,
+    /// Where the failure was first seen, and whether it was shrunk.
     origin: String,
 }
 
@@ -36,24 +51,44 @@ impl Counterexample {
         program: &Program,
         slowest: Duration,
         seed: u64,
-        origin: String,
+        mut origin: String,
     ) -> Result<Self, Error> {
         let plain = failed.in_plain_layout(program).await?;
         if plain.fault().is_none() {
-            return Ok(Self {
-                trial: failed,
-                is_minimal: false,
-                is_start_bug: false,
-                is_layout_bug: true,
-                origin,
-            });
+            // A program that only just runs out of time may pass the same boards by chance.
+            let cause = Some(WHITE_SPACE).filter(|_| failed.fault() != Some(Fault::Timeout));
+            return Ok(Self { trial: failed, is_minimal: false, cause, observation: None, origin });
         }
-        let (shrunk, is_minimal) = shrink(program, plain, slowest).await?;
-        // Shrinking makes hundreds of runs, so one of them may have failed by chance.
-        let (trial, is_minimal) =
-            if shrunk.recurs(program).await? { (shrunk, is_minimal) } else { (failed, false) };
-        let is_start_bug = start_square::is_the_cause(program, &trial, seed).await?;
-        Ok(Self { trial, is_minimal, is_start_bug, is_layout_bug: false, origin })
+        let (mut trial, mut is_minimal) = shrink(program, plain, slowest).await?;
+        if trial.boards != failed.boards {
+            // Shrinking makes hundreds of runs, so one of them may have failed by chance.
+            if trial.recurs(program).await? {
+                origin += if is_minimal {
+                    ", and shrunk until no board, row, column or block could go"
+                } else {
+                    ", and shrunk"
+                };
+            } else {
+                (trial, is_minimal) = (failed.clone(), false);
+            }
+        }
+        let evidence = Evidence::gather(program, [&trial, &failed], seed).await?;
+        let cause = match &evidence {
+            Some(evidence) => evidence.suspects().next().map(|(_, cause)| cause),
+            None => evident_cause(&trial),
+        };
+        let observation = evidence.filter(|_| cause.is_none()).as_ref().map(Evidence::summary);
+        Ok(Self { trial, is_minimal, cause, observation, origin })
+    }
+
+    /// The verdict on this input.
+    pub fn verdict(&self) -> &'static str {
+        Fault::verdict(self.trial.fault())
+    }
+
+    /// The stable name of the cause, if the evidence bears one out.
+    pub fn cause(&self) -> Option<&'static str> {
+        self.cause.map(|cause| cause.name)
     }
 
     /// The input, as a judge file.
@@ -64,15 +99,10 @@ impl Counterexample {
     /// Writes what went wrong, what the program printed, and the input with its right routes.
     pub fn report(&self, out: &mut Vec<u8>, has_colour: bool) -> io::Result<()> {
         let Trial { boards, run, .. } = &self.trial;
-        let (finding, cause) = diagnose(&self.trial, self.is_minimal, self.is_start_bug);
-        writeln!(out, "{finding}")?;
-        let cause = if self.is_layout_bug { Some(LAYOUT_ADVICE.to_owned()) } else { cause };
-        cause.map_or(Ok(()), |cause| writeln!(out, "{cause}"))?;
-        if !boards.iter().all(cases::is_within_limits) {
-            writeln!(
-                out,
-                "This input is outside the contest's sizes, which are 2 to 20 wide and 1 to 20 high."
-            )?;
+        let (finding, hint) = diagnose(&self.trial, self.is_minimal);
+        let advice = self.cause.map(|cause| cause.advice.to_owned()).or(hint);
+        for line in [Some(&finding), advice.as_ref(), self.observation.as_ref()].into_iter().flatten() {
+            writeln!(out, "{line}")?;
         }
         for (name, text) in [("output", &Excerpt::of(&run.stdout)), ("standard error", &run.stderr)] {
             if !text.is_empty() {
@@ -80,32 +110,46 @@ impl Counterexample {
             }
         }
 
-        if self.is_layout_bug || boards.len() > FILE_BOARDS {
+        let input = judge_file(boards);
+        let lines = input.lines().count();
+        if lines > MAX_SHOWN_LINES || self.cause() == Some(WHITE_SPACE.name) {
+            let boards = count(boards.len(), "board");
             return writeln!(
                 out,
-                "\n{}. The input has {}, and is not shown.",
-                self.origin,
-                count(boards.len(), "board")
+                "\n{}. The input has {boards}, and is not shown; --save writes it.",
+                self.origin
             );
         }
-        write!(out, "\nThe input:\n{}\n", judge_file(boards))?;
+        write!(out, "\nThe input:\n{input}\n")?;
         let mut gallery = Gallery::text(has_colour);
+        let mut drawings = Vec::new();
+        let mut routes = Vec::new();
         let limit = ThrowLimit::default();
         for (number, board) in (1..).zip(boards) {
-            let picture = Picture::solved(format!("board {number}"), board, &solve(board, limit), limit, "");
-            gallery.add(out, picture).map_err(io::Error::other)?;
+            let solution = solve(board, limit);
+            writeln!(routes, "board {number}: {}", solution.route().map_or("no route".to_owned(), letters))?;
+            let picture = Picture::solved(format!("board {number}"), board, &solution, limit, "");
+            gallery.add(&mut drawings, picture).map_err(io::Error::other)?;
         }
-        let shrunk = if self.is_minimal {
-            "until no board, row, column or block could go"
-        } else {
-            "as far as time allowed"
-        };
-        writeln!(out, "\n{}, and shrunk {shrunk}.", self.origin)
+        out.extend(if lines + drawings.lines().count() <= MAX_DRAWN_LINES { drawings } else { routes });
+        writeln!(out, "\n{}.", self.origin)
     }
 }
 
-/// What went wrong, and its likely cause.
-fn diagnose(trial: &Trial, is_minimal: bool, is_start_bug: bool) -> (String, Option<String>) {
+/// A cause that one run shows beyond doubt.
+fn evident_cause(trial: &Trial) -> Option<Cause> {
+    let joined = || trial.output().split_ascii_whitespace().collect::<String>();
+    match trial.run.ending {
+        Ending::Exited(status) if status.success() => {
+            (joined() == trial.answers.concat()).then_some(NO_NEWLINE)
+        }
+        Ending::Exited(status) => status.code().and(trial.first_difference().is_none().then_some(EXIT_CODE)),
+        Ending::TimedOut(_) | Ending::TooMuchOutput => None,
+    }
+}
+
+/// What went wrong, and where to look.
+fn diagnose(trial: &Trial, is_minimal: bool) -> (String, Option<String>) {
     let Trial { boards, run, .. } = trial;
     let state = (is_minimal && boards.len() > 1).then(|| {
         format!(
@@ -115,11 +159,10 @@ fn diagnose(trial: &Trial, is_minimal: bool, is_start_bug: bool) -> (String, Opt
     });
     let is_right = trial.first_difference().is_none();
     match run.ending {
-        Ending::Exited(status) if status.success() => wrong_output(trial, state, is_start_bug),
-        Ending::Exited(status) if is_right => (
-            format!("Bad exit: the answers were right, but the program ended with {status}."),
-            Some("Judges count any exit code but 0 as a runtime error.".to_owned()),
-        ),
+        Ending::Exited(status) if status.success() => wrong_output(trial, state),
+        Ending::Exited(status) if is_right => {
+            (format!("Bad exit: the answers were right, but the program ended with {status}."), None)
+        }
         Ending::Exited(status) => {
             let causes: Vec<_> = state.into_iter().chain(stack_advice(status)).collect();
             (
@@ -128,13 +171,11 @@ fn diagnose(trial: &Trial, is_minimal: bool, is_start_bug: bool) -> (String, Opt
             )
         }
         Ending::TimedOut(timeout) => (
-            format!("Hang: the program had not ended after {}.", humantime::format_duration(timeout)),
-            Some(match is_right {
-                true => "Its answers were right: see that it stops at `0 0`.".to_owned(),
-                false => format!("If it is only slow, raise --timeout. {}", state.unwrap_or_default())
-                    .trim()
-                    .to_owned(),
-            }),
+            format!(
+                "Time limit exceeded: the program had not ended after {}.",
+                humantime::format_duration(timeout)
+            ),
+            is_right.then(|| "Its answers were right: see that it stops at `0 0`.".to_owned()).or(state),
         ),
         Ending::TooMuchOutput => {
             (format!("Too much output: the program printed over {} MiB.", MAX_OUTPUT >> 20), None)
@@ -143,7 +184,7 @@ fn diagnose(trial: &Trial, is_minimal: bool, is_start_bug: bool) -> (String, Opt
 }
 
 pub(crate) fn of_unrepeated(faults: &[Fault]) -> String {
-    let (what, advice) = if faults.iter().all(|&fault| fault == Fault::Hang) {
+    let (what, advice) = if faults.iter().all(|&fault| fault == Fault::Timeout) {
         ("ran out of time", "Look for a race or for randomness, or raise --timeout if the machine was busy.")
     } else {
         ("failed", "Look for memory that is read before it is set, or for randomness.")
@@ -154,20 +195,16 @@ pub(crate) fn of_unrepeated(faults: &[Fault]) -> String {
     )
 }
 
-fn wrong_output(trial: &Trial, state: Option<String>, is_start_bug: bool) -> (String, Option<String>) {
+fn wrong_output(trial: &Trial, state: Option<String>) -> (String, Option<String>) {
     let output = trial.output();
     let index = trial.first_difference().unwrap_or(0);
     let words =
         || output.lines().flat_map(|line| line.split_ascii_whitespace().map(move |word| (word, line)));
-    if index < trial.answers.len()
-        && words().map(|(word, _)| word).collect::<String>() == trial.answers.concat()
-    {
-        let finding = "Wrong answer: the answers are right, but run together.";
-        return (finding.to_owned(), Some("A newline is missing after each answer.".to_owned()));
+    if evident_cause(trial).is_some() {
+        return ("Wrong answer: the answers are right, but run together.".to_owned(), None);
     }
 
     let printed = words().nth(index);
-    let number = printed.and_then(|(word, _)| word.parse::<i64>().ok());
     let is_alone = printed.is_some_and(|(word, line)| line.trim() == word);
     let is_answer_list = printed
         .is_some_and(|(_, line)| line.split_ascii_whitespace().all(|word| word.parse::<i64>().is_ok()));
@@ -184,19 +221,13 @@ fn wrong_output(trial: &Trial, state: Option<String>, is_start_bug: bool) -> (St
         ),
         None => format!("Wrong answer: the program printed {shown} after its last answer."),
     };
-    let cause = match (right, number) {
-        _ if printed.is_none() && index == 0 => {
-            "It may not be reading standard input: look for freopen, or a file name."
-        }
-        _ if printed.is_none() => "It must answer every board, until it reads `0 0`.",
+    let hint = match printed {
+        None if index == 0 => "It may not be reading standard input: look for freopen, or a file name.",
+        None => "It must answer every board, until it reads `0 0`.",
         _ if !is_answer_list => {
             "Only answers may go to standard output: drop prompts, and debug to standard error."
         }
-        (Some("10"), Some(-1)) => "A route of exactly ten throws is allowed.",
-        (Some("-1"), Some(11..)) => "A route of more than ten throws does not count.",
-        _ if is_start_bug => "The start square is plain ice: the stone may cross it, or stop on it.",
-        _ if words().count() != trial.answers.len() => return (finding, None),
-        _ => return (finding, state),
+        _ => return (finding, state.filter(|_| words().count() == trial.answers.len())),
     };
-    (finding, Some(cause.to_owned()))
+    (finding, Some(hint.to_owned()))
 }

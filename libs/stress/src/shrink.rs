@@ -19,20 +19,20 @@ pub(crate) async fn shrink(
     slowest: Duration,
 ) -> Result<(Trial, bool), Error> {
     let mut shrinker = Shrinker { program, failed, hurry: None, began: Instant::now() };
-    // Each smaller input that still hangs costs a whole timeout. So we shrink with a short timeout first, and
-    // then check the result with the real one.
-    if shrinker.failed.fault() == Some(Fault::Hang) {
-        let original = shrinker.failed.clone();
-        shrinker.hurry = Some((4 * slowest).max(Duration::from_millis(200)));
+    if shrinker.failed.fault() != Some(Fault::Timeout) {
         let is_minimal = shrinker.run().await?;
-        let hurried = std::mem::replace(&mut shrinker.failed, original);
-        shrinker.hurry = None;
-        if hurried.boards == shrinker.failed.boards || shrinker.keep_if_failing(hurried.boards).await? {
-            return Ok((shrinker.failed, is_minimal));
-        }
+        return Ok((shrinker.failed, is_minimal));
     }
+    // Each smaller input that still times out costs a whole timeout. So we shrink with a short timeout, and check
+    // each stage with the real one. A program that is only slow fails the first check, and keeps its input.
+    let original = shrinker.failed.clone();
+    shrinker.hurry = Some((4 * slowest).max(Duration::from_millis(200)));
+    shrinker.thin(Removable::Boards).await?;
+    let Some(fewer) = shrinker.confirm().await?.filter(|fewer| fewer.boards.len() <= 2) else {
+        return Ok((original, false));
+    };
     let is_minimal = shrinker.run().await?;
-    Ok((shrinker.failed, is_minimal))
+    Ok(shrinker.confirm().await?.map_or((fewer, false), |smallest| (smallest, is_minimal)))
 }
 
 /// What can be taken out: whole boards, or parts of the boards with these indices.
@@ -91,14 +91,19 @@ impl Shrinker<'_> {
         Ok(())
     }
 
+    /// Runs the smallest input so far without a hurry, and gives that trial if it fails in the same way.
+    async fn confirm(&self) -> Result<Option<Trial>, Error> {
+        let trial = Trial::run(self.program, self.failed.boards.clone(), None).await?;
+        Ok(Some(trial).filter(|trial| trial.fault() == self.failed.fault()))
+    }
+
     /// Only the same kind of fault counts, so that the report is about the bug first seen.
-    async fn keep_if_failing(&mut self, boards: Vec<Board>) -> Result<bool, Error> {
+    async fn keep_if_failing(&mut self, boards: Vec<Board>) -> Result<(), Error> {
         let trial = Trial::run(self.program, boards, self.hurry).await?;
-        let is_alike = trial.fault() == self.failed.fault();
-        if is_alike {
+        if trial.fault() == self.failed.fault() {
             self.failed = trial;
         }
-        Ok(is_alike)
+        Ok(())
     }
 
     fn is_late(&self) -> bool {

@@ -1,12 +1,13 @@
 //! The user's own tests: finding them, and checking that a program can be held to them.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use curling_core::Board;
 use curling_picture::wording::count;
 use curling_reader::{AnswerReader, BoardReader, Entry, Layout, Pace};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
 use crate::trial::{answers, judge_file};
@@ -15,7 +16,8 @@ use crate::trial::{answers, judge_file};
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_BOARDS: usize = 200_000;
 
-/// The files that `paths` name, in order. A folder stands for what a shell would make of its `*.in`.
+/// The files that `paths` name, in order. A folder stands for its `*.in` and those of its subfolders, but for
+/// hidden ones.
 pub fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for path in paths {
@@ -29,20 +31,47 @@ pub fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.metadata()?.is_dir() {
-        return Ok(vec![path.to_owned()]);
+fn files_at(path: &Path) -> walkdir::Result<Vec<PathBuf>> {
+    let name = |entry: &DirEntry| entry.file_name().to_string_lossy().to_lowercase();
+    let is_test = |entry: &DirEntry| {
+        !entry.file_type().is_dir() && (entry.depth() == 0 || name(entry).ends_with(".in"))
+    };
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let entries: Vec<_> = walk
+        .filter_entry(|entry| entry.depth() == 0 || !name(entry).starts_with('.'))
+        .collect::<Result<_, _>>()?;
+    Ok(entries.into_iter().filter(is_test).map(DirEntry::into_path).collect())
+}
+
+/// Checks that saving a failure to `path` loses nothing: it is none of the `tests`, and holds at most a plain judge
+/// file, such as an earlier failure.
+pub fn check_overwrite(path: &Path, tests: &[PathBuf]) -> Result<(), Error> {
+    let is_judge_file = |input: Vec<u8>| {
+        let words = |text: &[u8]| text.split(u8::is_ascii_whitespace).collect::<Vec<_>>().concat();
+        input.is_empty()
+            || boards_of(&input).is_ok_and(|boards| words(judge_file(&boards).as_bytes()) == words(&input))
+    };
+    let cause = if !path.is_file() {
+        return Ok(());
+    } else if tests.iter().any(|test| same_file::is_same_file(test, path).unwrap_or(false)) {
+        "is one of the tests"
+    } else if !read_input(path).is_ok_and(is_judge_file) {
+        "is not a judge file"
+    } else {
+        return Ok(());
+    };
+    Err(Error(format!("--save would write over {}, which {cause}; name another file", path.display())))
+}
+
+fn read_input(path: &Path) -> Result<Vec<u8>, String> {
+    let mut input = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut input))
+        .map_err(|error| format!("cannot read it: {error}"))?;
+    if input.len() as u64 > MAX_BYTES {
+        return Err(format!("it is larger than {} MiB; split it", MAX_BYTES >> 20));
     }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        if name.ends_with(".in") && !name.starts_with('.') {
-            files.push(entry.path());
-        }
-    }
-    files.sort();
-    Ok(files)
+    Ok(input)
 }
 
 pub(crate) struct TestFile {
@@ -53,13 +82,7 @@ pub(crate) struct TestFile {
 impl TestFile {
     /// The error says why no program could be blamed for failing this test.
     pub(crate) fn read(path: &Path) -> Result<Self, String> {
-        let mut input = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut input))
-            .map_err(|error| format!("cannot read it: {error}"))?;
-        if input.len() as u64 > MAX_BYTES {
-            return Err(format!("it is larger than {} MiB; split it", MAX_BYTES >> 20));
-        }
+        let input = read_input(path)?;
         let boards = boards_of(&input)?;
         for beside in ["ans", "out"].map(|ending| path.with_extension(ending)) {
             if beside.is_file() {

@@ -1,12 +1,12 @@
 //! Judges one run of the program.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, path::Path, time::Duration};
 
 use curling_core::{Board, ThrowLimit, solve};
 use curling_reader::Answer;
 
-use crate::Error;
 use crate::program::{Ending, Program, Run};
+use crate::{Error, Test};
 
 /// One run of the program: its input, the right answers, and what it did.
 #[derive(Clone)]
@@ -21,8 +21,21 @@ pub(crate) struct Trial {
 pub(crate) enum Fault {
     Wrong,
     Crash,
-    Hang,
+    Timeout,
     Flood,
+}
+
+impl Fault {
+    /// The verdict, as judges word it.
+    pub(crate) fn verdict(fault: Option<Self>) -> &'static str {
+        match fault {
+            None => "accepted",
+            Some(Self::Wrong) => "wrong answer",
+            Some(Self::Crash) => "crash",
+            Some(Self::Timeout) => "time limit exceeded",
+            Some(Self::Flood) => "too much output",
+        }
+    }
 }
 
 pub(crate) fn judge_file(boards: &[Board]) -> String {
@@ -70,18 +83,19 @@ impl Trial {
         Self::run(program, self.boards.clone(), None).await
     }
 
-    /// Each board, with the word that the program printed for it.
-    pub(crate) fn printed(&self) -> Vec<(Board, String)> {
-        let output = self.output();
-        let words = output.split_ascii_whitespace().chain(std::iter::repeat(""));
-        self.boards.iter().cloned().zip(words.map(str::to_owned)).collect()
+    pub(crate) fn as_test(&self, file: Option<&Path>) -> Test {
+        Test {
+            file: file.map(Path::to_owned),
+            verdict: Fault::verdict(self.fault()),
+            time: Some(self.run.time),
+        }
     }
 
     pub(crate) fn fault(&self) -> Option<Fault> {
         match self.run.ending {
             Ending::Exited(status) if status.success() => self.first_difference().map(|_| Fault::Wrong),
             Ending::Exited(_) => Some(Fault::Crash),
-            Ending::TimedOut(_) => Some(Fault::Hang),
+            Ending::TimedOut(_) => Some(Fault::Timeout),
             Ending::TooMuchOutput => Some(Fault::Flood),
         }
     }

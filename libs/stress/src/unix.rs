@@ -1,28 +1,86 @@
 //! What running another program needs of a Unix system.
 
+use std::fs;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 
 use futures_util::future::select_all;
 use nix::sys::resource::{RLIM_INFINITY, Resource, UsageWho, getrlimit, getrusage};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{self, SignalKind, signal};
+use tokio::sync::Mutex;
 
-/// A program that leads a group of its own, and what it has started. They are killed when this is dropped.
-pub(crate) struct ProcessGroup(Pid);
+/// Looks after the processes of one run after another.
+pub(crate) struct Supervisor {
+    /// Children that this process had before, such as a shell's. They are not the program's.
+    strangers: Vec<Pid>,
+    ctrl_z: Mutex<unix::Signal>,
+}
 
-impl ProcessGroup {
-    pub(crate) fn of(child: &Child) -> Option<Self> {
-        Some(Self(Pid::from_raw(child.id().try_into().ok()?)))
+impl Supervisor {
+    pub(crate) fn new() -> io::Result<Self> {
+        // A parent may have left SIGCHLD ignored, which discards every exit status. Any handler undoes that.
+        drop(signal(SignalKind::child())?);
+        // From now on, a process that loses its parent becomes our child, even if it has left the program's group.
+        #[cfg(target_os = "linux")]
+        let _ = nix::sys::prctl::set_child_subreaper(true);
+        let ctrl_z = Mutex::new(signal(SignalKind::from_raw(Signal::SIGTSTP as i32))?);
+        Ok(Self { strangers: children(), ctrl_z })
+    }
+
+    pub(crate) fn watch(&self, child: &Child) -> Option<ProcessGroup<'_>> {
+        Some(ProcessGroup { leader: Pid::from_raw(child.id().try_into().ok()?), strangers: &self.strangers })
+    }
+
+    pub(crate) async fn asked_to_suspend(&self) {
+        self.ctrl_z.lock().await.recv().await;
+    }
+
+    /// Returns once this process has been resumed.
+    pub(crate) fn suspend(&self) {
+        let _ = signal_hook::low_level::emulate_default_handler(Signal::SIGTSTP as i32);
     }
 }
 
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
+/// The children of this process. Only Linux has the files that tell.
+fn children() -> Vec<Pid> {
+    let child_at = |process: fs::DirEntry| {
+        let id = process.file_name().to_str()?.parse().ok().map(Pid::from_raw)?;
+        // After the name in brackets come the state and the parent.
+        let about = fs::read(process.path().join("stat")).ok()?;
+        let parent = about.rsplit(|&byte| byte == b')').next()?.split(|&byte| byte == b' ').nth(2)?;
+        (parent == Pid::this().to_string().as_bytes()).then_some(id)
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child_at).collect()
+}
+
+/// A program that leads a group of its own, and what it has started. They are killed when this is dropped.
+pub(crate) struct ProcessGroup<'a> {
+    leader: Pid,
+    strangers: &'a [Pid],
+}
+
+impl ProcessGroup<'_> {
+    /// Kills those that are still in the group.
+    pub(crate) fn kill(&self) {
         // It fails if the group is gone already.
-        let _ = killpg(self.0, Signal::SIGKILL);
+        let _ = killpg(self.leader, Signal::SIGKILL);
+    }
+}
+
+impl Drop for ProcessGroup<'_> {
+    fn drop(&mut self) {
+        self.kill();
+        // Each child that ends leaves its own children to us.
+        while let Some(child) = children()
+            .into_iter()
+            .find(|child| !self.strangers.contains(child) && kill(*child, Signal::SIGKILL).is_ok())
+        {
+            let _ = waitpid(child, None);
+        }
     }
 }
 
@@ -74,7 +132,7 @@ pub fn interrupted() -> io::Result<impl Future<Output = Interrupt>> {
 /// Whether SIGHUP is being ignored, as under `nohup`. We must not catch it then. Linux lists the ignored
 /// signals. Elsewhere we guess from the output, which `nohup` redirects away from the terminal.
 fn is_under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored =
         status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     ignored.map_or(!io::stdout().is_terminal() && !io::stderr().is_terminal(), |signals| signals & 1 == 1)

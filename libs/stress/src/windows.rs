@@ -1,22 +1,39 @@
 //! What running another program needs of Windows.
 
-use std::io;
 use std::os::windows::io::AsRawHandle;
 use std::process::{Child, ExitStatus};
+use std::{cell::Cell, io};
 
 use win32job::{ExtendedLimitInfo, Job};
 
-/// A program and what it has started. They are killed when this is dropped, or this process ends.
-pub(crate) struct ProcessGroup {
-    _job: Job,
-}
+/// Windows needs nothing kept from one run to the next, and has no Ctrl-Z.
+pub(crate) struct Supervisor;
 
-impl ProcessGroup {
-    /// There is none if the program has ended already.
-    pub(crate) fn of(child: &Child) -> Option<Self> {
+impl Supervisor {
+    pub(crate) fn new() -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    /// There is no group if the program has ended already.
+    pub(crate) fn watch(&self, child: &Child) -> Option<ProcessGroup> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close()).ok()?;
         job.assign_process(child.as_raw_handle() as isize).ok()?;
-        Some(Self { _job: job })
+        Some(ProcessGroup(Cell::new(Some(job))))
+    }
+
+    pub(crate) async fn asked_to_suspend(&self) {
+        std::future::pending().await
+    }
+
+    pub(crate) fn suspend(&self) {}
+}
+
+/// A program and what it has started. They are killed when this is dropped, or this process ends.
+pub(crate) struct ProcessGroup(Cell<Option<Job>>);
+
+impl ProcessGroup {
+    pub(crate) fn kill(&self) {
+        self.0.take();
     }
 }
 

@@ -9,19 +9,18 @@ use crate::Error;
 use crate::trial::{answers, judge_file};
 use crate::{FILE_BOARDS, cases};
 
-/// With this many, the set holds every board that `stress` tries by default.
-const FILES_OF_A_KIND: usize = 2;
-
 /// The files wait in this subfolder until all are whole, so a run that fails leaves no part of a set.
 const UNFINISHED: &str = ".curling-unfinished";
 
-/// Writes pairs of `.in` and `.ans` files, all or none, and gives a line that says what was written.
-pub fn write_test_set(folder: &Path, seed: u64) -> Result<String, Error> {
-    let tests = tests(seed);
+/// Writes this many `boards` of a hunt, and a test of the time limit, as pairs of `.in` and `.ans` files, all or
+/// none. Gives a line that says what was written.
+pub fn write_test_set(folder: &Path, seed: u64, boards: usize) -> Result<String, Error> {
+    let tests = tests(seed, boards);
+    let digits = tests.len().to_string().len().max(2);
     let mut files = Vec::new();
     for (number, (name, boards)) in (1..).zip(&tests) {
-        files.push((format!("{number:02}-{name}.in"), judge_file(boards)));
-        files.push((format!("{number:02}-{name}.ans"), answers(boards).join("\n") + "\n"));
+        files.push((format!("{number:0digits$}-{name}.in"), judge_file(boards)));
+        files.push((format!("{number:0digits$}-{name}.ans"), answers(boards).join("\n") + "\n"));
     }
     let mut paths = files.iter().map(|(name, _)| folder.join(name));
     if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
@@ -42,7 +41,7 @@ pub fn write_test_set(folder: &Path, seed: u64) -> Result<String, Error> {
 }
 
 /// Each test's name and boards.
-fn tests(seed: u64) -> Vec<(&'static str, Vec<Board>)> {
+fn tests(seed: u64, count: usize) -> Vec<(&'static str, Vec<Board>)> {
     // Boards are made in pairs, or turned four ways. In that order, a program could guess answers without solving.
     let mut dice = Generator::new(seed);
     let mut shuffled = |mut boards: Vec<Board>| {
@@ -50,9 +49,10 @@ fn tests(seed: u64) -> Vec<(&'static str, Vec<Board>)> {
         boards
     };
     let mut tests = vec![("one-board", cases::mixed(seed).take(1).collect())];
-    for (name, boards) in cases::kinds(seed) {
-        let boards = shuffled(boards.take(FILES_OF_A_KIND * FILE_BOARDS).collect());
-        tests.extend(boards.chunks(FILE_BOARDS).map(|file| (name, file.to_vec())));
+    for (index, kind) in cases::kinds(seed).enumerate() {
+        let share = cases::turns().take(count).filter(|&turn| turn == index).count();
+        let boards = shuffled(kind.boards.take(share).collect());
+        tests.extend(boards.chunks(FILE_BOARDS).map(|file| (kind.name, file.to_vec())));
     }
     tests.push(("time-limit", shuffled(cases::slow::boards(seed).take(FILE_BOARDS).collect())));
     tests

@@ -15,6 +15,7 @@ struct Rink {
     height: usize,
     /// The squares that the stone has been thrown from on the way here, each with its heading.
     path: Vec<((usize, usize), (isize, isize))>,
+    broken: Vec<(usize, usize)>,
     seen: HashSet<String>,
 }
 
@@ -42,6 +43,11 @@ impl Rink {
         }
     }
 
+    /// The broken blocks, in a mask that is too short for them.
+    fn mask(&self) -> u64 {
+        self.broken.iter().fold(0, |mask, (row, column)| mask | 1 << ((row * self.width + column) % 64))
+    }
+
     fn fewest(&mut self, from: (usize, usize), allowed: u32) -> Option<u32> {
         let last = self.path.last().map(|&(_, heading)| heading);
         let visits = self.path.iter().filter(|&&(square, _)| square == from).count();
@@ -50,6 +56,7 @@ impl Rink {
             "visits-twice" => visits >= 2,
             "remembers-squares" => !self.seen.insert(format!("{from:?} {allowed}")),
             "remembers-headings" => !self.seen.insert(format!("{from:?} {allowed} {last:?}")),
+            "mask-of-squares" => !self.seen.insert(format!("{from:?} {allowed} {}", self.mask())),
             "short-tunnels" => {
                 self.path.len() == 9 && self.path.iter().all(|&(_, heading)| Some(heading) == last)
             }
@@ -70,6 +77,7 @@ impl Rink {
             if self.is_inside(stop)
                 && self.is_block(next)
                 && (self.is_inside(next) || self.has("stale-blocks"))
+                || !self.is_inside(next) && self.has("edge-stops")
             {
                 break next;
             } else if !self.is_inside(next) || self.misses(from, next) {
@@ -85,9 +93,14 @@ impl Rink {
             return Some(1);
         }
         let was = std::mem::take(&mut self.cells[block.0][block.1]);
+        if self.has("not-broken") {
+            self.cells[block.0][block.1] = was;
+        }
         self.path.push((from, (down, right)));
+        self.broken.push(block);
         let rest = self.fewest(if self.has("stops-on-block") { block } else { stop }, allowed - 1);
         self.path.pop();
+        self.broken.pop();
         if !self.has("not-restored") {
             self.cells[block.0][block.1] = was;
         }

@@ -1,7 +1,6 @@
 //! Boards whose only shortest route does something that a wrong short cut in a search rules out.
 //! Each is found by annealing: change a square, and keep the change unless the score falls too far.
 
-use curling_core::reference::{Arrival, for_each_arrival};
 use curling_core::{Board, Direction, Generator, Square, ThrowLimit, count_routes, replay, solve};
 
 use super::grid::{GOAL, Grid, START};
@@ -76,21 +75,6 @@ pub(super) fn detours(route: &ShortestRoute) -> usize {
     let goal = route.board.goal();
     let distance = |at: Square| at.row.abs_diff(goal.row) + at.column.abs_diff(goal.column);
     route.stops.array_windows().filter(|&&[from, to]| distance(to) > distance(from)).count()
-}
-
-/// The times that other throws bring the stone to where the route has it, as soon and from the same side,
-/// but with other blocks gone. A search that remembers too little of a position takes them for the same.
-pub(super) fn look_alikes(route: &ShortestRoute) -> usize {
-    let mut arrivals = 0;
-    for_each_arrival(
-        route.board,
-        route.throws.len() as u32 - 1,
-        &mut |Arrival { throws, direction, stop }| {
-            let throws = throws as usize;
-            arrivals += usize::from(stop == route.stops[throws] && direction == route.throws[throws - 1]);
-        },
-    );
-    arrivals + 1 - route.throws.len()
 }
 
 /// Evolves a board until its `feature` is `enough` or the steps run out, and gives it turned every way.

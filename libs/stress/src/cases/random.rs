@@ -13,7 +13,12 @@ pub(super) fn sized(dice: &mut Generator, widths: Sides, heights: Sides) -> Boar
     filled(dice, widths, heights, 0.05..=0.65)
 }
 
-fn filled(dice: &mut Generator, widths: Sides, heights: Sides, densities: RangeInclusive<f64>) -> Board {
+pub(super) fn filled(
+    dice: &mut Generator,
+    widths: Sides,
+    heights: Sides,
+    densities: RangeInclusive<f64>,
+) -> Board {
     loop {
         let width = dice.number(widths.clone());
         let height = dice.number(heights.clone());
