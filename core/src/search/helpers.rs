@@ -9,18 +9,22 @@ use crate::{Board, Direction, budget::LITTLE_MEMORY_POLLS};
 /// The diagram is costly to set up, but the only hope for a long route, so it comes last.
 #[rustfmt::skip]
 pub(super) const SCHEDULE: &[Stage] = &[
-    //                               tracking, sweep, diagram
-    Stage { from:       500, shares: [     50,     0,       0], has_memo: false },
-    Stage { from:    20_000, shares: [     50,    25,       0], has_memo: true },
-    Stage { from:   300_000, shares: [     15,    40,       0], has_memo: true },
-    Stage { from: 2_000_000, shares: [     10,    30,     100], has_memo: true },
-    Stage { from: 8_000_000, shares: [     15,   200,     400], has_memo: true },
+    //                                 tracking, sweep, diagram
+    Stage { from:         500, shares: [     50,     0,       0], has_memo: false },
+    Stage { from:      20_000, shares: [     50,    15,       0], has_memo: true },
+    Stage { from:     300_000, shares: [     20,    20,       0], has_memo: true },
+    Stage { from:   2_000_000, shares: [     40,    25,     200], has_memo: true },
+    Stage { from:   8_000_000, shares: [    300,    70,     800], has_memo: true },
+    Stage { from: 150_000_000, shares: [    300,   400,     800], has_memo: true },
 ];
 
 /// The KiB that each helper may hold: at first, and once the search has been allowed much memory. The rest of each
 /// allowance is for the memo, and for what one step takes on the way.
 const LITTLE_ROOM: [usize; 3] = [1000, 1500, 3000];
 const MUCH_ROOM: [usize; 3] = [5000, 19_000, 28_000];
+
+/// A helper that looks likely to settle the board gets this many times its share.
+const PROMISING: u64 = 50;
 
 /// The least work for each helper's last try at a proof.
 const LAST_TRY: u64 = 1 << 17;
@@ -38,6 +42,11 @@ pub(super) struct Stage {
 pub(super) trait Helper<V, const N: usize> {
     /// Does one step of its work, within `room` bytes.
     fn advance(&mut self, depth: &Depth<V, N>, room: usize, meter: &mut Meter) -> Result<Progress, Stopped>;
+
+    /// Whether it looks likely to settle the board, which earns it several times its share.
+    fn is_promising(&self) -> bool {
+        false
+    }
 
     /// Forgets what held only for the depth that has been searched.
     fn end_depth(&mut self) {}
@@ -87,11 +96,10 @@ struct Member<'a, V, const N: usize> {
 impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
     #[cold]
     pub(super) fn new(board: &'a Board, layers: &Layers<V, N>) -> Self {
-        let helpers: [Box<dyn Helper<V, N>>; 3] = [
-            Box::new(Tracking::new(board, layers)),
-            Box::new(Sweep::new(board)),
-            Box::new(Diagram::default()),
-        ];
+        let tracking = Tracking::new(board, layers);
+        let sweep = Sweep::new(board, layers, tracking.chosen.clone());
+        let helpers: [Box<dyn Helper<V, N>>; 3] =
+            [Box::new(tracking), Box::new(sweep), Box::new(Diagram::default())];
         Self {
             members: helpers.map(|helper| Member { helper: Some(helper), credit: 0, is_full: false }),
             last_turn: 0,
@@ -142,7 +150,8 @@ impl<'a, V: Vector, const N: usize> Helpers<'a, V, N> {
         // On the largest boards, the layers of a long route take megabytes, and each helper gives up a part for them.
         let rooms = rooms.map(|room| (room << 10).saturating_sub(depth.layers.bytes() / 3));
         for ((member, credit), room) in self.members.iter_mut().zip(credits).zip(rooms) {
-            member.credit += credit as i64;
+            let is_promising = member.helper.as_ref().is_some_and(|helper| helper.is_promising());
+            member.credit += (if is_promising { PROMISING * credit } else { credit }) as i64;
             while member.credit > 0
                 && !member.is_full
                 && let Some(helper) = &mut member.helper

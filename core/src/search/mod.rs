@@ -9,6 +9,7 @@ mod diagram;
 mod fork;
 mod helpers;
 mod layers;
+mod loose;
 mod memo;
 mod meter;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]

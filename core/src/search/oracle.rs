@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::blocks::Blocks;
 use super::helpers::{Depth, Finding, Helper, Progress, SCHEDULE, Stage};
 use super::layers::{Layers, Stack};
-use super::{Meter, Solve, sweep::Sweep, tracking::Tracking, with_best_vectors};
+use super::{Meter, Solve, sweep::Sweep, tracking::Chosen, tracking::Tracking, with_best_vectors};
 use crate::{Board, Direction, Generator, Outcome, Solution, Square, ThrowLimit, Verdict, replay};
 
 /// What a search may come to, on a board that is hard enough.
@@ -201,8 +201,47 @@ pub(super) fn with_layers<T>(board: &Board, work: impl FnOnce(&mut Layers<u32, 2
     work(&mut Layers::new(board, &blocks, &mut Stack::new(), &mut Stack::new()))
 }
 
-fn sweep_alone(board: &Board) -> Progress {
-    with_layers(board, |layers| run_alone(&mut Sweep::new(board), &Depth { board, layers, throws: 0 }))
+/// What the sweep comes to if its game tracks the `chosen` blocks, and at which depth.
+fn sweep_alone(board: &Board, chosen: Vec<Square>) -> (Progress, usize) {
+    with_layers(board, |layers| {
+        let mut sweep = Sweep::new(board, layers, Chosen::new(chosen.into()));
+        (run_alone(&mut sweep, &Depth { board, layers, throws: 0 }), sweep.depth)
+    })
+}
+
+/// The most throws that can be made one after another.
+fn longest_game(board: &Board) -> usize {
+    let mut longest = 0;
+    crate::reference::for_each_arrival(board, 64, &mut |arrival| {
+        longest = longest.max(arrival.throws as usize)
+    });
+    longest
+}
+
+#[test]
+fn the_sweep_drops_lost_positions_and_more_of_them_with_any_blocks_tracked() {
+    let mut dice = Generator::new(16);
+    let mut cut_by_loose_game = 0;
+    let mut cut_by_tracked_blocks = 0;
+    for _ in 0..20_000 {
+        let density = dice.share(0.3..=0.5);
+        let board = dice.board(8, 8, density).unwrap();
+        let Ok(fewest) = breadth_first(&board) else { continue };
+        let mut blocks: Vec<_> = board.squares().filter(|&square| board.has_block(square)).collect();
+        blocks.sort_by_cached_key(|_| dice.number(0..=1000));
+        let [loose, tracked] = [Vec::new(), blocks].map(|chosen| match sweep_alone(&board, chosen) {
+            (Progress::Found(Finding::Route(route)), _) if Some(route.len() as u32) == fewest => 0,
+            (Progress::Found(Finding::Dead), depth) if fewest.is_none() => depth,
+            other => panic!("{other:?} on\n{board}"),
+        });
+        // A sweep that drops nothing ends one depth after the longest game.
+        cut_by_loose_game += usize::from(loose > 1 && loose <= longest_game(&board));
+        cut_by_tracked_blocks += usize::from(tracked < loose);
+    }
+    assert!(
+        cut_by_loose_game > 100 && cut_by_tracked_blocks > 20,
+        "{cut_by_loose_game}, {cut_by_tracked_blocks}"
+    );
 }
 
 #[test]
@@ -215,7 +254,7 @@ fn the_sweep_alone_settles_every_small_board() {
         let density = dice.share(0.2..=0.7);
         let board = dice.board(width, height, density).unwrap();
         let Ok(fewest) = breadth_first(&board) else { continue };
-        let route = match sweep_alone(&board) {
+        let route = match sweep_alone(&board, Vec::new()).0 {
             Progress::Found(Finding::Route(route)) => Some(route),
             Progress::Found(Finding::Dead) => None,
             _ => panic!("it gave up on\n{board}"),
@@ -281,7 +320,8 @@ fn tracking_proves_the_board_of_its_picture_dead() {
 fn a_route_that_the_sweep_cannot_recover_is_no_proof() {
     // The only route breaks a block, and here the sweep is told that none is gone.
     let board = Board::new(3, 2, "201030").unwrap();
-    let progress = Sweep::new(&board).settle_by_route(0, &mut Meter::new(&mut || false));
+    let sweep = with_layers(&board, |layers| Sweep::new(&board, layers, Chosen::default()));
+    let progress = sweep.settle_by_route(0, &mut Meter::new(&mut || false));
     assert!(matches!(progress, Ok(Progress::GaveUp)));
 }
 

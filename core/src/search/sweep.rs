@@ -6,16 +6,20 @@
 //!
 //! ```text
 //! # . . b . S     The layers promise a route here at every depth, because they let `b` be both
-//! . . . . . .     there and gone. The sweep visits the three positions that really exist, finds
+//! . . . . . .     there and gone. The sweep visits the few positions that really exist, finds
 //! . . G . . .     no more, and so proves that the goal is unreachable.
 //! ```
 //!
-//! It drops nothing but repeats, so the first depth at which it meets the goal is the fewest throws.
+//! It drops only repeats, and positions that are lost even in [the loose game](super::loose). No position of a real
+//! route is lost there, so the first depth at which the sweep meets the goal is the fewest throws.
 
 use std::collections::BTreeMap;
 
 use super::helpers::{Depth, Finding, Helper, Progress};
+use super::layers::Layers;
+use super::loose::{LooseGame, Outlook, Reach};
 use super::meter::{Meter, Stopped};
+use super::{squares::Squares, tracking::Chosen, vector::Vector};
 use crate::{Board, Direction, Square};
 
 /// The work of storing one position, sorting it and throwing from it, in the meter's units.
@@ -24,17 +28,41 @@ const POSITION_WORK: usize = 5;
 /// The work of looking along the row and the column of one square.
 const SQUARE_WORK: usize = 64;
 
+/// Playing the loose game costs far more than a throw. What is lost stays lost, so it is played only at some depths.
+const DEPTHS_BETWEEN_TESTS: usize = 3;
+
+/// Each tracked block makes the game drop more, and cost more. So it tracks one for each doubling of a depth's
+/// positions beyond these few, up to a limit. The tests' boards are small enough for a plain search, and need fewer.
+const FEW_POSITIONS: usize = if cfg!(test) { 4 } else { 1000 };
+const MAX_TRACKED: usize = 7;
+
+/// On a dead board, the game soon drops more than this part of the positions. With a long route ahead, it drops few.
+const PROMISING_PERCENT: usize = 55;
+
 /// A set of blocks. Each block gets a bit when a throw first hits it.
 type Gone = u128;
 
 /// The positions after some number of throws, by the row and column of the stone.
 type Positions = BTreeMap<(usize, usize), Vec<Gone>>;
 
-pub(super) struct Sweep<'a> {
+pub(super) struct Sweep<'a, V, const N: usize> {
     board: &'a Board,
+    game: LooseGame<'a, V, N>,
+    chosen: Chosen,
+    /// How many of the chosen blocks the game tracks at this depth.
+    tracked: usize,
+    /// The throws that the present positions have taken.
+    pub(super) depth: usize,
+    /// The positions that were tested with tracked blocks, and those that were dropped. Earlier depths count less.
+    tested: usize,
+    dropped: usize,
+    /// The untouched board.
+    ice: Squares<V, N>,
+    blocks: Squares<V, N>,
     /// The bit of the block on each square, or 0 if it has none.
     bits: Vec<Gone>,
-    next_bit: Gone,
+    /// The block of each bit.
+    hit: Vec<Squares<V, N>>,
     /// The positions of this depth that are still to be thrown from.
     present: Positions,
     next: Positions,
@@ -49,7 +77,7 @@ struct Obstacle {
     stop: Square,
 }
 
-impl<V, const N: usize> Helper<V, N> for Sweep<'_> {
+impl<V: Vector, const N: usize> Helper<V, N> for Sweep<'_, V, N> {
     fn advance(&mut self, _: &Depth<V, N>, room: usize, meter: &mut Meter) -> Result<Progress, Stopped> {
         // The lists grow by doubling, so on average they have half as much room again.
         if self.kept * size_of::<Gone>() * 3 / 2 > room {
@@ -57,15 +85,28 @@ impl<V, const N: usize> Helper<V, N> for Sweep<'_> {
         }
         self.throw_from_next_square(meter)
     }
+
+    fn is_promising(&self) -> bool {
+        100 * self.dropped > PROMISING_PERCENT * self.tested
+    }
 }
 
-impl<'a> Sweep<'a> {
-    pub(super) fn new(board: &'a Board) -> Self {
+impl<'a, V: Vector, const N: usize> Sweep<'a, V, N> {
+    pub(super) fn new(board: &'a Board, layers: &Layers<V, N>, chosen: Chosen) -> Self {
         let start = board.start();
+        let game = LooseGame::new(board, layers);
         Self {
             board,
+            ice: game.subsets[0].on_arrival.open,
+            blocks: game.loose,
+            game,
+            chosen,
+            tracked: 0,
+            depth: 0,
+            tested: 0,
+            dropped: 0,
             bits: vec![0; board.cells().len()],
-            next_bit: 1,
+            hit: Vec::new(),
             present: Positions::from([((start.row, start.column), vec![0])]),
             next: Positions::new(),
             kept: 1,
@@ -76,6 +117,11 @@ impl<'a> Sweep<'a> {
     fn throw_from_next_square(&mut self, meter: &mut Meter) -> Result<Progress, Stopped> {
         if self.present.is_empty() {
             std::mem::swap(&mut self.present, &mut self.next);
+            self.depth += 1;
+            let doublings = (self.kept / FEW_POSITIONS + 1).next_power_of_two().ilog2();
+            self.tracked = MAX_TRACKED.min(doublings as usize);
+            self.tested /= 2;
+            self.dropped /= 2;
         }
         let Some(((row, column), mut positions)) = self.present.pop_first() else {
             return Ok(Progress::Found(Finding::Dead));
@@ -86,6 +132,12 @@ impl<'a> Sweep<'a> {
         // They arrive in a few sorted runs, which the stable sort only has to merge.
         positions.sort();
         positions.dedup();
+        if self.depth.is_multiple_of(DEPTHS_BETWEEN_TESTS) {
+            V::enabled(
+                #[inline(always)]
+                || self.drop_lost(stone, &mut positions, meter),
+            )?;
+        }
 
         for direction in Direction::ALL {
             // These are the positions in which nothing has stopped the stone yet.
@@ -113,6 +165,46 @@ impl<'a> Sweep<'a> {
         }
         meter.spend(SQUARE_WORK + POSITION_WORK * (self.kept - kept_before))?;
         Ok(Progress::Open)
+    }
+
+    /// Keeps only those `positions` from which the loose game reaches the goal.
+    #[inline(always)]
+    fn drop_lost(
+        &mut self,
+        stone: Square,
+        positions: &mut Vec<Gone>,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        let resting = Squares::only(stone);
+        let chosen = self.chosen.borrow();
+        let mut broken = Squares::none();
+        let mut previous = 0;
+        let mut kept = 0;
+        for index in 0..positions.len() {
+            let gone = positions[index];
+            // Sorted positions differ in few blocks, so each one's squares follow quickly from the last one's.
+            let mut changed = gone ^ std::mem::replace(&mut previous, gone);
+            while changed != 0 {
+                broken = broken ^ self.hit[changed.trailing_zeros() as usize];
+                changed &= changed - 1;
+            }
+            self.game.start_from(Reach { resting, open: self.ice | broken }, self.blocks ^ broken);
+            for &block in chosen.iter().filter(|&&block| !broken.contains(block)).take(self.tracked) {
+                self.game.track(block);
+            }
+            let mut outlook = Outlook::Open;
+            while outlook == Outlook::Open {
+                outlook = self.game.explore(meter)?;
+            }
+            positions[kept] = gone;
+            kept += usize::from(outlook == Outlook::ReachesGoal);
+        }
+        if self.tracked > 0 {
+            self.tested += positions.len();
+            self.dropped += positions.len() - kept;
+        }
+        positions.truncate(kept);
+        Ok(())
     }
 
     /// The goal is in reach once these blocks are `gone`. Failing to recover that route proves nothing.
@@ -159,10 +251,13 @@ impl<'a> Sweep<'a> {
     fn bit_or_new(&mut self, block: Square) -> Option<Gone> {
         let bit = &mut self.bits[self.board.index(block)];
         if *bit == 0 {
-            *bit = self.next_bit;
-            self.next_bit <<= 1;
+            *bit = Gone::checked_shl(1, self.hit.len() as u32)?;
+            self.hit.push(V::enabled(
+                #[inline(always)]
+                || Squares::only(block),
+            ));
         }
-        (*bit != 0).then_some(*bit)
+        Some(*bit)
     }
 }
 

@@ -4,7 +4,7 @@
 //! the stone to get there, and must still stand to stop it. So the path is followed backward from the
 //! goal, and the first contradiction on the way decides.
 
-use super::{Reach, Tracking};
+use crate::search::loose::{LooseGame, Reach};
 use crate::search::meter::{Meter, Stopped};
 use crate::search::vector::Vector;
 use crate::{Direction, Square};
@@ -23,7 +23,7 @@ struct PathThrow {
     round: usize,
 }
 
-impl<V: Vector, const N: usize> Tracking<'_, V, N> {
+impl<V: Vector, const N: usize> LooseGame<'_, V, N> {
     /// Gives a loose block that a path to the goal hits after it has already crossed or hit it. Failing
     /// that, it gives the last block that the path crosses without having broken it, and `None` if the
     /// path is a real route. `subset` must have been played last, and have reached the goal.
