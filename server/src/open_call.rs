@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use curling_core::budget::{FIRST_TRY_POLLS, try_for};
 use curling_proto::{Decode, MAX_MESSAGE_BYTES, SEARCH_FAILED};
 use futures_util::future::OptionFuture;
 use tokio::{sync::oneshot, time::sleep_until};
 use tonic::Status;
 
-use crate::scheduler::{Allowance, Pool, Task, WorkClock, WorkGroup};
+use crate::scheduler::{Allowance, Pool, Task, WorkClock, WorkGroup, first_try};
 use crate::shutdown::shutting_down;
 use crate::status::{gone, late};
 use crate::{limits::Permit, method::Method, peer::Peer, security::Account, shared::Shared};
@@ -140,10 +139,10 @@ impl Call {
         search: impl Fn(Stop) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
         let scheduler = &self.shared.scheduler;
-        let first_try = move || (try_for(FIRST_TRY_POLLS, &search), search);
+        let try_once = move || (first_try(&search), search);
         let (result, search) = match scheduler.tries_in_place.try_acquire() {
-            Ok(_permit) => self.run_in_place(first_try).await,
-            Err(_) => self.run_in(&scheduler.short, first_try).await?,
+            Ok(_permit) => self.run_in_place(try_once).await,
+            Err(_) => self.run_in(&scheduler.short, try_once).await?,
         };
         match result {
             Some(result) => result,

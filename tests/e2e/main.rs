@@ -13,6 +13,7 @@ mod game;
 mod generating;
 mod grading;
 mod health;
+mod http_rules;
 mod json;
 mod limit;
 mod monitoring;

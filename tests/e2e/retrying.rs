@@ -422,3 +422,29 @@ async fn a_server_that_stays_away_gets_one_line_and_then_exit_4_with_how_far_it_
     assert_says(&ran.stderr, "; retrying for up to 2s\n");
     assert_says(&ran.stderr, "(see --retry-for); answered 3 boards, and stopped before the one at -:8");
 }
+
+#[tokio::test]
+async fn a_unary_call_that_has_paused_moves_on_without_another_pause() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    // The first try is told to pause, the second is never taken, and the third fails for good.
+    let mut pause = Status::resource_exhausted("").into_http::<()>();
+    pause.headers_mut().insert("grpc-retry-pushback-ms", 20_000.into());
+    let script = [Some(pause), None, Some(Status::invalid_argument("the end").into_http())];
+    tokio::spawn(async move {
+        let mut script = script.into_iter();
+        while let Ok((socket, _)) = listener.accept().await {
+            let mut connection = h2::server::handshake(socket).await.unwrap();
+            while let Some(Ok((_, mut sender))) = connection.accept().await {
+                match script.next().flatten() {
+                    Some(response) => drop(sender.send_response(response, true)),
+                    None => sender.send_reset(h2::Reason::REFUSED_STREAM),
+                }
+            }
+        }
+    });
+    let client = connect(&address).await;
+    let options = Options::default().with_retry_for(Duration::from_secs(35));
+    let error = hurried(client.hint(&easy_board(), &[], options)).await.unwrap_err();
+    assert_says(&error.to_string(), "the end");
+}

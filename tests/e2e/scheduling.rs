@@ -132,7 +132,7 @@ async fn no_bounded_work_and_no_easy_hint_waits_for_a_search() {
         ("SolveBatch", JSON, format!("\u{feff}{}", json(400)).into_bytes()),
         ("SolveBatch", GZIP_JSON, empty_deflate_blocks(10_000)),
         ("SolveBatch", "Content-Type: application/proto\r\n", b"\x78\x00".repeat(1 << 20)),
-        ("ReadBoards", JSON, json!({ "text": "2 1 23\n".repeat(2000) }).to_string().into_bytes()),
+        ("ReadBoards", JSON, json!({ "text": "2 1 23\n" }).to_string().into_bytes()),
     ] {
         assert_eq!(post(&server.address, method, headers, body).await.status, 200);
     }
@@ -192,4 +192,26 @@ async fn a_small_batch_passes_the_queued_batches_of_any_number_of_callers_and_ca
     assert!(waits[waits.len() / 2] < 10, "{waits:?}");
     let turns = |width| order.lock().unwrap().iter().filter(|&&other| other == width).count();
     assert!(turns(4) > 0 && turns(5) > 8 * turns(4), "{} and {}", turns(4), turns(5));
+}
+
+/// Each poll of this solver takes as long as a whole first try should.
+#[tokio::test]
+async fn a_solver_that_is_slow_on_purpose_loses_its_turn_by_the_clock() {
+    let (polls_of_tries, mut tries) = tokio::sync::mpsc::unbounded_channel();
+    let server = LocalServer::start(|config| {
+        config.time_limit = std::time::Duration::from_millis(1);
+        config.solver = std::sync::Arc::new(move |_, _, stop| {
+            let slow_polls = (0..).take_while(|_| {
+                std::hint::black_box((0..2_000_000_u64).map(std::hint::black_box).max());
+                !stop()
+            });
+            polls_of_tries.send(slow_polls.count()).unwrap();
+            curling_core::Solution::new(curling_core::Outcome::Undecided { lower_bound: 1 }, 0)
+        });
+    })
+    .await;
+    let solver = grpc::solver(&server.address).await;
+    grpc::solve(&solver, grpc::single(crate::easy_board())).await.unwrap();
+    let polls = tries.recv().await.unwrap();
+    assert!(polls < curling_core::budget::FIRST_TRY_POLLS as usize - 1, "{polls}");
 }

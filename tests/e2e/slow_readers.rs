@@ -122,3 +122,23 @@ async fn a_response_that_is_never_read_keeps_its_call_open() {
     assert!(http::reply(socket).await.body.len() > 1_000_000);
     server.until_metric("curling_open_calls", 0.0).await;
 }
+
+#[tokio::test]
+async fn a_small_answer_behind_a_closed_window_keeps_its_call_open_and_gives_way() {
+    let server = LocalServer::start(|_| {}).await;
+    // Each caller has one call, so none gives way for having more than its share.
+    rlimit::increase_nofile_limit(8192).unwrap();
+    let mut unread = Vec::new();
+    for _ in 0..512 {
+        unread.push(grpc::call_with_closed_window(&server.address, 1, 10).await);
+    }
+    server.until_metric("curling_open_calls", 512.0).await;
+    let solver = grpc::solver(&server.address).await;
+    patiently(async {
+        while grpc::solve(&solver, grpc::single(crate::easy_board())).await.is_err() {
+            sleep(Duration::from_millis(50)).await;
+        }
+    })
+    .await;
+    server.until_metric("curling_open_calls", 511.0).await;
+}

@@ -171,3 +171,12 @@ async fn time_that_a_search_spends_off_the_processor_is_not_charged() {
         assert_eq!(solution.unwrap().throws, Some(2));
     }
 }
+
+#[tokio::test]
+async fn reading_a_text_ends_at_the_time_limit_and_says_where() {
+    let server = LocalServer::start(|config| config.time_limit = Duration::from_millis(1)).await;
+    let text = format!("2 1 23\n{}2 1 23\n", "# title\n".repeat(400_000));
+    let mut solver = grpc::solver(&server.address).await;
+    let response = solver.read_boards(v1::ReadBoardsRequest { text }).await.unwrap().into_inner();
+    assert_eq!((response.entries.len(), response.has_more, response.next_line), (1, true, 2));
+}

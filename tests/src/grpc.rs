@@ -120,3 +120,31 @@ impl OpenStream {
         self.next().await.unwrap_err()
     }
 }
+
+/// Makes `SolveBatch` calls of tiny boards on a connection whose window stays closed, so that no answer can be
+/// written. The calls stay open as long as their responses are kept.
+pub async fn call_with_closed_window(
+    address: &str,
+    calls: usize,
+    boards: usize,
+) -> Vec<h2::client::ResponseFuture> {
+    let socket = tokio::net::TcpStream::connect(address).await.unwrap();
+    let (mut client, connection) =
+        h2::client::Builder::new().initial_window_size(0).handshake(socket).await.unwrap();
+    tokio::spawn(connection);
+    let boards = vec![Board::new(2, 1, "23").unwrap().into(); boards];
+    let request = prost::Message::encode_to_vec(&v1::SolveBatchRequest { boards, options: None });
+    let message =
+        prost::bytes::Bytes::from([&[0], &(request.len() as u32).to_be_bytes()[..], &request].concat());
+    let mut responses = Vec::new();
+    for _ in 0..calls {
+        let head = hyper::Request::post("http://test/curling.v1.SolverService/SolveBatch");
+        let head = head.header("content-type", "application/grpc").body(()).unwrap();
+        let Ok((response, mut stream)) = client.send_request(head, false) else { break };
+        drop(stream.send_data(message.clone(), true));
+        responses.push(response);
+        // With this pace, calls end as fast as they come, and so are not refused for their number alone.
+        tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+    }
+    responses
+}

@@ -54,9 +54,10 @@ impl Channel {
         let mut refusals = Vec::new();
         let mut moves_left = self.replica_count();
         let mut pause = None;
+        let mut is_retry = false;
         loop {
             let connect = async {
-                if let Some(pause) = pause {
+                if let Some(pause) = pause.take() {
                     sleep(pause).await;
                 }
                 self.connection(&refusals).await
@@ -82,7 +83,7 @@ impl Channel {
                     let waiting = scopeguard::guard((), |()| self.suspect(&connection));
                     let response = tokio::select! {
                         response = send(connection.solver(), request.clone()) => response,
-                        never = probe, if pause.is_some() => never,
+                        never = probe, if is_retry => never,
                     };
                     scopeguard::ScopeGuard::into_inner(waiting);
                     match response {
@@ -105,6 +106,7 @@ impl Channel {
                     }
                     outage.note(&error, stage);
                     pause = Some(backoff.pause_after(&error));
+                    is_retry = true;
                 }
             }
         }

@@ -34,6 +34,8 @@ pub(super) async fn serve(
     // `Accept-Encoding` header accepts the encoding that it used itself.
     let compresses = is_gzip && head.headers.get(ACCEPT_ENCODING).is_none_or(gzip::is_listed);
     let schema = (encoding == Encoding::Json).then(|| Schema::of(head.uri.path())).transpose()?;
+    // Many short headers take far more memory than a call reserves.
+    drop(head);
 
     let mut message = read(body, call).await?;
     if is_gzip {
@@ -74,9 +76,8 @@ async fn read(body: &mut Body, call: &Call) -> Result<Bytes, Status> {
             *body = Body::empty();
             return Ok(message.into());
         };
-        let frame = frame.map_err(|error| {
-            Status::invalid_argument(format!("the request broke off: {}", error.message()))
-        })?;
+        let frame = frame
+            .map_err(|error| Status::cancelled(format!("the request broke off: {}", error.message())))?;
         let data = frame.into_data().unwrap_or_default();
         call.allow_request(message.len() + data.len())?;
         call.permit.note_bytes(data.len());

@@ -20,8 +20,12 @@ use crate::{open_call::Call, shutdown::shutting_down};
 /// `a_response_that_is_never_read_keeps_its_call_open`.
 const PIECE: usize = 16 << 10;
 
+/// Marks a response whose body holds its call's permit.
+#[derive(Clone)]
+pub(crate) struct KeepsCallOpen;
+
 pub(super) fn deliver(
-    response: Response<Body>,
+    mut response: Response<Body>,
     protocol: Protocol,
     mut record: Record,
     call: Arc<Call>,
@@ -30,6 +34,7 @@ pub(super) fn deliver(
         record.ending = Some(response.extensions().get().cloned().unwrap_or_else(|| Status::ok("")));
         return response;
     }
+    response.extensions_mut().insert(KeepsCallOpen);
     response.map(|body| {
         let mut delivery = Delivery { body, unsent: Bytes::new(), protocol, watchdog: None, record, call };
         if delivery.record.method.is_streaming() {
@@ -46,7 +51,7 @@ struct Delivery {
     protocol: Protocol,
     /// When a caller does not read, the connection stops polling this body, and so nothing here would notice a deadline
     /// or a shutdown. This task watches for those. A small response that is ready at once needs none, since it
-    /// holds no search and little memory.
+    /// holds no search, and gives way when it is idle.
     watchdog: Option<AbortOnDropHandle<()>>,
     record: Record,
     call: Arc<Call>,

@@ -41,6 +41,8 @@ pub(super) async fn serve(mut request: Request<Body>, call: &Arc<Call>) -> Resul
     // Most clients accept gzip by default, but compressing pays only on a slow link. So we compress the
     // response only for a client that has compressed its request.
     let compresses = is_gzip && request.headers().get(ACCEPT_ENCODING).is_some_and(gzip::is_listed);
+    // Many short headers take far more memory than a call reserves.
+    *request.headers_mut() = HeaderMap::new();
     let plain = |body| plain_messages(Input { body, data: Bytes::new(), call: call.clone() }, is_gzip);
     let request = request.map(|body| Body::new(StreamBody::new(plain(body).map_ok(Frame::data))));
     let mut response = service::answer_grpc(request, call).await?;

@@ -8,7 +8,7 @@
 //! ```
 //!
 //! - **Arrived.** A request in no known protocol, or one that is not admitted, is *refused*. It
-//!   gets its status at once, and holds nothing.
+//!   gets its status at once, and holds no more than that until it is written.
 //! - **Serving.** The call counts against the limits, and its searches run.
 //! - **Delivering.** The response is on its way. The call keeps its permit until the caller has taken
 //!   it, so unread responses count against the limits.
@@ -35,6 +35,8 @@ use http::{HeaderValue, Request, Response, StatusCode, request::Parts};
 use hyper::body::Body as _;
 use tonic::{Status, body::Body};
 
+pub(crate) use self::delivery::KeepsCallOpen;
+pub(crate) use self::protocol::has_large_headers;
 pub(crate) use self::record::{REQUEST_ID, header_text};
 use self::{connect::Encoding, delivery::deliver, protocol::Protocol, record::Record};
 use crate::limits::{Kind, Permit};

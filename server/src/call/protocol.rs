@@ -9,6 +9,14 @@ use tonic::{Status, body::Body};
 use super::{connect, record::header_text, timeout};
 use crate::{method::Method, status::http_status};
 
+const MAX_HEADER_BYTES: usize = 16 << 10;
+
+/// Each header counts as 32 bytes more than its name and value, as in HTTP/2.
+pub(crate) fn has_large_headers(headers: &HeaderMap) -> bool {
+    headers.iter().map(|(name, value)| name.as_str().len() + value.len() + 32).sum::<usize>()
+        > MAX_HEADER_BYTES
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Protocol {
     Grpc,
@@ -32,6 +40,10 @@ impl Protocol {
         };
         let unsupported = |help| Err((StatusCode::UNSUPPORTED_MEDIA_TYPE, Status::invalid_argument(help)));
         match protocol {
+            _ if has_large_headers(&head.headers) => {
+                let cause = format!("a request's headers may take {} KiB in all", MAX_HEADER_BYTES >> 10);
+                Err((StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, Status::out_of_range(cause)))
+            }
             Some(Self::Grpc) if head.version == Version::HTTP_2 => Ok(Self::Grpc),
             _ if method == Method::Unknown => {
                 let help = "no such method; the paths are like /curling.v1.SolverService/Solve";

@@ -81,7 +81,9 @@ impl Drop for Record {
         let mut ending = self.ending.take();
         if let Some(call) = &self.call {
             call.end();
-            ending = ending.or_else(|| call.permit.revocation.get().cloned());
+            // A call that was cut short may have had its whole response ready, but not written.
+            let failure = ending.take_if(|ending| ending.code() != Code::Ok);
+            ending = failure.or_else(|| call.permit.revocation.get().cloned()).or(ending);
         }
         let ending = ending.filter(|ending| ending.code() != Code::Cancelled);
         let ending = ending.unwrap_or_else(|| self.why_gone());
@@ -108,7 +110,7 @@ impl Drop for Record {
         }
         // Probes and browsers ask for unknown paths all day, so those failures are not worth a line at the
         // default level.
-        if cause.is_none() || self.method == Method::Unknown {
+        if cause.is_none() || self.method == Method::Unknown && ending.code() != Code::OutOfRange {
             log_at!(Level::DEBUG)
         } else {
             log_at!(Level::INFO)

@@ -56,14 +56,18 @@ fn container_limit(root: &Path) -> Option<usize> {
     let groups = fs::read_to_string(root.join("proc/self/cgroup")).ok()?;
     let lowest_limit = |line: &str| {
         let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
-        let file = match controllers {
-            "" => "memory.max",
-            "memory" => "memory.limit_in_bytes",
+        // Above `memory.high`, the system slows the process down until it is of no use.
+        let files: &[_] = match controllers {
+            "" => &["memory.max", "memory.high"],
+            "memory" => &["memory.limit_in_bytes"],
             _ => return None,
         };
         let top = root.join("sys/fs/cgroup").join(controllers);
-        let limit = |group| fs::read_to_string(top.join(group).join(file)).ok()?.trim().parse().ok();
-        Path::new(group).ancestors().filter_map(limit).min()
+        let paths = Path::new(group)
+            .ancestors()
+            .map(|group| top.join(group))
+            .flat_map(|folder| files.iter().map(move |file| folder.join(file)));
+        paths.filter_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok()).min()
     };
     groups.lines().filter_map(lowest_limit).min()
 }
@@ -80,6 +84,7 @@ mod tests {
             ("sys/fs/cgroup/pod/ours/memory.max", "max\n", None),
             ("sys/fs/cgroup/pod/memory.max", "300\n", Some(300)),
             ("sys/fs/cgroup/memory.max", "400\n", Some(300)),
+            ("sys/fs/cgroup/pod/ours/memory.high", "250\n", Some(250)),
             ("sys/fs/cgroup/memory/memory.limit_in_bytes", "200\n", Some(200)),
         ] {
             let path = root.path().join(path);

@@ -30,6 +30,9 @@ pub(crate) const MIN_MEMORY: usize = 192 << 20;
 /// The memory of a call before it has any message.
 const CALL_BYTES: usize = 16 << 10;
 
+/// The memory of a reply that waits: its task, its stream and its headers.
+const REPLY_BYTES: usize = 8 << 10;
+
 /// A call of up to this size is never refused for lack of memory. That is safe because the number of open calls
 /// is limited.
 const SMALL_CALL_BYTES: usize = 32 << 10;
@@ -50,10 +53,12 @@ pub(crate) enum Kind {
     /// may have one, and only further watchers count against a limit.
     FirstWatcher,
     ExtraWatcher,
+    /// A response over HTTP/2 that belongs to no open call, such as a refusal or a file of the page.
+    Reply,
 }
 
 impl Kind {
-    const COUNT: usize = 8;
+    const COUNT: usize = 9;
 
     /// The memory to reserve before there is any message. Health calls are covered by their connection's.
     fn bytes(self) -> usize {
@@ -62,6 +67,7 @@ impl Kind {
             // A stream may hold a full flow-control window of unread requests, and parts of a response.
             Self::Stream | Self::Reflection => STREAM_WINDOW + (96 << 10),
             Self::SearchingCall | Self::QuickCall => CALL_BYTES,
+            Self::Reply => REPLY_BYTES,
             Self::HealthCheck | Self::FirstWatcher | Self::ExtraWatcher => 0,
         }
     }
@@ -128,6 +134,7 @@ impl Limits {
             Kind::QuickCall => (MAX_UNARY_CALLS, "open unary calls that search nothing"),
             Kind::Reflection => (MAX_OTHER_CALLS, "open reflection calls"),
             Kind::HealthCheck => (MAX_OTHER_CALLS, "open health checks"),
+            Kind::Reply => (MAX_UNARY_CALLS, "unwritten replies"),
             Kind::FirstWatcher => (usize::MAX, "open health watchers"),
             Kind::ExtraWatcher => (MAX_OTHER_CALLS, "open health watchers beyond one a connection"),
         }
@@ -207,7 +214,7 @@ impl Limits {
 
     pub(crate) fn open_calls(&self) -> usize {
         let table = lock(&self.table);
-        table.entries.len() - table.open[Kind::Connection as usize]
+        table.entries.len() - table.open[Kind::Connection as usize] - table.open[Kind::Reply as usize]
     }
 
     pub(crate) fn has_open(&self, kind: Kind, caller: Caller) -> bool {
@@ -235,10 +242,14 @@ fn same_kind(entry: &Admitted, newcomer: &Permit) -> usize {
     usize::from(entry.permit.kind == newcomer.kind)
 }
 
-/// Gives 1 for a call without a named token, and otherwise 0. Health calls, which reserve no memory, do not
-/// count because they do not keep their connection busy.
+/// Gives 1 for a call without a named token, and otherwise 0. Health calls and replies do not
+/// count, because they do not keep their connection busy.
 fn unnamed_call(entry: &Admitted, _: &Permit) -> usize {
-    usize::from(entry.permit.kind != Kind::Connection && entry.bytes > 0 && !entry.permit.caller.is_named())
+    usize::from(
+        !matches!(entry.permit.kind, Kind::Connection | Kind::Reply)
+            && entry.bytes > 0
+            && !entry.permit.caller.is_named(),
+    )
 }
 
 fn lack_of_one(amount: fn(&Admitted, &Permit) -> usize, limit: usize, name: &str) -> Shortage {

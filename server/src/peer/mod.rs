@@ -10,7 +10,7 @@ use std::{net::SocketAddr, time::Duration};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::reset::{start_resettable, this_stream};
+pub(crate) use self::reset::{Resettable, this_stream};
 pub(crate) use self::socket::SharedSocket;
 use crate::limits::Permit;
 

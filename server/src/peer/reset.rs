@@ -5,7 +5,7 @@
 
 use std::{panic::AssertUnwindSafe, time::Duration};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 use tokio_util::sync::CancellationToken;
 
 /// How long a stream that is to be reset may take to deliver its status.
@@ -20,23 +20,36 @@ pub(crate) fn this_stream() -> CancellationToken {
     RESET.try_with(Clone::clone).unwrap_or_default()
 }
 
-/// Runs a stream as far as it gets without waiting, and the rest of it as a task. Most small calls need no task then.
-pub(crate) fn start_resettable(stream: impl Future<Output = ()> + Send + 'static) {
-    let reset = CancellationToken::new();
-    let mut stream = Box::pin(RESET.scope(reset.clone(), stream));
-    // A panic must end only this stream, as it would in a task.
-    if AssertUnwindSafe(&mut stream).catch_unwind().now_or_never().is_some() {
-        return;
+/// A stream that has not got a task yet. Most small calls never need one.
+pub(crate) struct Resettable {
+    stream: BoxFuture<'static, ()>,
+    reset: CancellationToken,
+}
+
+impl Resettable {
+    pub(crate) fn new(stream: impl Future<Output = ()> + Send + 'static) -> Self {
+        let reset = CancellationToken::new();
+        Self { stream: Box::pin(RESET.scope(reset.clone(), stream)), reset }
     }
-    tokio::spawn(async move {
-        let time_is_up = async {
-            reset.cancelled().await;
-            tokio::time::sleep(STATUS_TIMEOUT).await;
-        };
-        tokio::select! {
-            biased;
-            () = stream => {}
-            () = time_is_up => {}
-        }
-    });
+
+    /// Runs the stream as far as it gets without waiting, and says whether it has ended.
+    pub(crate) fn try_to_finish(&mut self) -> bool {
+        // A panic must end only this stream, as it would in a task.
+        AssertUnwindSafe(&mut self.stream).catch_unwind().now_or_never().is_some()
+    }
+
+    /// Runs the rest of it as a task.
+    pub(crate) fn spawn(self) {
+        tokio::spawn(async move {
+            let time_is_up = async {
+                self.reset.cancelled().await;
+                tokio::time::sleep(STATUS_TIMEOUT).await;
+            };
+            tokio::select! {
+                biased;
+                () = self.stream => {}
+                () = time_is_up => {}
+            }
+        });
+    }
 }

@@ -6,6 +6,8 @@
 //! A search waits for one slice of each other caller, so short searches need short slices. But each new slice is a
 //! switch to another thread with cold caches, and a switch at every tick would waste a fifth of a busy server's time.
 //! So **a slice lasts as long as the youngest search has run**, within bounds.
+//!
+//! Ticks are counted by the clock. A search that polls seldom overruns its slice, and then sits out turns to pay for it.
 
 use std::time::Duration;
 
@@ -29,7 +31,7 @@ struct Runner {
     call: CallId,
     /// The ticks of its earlier slices.
     age: u64,
-    /// The ticks of its present slice.
+    /// The ticks of its present slice, or while it waits those by which it has overrun.
     ticks: u64,
 }
 
@@ -54,24 +56,40 @@ impl Cores {
         }
         let cores_of =
             |call: CallId| self.running.iter().filter(|runner| runner.call.caller == call.caller).count();
-        let call = self.waiting.first_with_least(|call| Some(cores_of(call)))?;
-        let runner = self.waiting.pop(call)?;
-        Some(self.running.push_mut(runner).id)
+        loop {
+            let call = self.waiting.first_with_least(|call| Some(cores_of(call)))?;
+            let runner = self.waiting.pop(call)?;
+            let slice = self.slice().min(runner.age).max(1);
+            if runner.ticks < slice {
+                return Some(self.running.push_mut(runner).id);
+            }
+            self.waiting.push(call, Runner { ticks: runner.ticks - slice, ..runner });
+        }
+    }
+
+    fn slice(&self) -> u64 {
+        self.running.iter().chain(self.waiting.iter()).map(|runner| runner.age).fold(LONGEST_SLICE, u64::min)
     }
 
     pub(super) fn is_running(&self, id: SearchId) -> bool {
         self.running.iter().any(|runner| runner.id == id)
     }
 
-    /// Counts a tick of a running search. If that ends its slice, it leaves its core and queues for another slice.
-    pub(super) fn tick(&mut self, id: SearchId) {
-        let ages = self.running.iter().chain(self.waiting.iter()).map(|runner| runner.age);
-        let slice = ages.fold(LONGEST_SLICE, u64::min);
+    /// Counts some ticks of a running search. If that ends its slice, it leaves its core and queues for another slice.
+    pub(super) fn tick(&mut self, id: SearchId, ticks: u64) {
+        let slice = self.slice().max(1);
         let Some(index) = self.running.iter().position(|runner| runner.id == id) else { return };
-        self.running[index].ticks += 1;
+        self.running[index].ticks += ticks;
         if self.running[index].ticks >= slice {
             let runner = self.running.swap_remove(index);
-            self.waiting.push(runner.call, Runner { age: runner.age + runner.ticks, ticks: 0, ..runner });
+            self.waiting.push(
+                runner.call,
+                Runner {
+                    age: runner.age + runner.ticks,
+                    ticks: (runner.ticks - slice).min(ticks - 1),
+                    ..runner
+                },
+            );
         }
     }
 
@@ -87,5 +105,31 @@ impl Cores {
     /// Frees the core of a search that has ended.
     pub(super) fn leave(&mut self, id: SearchId) {
         self.running.retain(|runner| runner.id != id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::caller::Caller;
+
+    #[test]
+    fn a_search_that_polls_seldom_gets_no_more_time_than_its_neighbour() {
+        for ticks_between_polls in [1, 3, 20, 100] {
+            let mut cores = Cores::new(1);
+            for id in [0, 1] {
+                cores.queue(id, CallId { caller: Caller::Connection(id), number: id });
+            }
+            let mut used = [0_u64; 2];
+            while used[0] + used[1] < 20_000 {
+                let id = cores.run_next().unwrap();
+                let ticks = if id == 0 { ticks_between_polls } else { 1 };
+                while cores.is_running(id) {
+                    used[id as usize] += ticks;
+                    cores.tick(id, ticks);
+                }
+            }
+            assert!(used[0].abs_diff(used[1]) < 4_000, "{ticks_between_polls}: {used:?}");
+        }
     }
 }

@@ -83,9 +83,9 @@ impl Run<'_> {
         }
         self.is_interrupted |= self.group.is_cancelled();
         if !self.is_interrupted && Instant::now() >= *self.next_tick {
-            self.read_clock();
+            let ticks = self.read_clock().div_duration_f64(TICK) as u64;
             if self.cpu_used < self.time_limit.length {
-                self.pool.tick(self.id);
+                self.pool.tick(self.id, ticks.max(1));
                 self.clock = WorkClock::now();
                 *self.next_tick = Instant::now() + TICK.min(self.time_limit.length - self.cpu_used);
             }
@@ -93,11 +93,13 @@ impl Run<'_> {
         self.is_interrupted || self.time_limit.poll(|| self.cpu_used)
     }
 
-    fn read_clock(&mut self) {
+    /// Gives the processor time since the last reading.
+    fn read_clock(&mut self) -> Duration {
         let now = WorkClock::now();
         let used = now.duration_since(std::mem::replace(&mut self.clock, now));
         self.cpu_used += used;
         self.group.cpu_seconds.inc_by(used.as_secs_f64());
+        used
     }
 }
 
@@ -204,7 +206,7 @@ impl LongSearches {
             let mut next = Some(first);
             while let Some((id, mut search)) = next {
                 if Instant::now() >= next_tick {
-                    self.tick(id);
+                    self.tick(id, 1);
                     next_tick = Instant::now() + TICK;
                 }
                 let is_interrupted = self.run(id, &mut search, &mut next_tick);
@@ -213,9 +215,9 @@ impl LongSearches {
         }
     }
 
-    /// Counts a tick of this thread's search, and returns once that search has a core again.
-    fn tick(&self, id: SearchId) {
-        lock(&self.state).allowances.cores.tick(id);
+    /// Counts some ticks of this thread's search, and returns once that search has a core again.
+    fn tick(&self, id: SearchId, ticks: u64) {
+        lock(&self.state).allowances.cores.tick(id, ticks);
         self.wait_for_core(id);
     }
 

@@ -28,7 +28,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use tokio::sync::Semaphore;
 
 pub(crate) use self::allowances::{Allowance, large_allowances};
-pub(crate) use self::clock::WorkClock;
+pub(crate) use self::clock::{WorkClock, first_try};
 use self::long::LongSearches;
 pub(crate) use self::short::{Pool, Task, TimeSlice};
 use crate::caller::Caller;

@@ -6,10 +6,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use curling_core::budget::{FIRST_TRY_POLLS, try_for};
 use prometheus_client::metrics::gauge::Gauge;
 
-use super::{CallId, WorkGroup, clock::WorkClock, round_robin::RoundRobin};
+use super::{CallId, WorkClock, WorkGroup, first_try, round_robin::RoundRobin};
 use crate::sync::lock;
 
 /// A time slice ends with the first board that is finished after this long.
@@ -44,7 +43,7 @@ impl TimeSlice {
     /// Gives `search` its first try.
     #[inline]
     pub(crate) fn try_briefly<T>(&mut self, search: impl FnOnce(&mut dyn FnMut() -> bool) -> T) -> Option<T> {
-        try_for(FIRST_TRY_POLLS, |stop| {
+        first_try(|stop| {
             search(&mut || {
                 self.until_clock = 0;
                 stop()
@@ -132,7 +131,7 @@ impl Pool {
     fn serve(&self) {
         while let Some((group, mut task)) = self.wait_for_task() {
             let clock = WorkClock::now();
-            let slice = &mut TimeSlice { began: Instant::now(), until_clock: BOARDS_BETWEEN_CLOCKS };
+            let slice = &mut TimeSlice { began: Instant::now(), until_clock: 0 };
             task.boards = catch_unwind(AssertUnwindSafe(|| (task.work)(slice))).unwrap_or(0);
             group.cpu_seconds.inc_by(clock.elapsed().as_secs_f64());
             if task.boards > 0 {

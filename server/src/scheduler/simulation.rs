@@ -176,7 +176,7 @@ impl Server {
         if !is_complete {
             let is_outgrown = search.outgrows && done > HALF_A_SECOND && !self.allowances.enlarge(id);
             if !is_outgrown {
-                self.allowances.cores.tick(id);
+                self.allowances.cores.tick(id, 1);
                 if self.allowances.cores.is_running(id) {
                     self.run(id, self.now + TICK);
                 }

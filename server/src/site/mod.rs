@@ -6,7 +6,7 @@ mod cors;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::Full;
 use tonic::body::Body;
@@ -25,25 +25,33 @@ impl Site {
     }
 
     pub(crate) async fn answer(self: Arc<Self>, peer: Arc<Peer>, request: Request<Body>) -> Response<Body> {
-        match (self.file(&request), self.cors.is_from_allowed_page(&request)) {
+        let is_head = request.method() == Method::HEAD;
+        let mut response = match (self.file(&request), self.cors.is_from_allowed_page(&request)) {
             (Some(file), _) => file,
             (None, Ok(true)) => {
                 let call = |request| call::answer(self.shared.clone(), peer.clone(), request, None);
                 Box::pin(self.cors.add_headers(request, call)).await
             }
             (None, verdict) => call::answer(self.shared.clone(), peer, request, verdict.err()).await,
-        }
-    }
-
-    fn file(&self, request: &Request<Body>) -> Option<Response<Body>> {
-        let response = match request.uri().path() {
-            _ if !matches!(*request.method(), Method::GET | Method::HEAD) => return None,
-            "/healthz" => healthz(&self.shared.shutdown).map(Body::new),
-            path => page::file(path)?.map(|text| Body::new(Full::new(Bytes::from(text)))),
         };
         // The body of an answer to `HEAD` is dropped for us only over HTTP/1.1, and over HTTP/2 a body is a protocol
         // error. Guarded by the test `probes_need_no_token_leave_no_log_and_see_the_drain`.
-        Some(response.map(|body| if request.method() == Method::HEAD { Body::empty() } else { body }))
+        if is_head {
+            *response.body_mut() = Body::empty();
+        }
+        response
+    }
+
+    fn file(&self, request: &Request<Body>) -> Option<Response<Body>> {
+        let mut response = match request.uri().path() {
+            _ if !matches!(*request.method(), Method::GET | Method::HEAD) => return None,
+            _ if call::has_large_headers(request.headers()) => return None,
+            "/healthz" => healthz(&self.shared.shutdown).map(Bytes::from),
+            path => page::file(path)?.map(Bytes::from),
+        };
+        let length = response.body().len();
+        response.headers_mut().insert(CONTENT_LENGTH, length.into());
+        Some(response.map(|bytes| Body::new(Full::new(bytes))))
     }
 }
 

@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use hyper::rt::{Sleep, Timer};
-use tokio::time::sleep;
+use tokio::time::{sleep, sleep_until};
 
 use crate::peer::Peer;
 
@@ -15,14 +15,17 @@ use crate::peer::Peer;
 /// hyper starts it as soon as the previous response is sent, and so would close connections that are idle in a
 /// caller's pool. A connection's first request is still timed from the start. Guarded by the test
 /// `an_idle_connection_stays_but_a_slow_request_on_it_does_not`.
-pub(super) struct HeadTimer(pub(super) Arc<Peer>);
+pub(super) struct HeadTimer {
+    pub(super) peer: Arc<Peer>,
+    pub(super) first_deadline: tokio::time::Instant,
+}
 
 impl Timer for HeadTimer {
     fn sleep(&self, duration: Duration) -> Pin<Box<dyn Sleep>> {
-        if !self.0.has_used_http1.load(Relaxed) {
-            return BoxedSleep::of(sleep(duration));
+        if !self.peer.has_used_http1.load(Relaxed) {
+            return BoxedSleep::of(sleep_until(self.first_deadline));
         }
-        let first_byte = self.0.socket.next_read();
+        let first_byte = self.peer.socket.next_read();
         BoxedSleep::of(async move {
             first_byte.await;
             sleep(duration).await;

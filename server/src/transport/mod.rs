@@ -26,8 +26,8 @@ use tower::{BoxError, util::BoxCloneSyncService};
 use self::head_timer::HeadTimer;
 pub(crate) use self::listener::Listener;
 use self::listener::{ACCEPT_PAUSE, lacks_descriptors};
-use crate::limits::STREAM_WINDOW;
-use crate::peer::{Peer, SharedSocket};
+use crate::limits::{Kind, Permit, STREAM_WINDOW};
+use crate::peer::{Peer, SharedSocket, this_stream};
 use crate::{shared::Shared, site::Site};
 
 /// The server as a service for a client in the same process, with no socket and no HTTP/2 between them.
@@ -39,8 +39,9 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(1);
 /// Every HTTP/2 connection starts with these bytes, and no HTTP/1.1 request does.
 const HTTP2_START: [u8; 3] = *b"PRI";
 
-/// The most that an HTTP/1.1 connection buffers, and so the size of its largest headers.
-const HTTP1_BUFFER: usize = 64 << 10;
+/// The most that an HTTP/1.1 connection buffers, and the largest headers that either protocol reads at all. It is
+/// well above the limit of a request's headers, so that their refusal can be logged and can give its cause.
+const HEAD_BUFFER: usize = 64 << 10;
 
 /// How long a closing connection has to deliver what it still holds.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -185,19 +186,38 @@ impl Connections {
 
         let (mut input, output) = tokio::io::split(socket);
         let mut start = [0; HTTP2_START.len()];
+        let first_deadline = Instant::now() + config.peer_timeout.min(FOREVER);
         tokio::select! {
             biased;
-            read = input.read_exact(&mut start) => read?,
+            read = timeout_at(first_deadline, input.read_exact(&mut start)) => read??,
             _ = &mut must_leave => return Ok(()),
         };
-        let input = start.chain(input);
+        let socket = tokio::io::join(start.chain(input), output);
         if start == HTTP2_START {
             let answer = |request| self.site.clone().answer(peer.clone(), request);
             let ping_interval = config.peer_timeout.min(FOREVER);
             let should_leave = timeout_at(expiry, must_leave);
-            return Ok(http2::serve(&self.http2, input, output, ping_interval, should_leave, answer).await?);
+            let shared = self.shared.clone();
+            let caller = peer.permit.caller;
+            let count_reply = move || {
+                let permit = Permit::new(Kind::Reply, caller, this_stream(), None);
+                shared.limits.admit(&permit, false).ok()?;
+                Some(scopeguard::guard(shared.clone(), move |shared| shared.limits.release(&permit)))
+            };
+            return Ok(
+                http2::serve(&self.http2, socket, ping_interval, should_leave, answer, count_reply).await?
+            );
         }
-        Ok(self.speak_http1(tokio::io::join(input, output), peer, expiry, must_leave).await?)
+        let ended = self
+            .speak_http1(socket, HeadTimer { peer: peer.clone(), first_deadline }, expiry, must_leave)
+            .await;
+        if ended.as_ref().is_err_and(hyper::Error::is_parse_too_large) {
+            tracing::info!(
+                peer = peer.address.map(tracing::field::display),
+                "a request's headers are too large to read"
+            );
+        }
+        Ok(ended?)
     }
 
     /// HTTP/1.1 can ask a peer to leave only in a response. Closing an idle connection races the peer's next call, so
@@ -205,10 +225,11 @@ impl Connections {
     async fn speak_http1(
         &self,
         socket: impl AsyncRead + AsyncWrite + Unpin,
-        peer: &Arc<Peer>,
+        timer: HeadTimer,
         expiry: Instant,
         must_leave: impl Future,
     ) -> hyper::Result<()> {
+        let peer = timer.peer.clone();
         let service = service_fn(|request: Request<Incoming>| {
             peer.has_used_http1.store(true, Relaxed);
             self.site.clone().answer(peer.clone(), request.map(Body::new)).map(move |mut response| {
@@ -219,9 +240,9 @@ impl Connections {
             })
         });
         let connection = http1::Builder::new()
-            .timer(HeadTimer(peer.clone()))
+            .timer(timer)
             .header_read_timeout(self.shared.config.peer_timeout.min(FOREVER))
-            .max_buf_size(HTTP1_BUFFER)
+            .max_buf_size(HEAD_BUFFER)
             .serve_connection(TokioIo::new(socket), service);
         let mut connection = pin!(connection);
         tokio::select! {

@@ -83,6 +83,17 @@ impl Crowd {
         }
     }
 
+    /// Adds callers that each make as many calls as a connection allows, and keep their receive window closed.
+    fn closing_their_windows(&mut self, callers: usize) {
+        for _ in 0..callers {
+            let address = self.address.clone();
+            self.tasks.spawn(async move {
+                let _unread = grpc::call_with_closed_window(&address, 1792, 1000).await;
+                sleep(Duration::from_mins(1)).await;
+            });
+        }
+    }
+
     /// Adds callers that each have three streams which they never read. Each batch is one small board, and is sent
     /// in frames of at most `frame_bytes`.
     async fn sending_tiny_frames(&mut self, callers: usize, frame_bytes: usize) {
@@ -200,13 +211,14 @@ pub(super) async fn report() {
     }
 }
 
-/// Hard boards, large and compressed messages, and unread streams, all at once.
+/// Hard boards, large and compressed messages, and unread streams and answers, all at once.
 async fn worst_mix(mut crowd: Crowd) -> Crowd {
     for _ in 0..8 {
         crowd.endless(4, 500).await;
     }
     crowd.never_reading(200, 250).await;
     crowd.never_reading(56, 4096).await;
+    crowd.closing_their_windows(16);
     crowd.posting(24, JSON, &json_batch());
     crowd.posting(24, GZIP_JSON, &gzip(&json_batch()));
     crowd.posting(8, GZIP_JSON, &empty_deflate_blocks(4 << 20));
@@ -231,6 +243,16 @@ pub(super) async fn memory(args: &Args) {
         sleep(Duration::from_secs(10)).await;
         let [peak, now] = ["VmHWM", "VmRSS"].map(|figure| server.process.memory(figure) >> 20);
         println!("| {max_memory} | {peak} | {now} | {} |", millis(percentile(&times, 0.5)));
+    }
+
+    println!("\n| build | peak MiB of 192, for sixteen callers with closed windows |\n| --- | ---: |");
+    for (build, program) in args.builds("curling-server") {
+        let server =
+            ServerProcess::from(Command::new(program).args(["--threads", "2", "--max-memory", "192MiB"]));
+        let mut crowd = Crowd::of(&server);
+        crowd.closing_their_windows(16);
+        sleep(Duration::from_secs(15)).await;
+        println!("| {build} | {} |", server.process.memory("VmHWM") >> 20);
     }
 
     println!(

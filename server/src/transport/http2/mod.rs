@@ -12,16 +12,23 @@ mod tests;
 mod turns;
 
 use std::future::poll_fn;
-use std::{task::Poll, time::Duration};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::task::Poll;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use h2::{Ping, PingPong, server::Builder};
-use http::{Request, Response};
+use http::{Request, Response, header::EXPECT};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::body::Body;
 
-use self::{request::OpenRequests, turns::InTurns};
-use crate::{limits::STREAM_WINDOW, peer::start_resettable};
+use self::request::OpenRequests;
+use self::turns::{InTurns, Turn};
+use super::HEAD_BUFFER;
+use crate::{limits::STREAM_WINDOW, peer::Resettable};
+
+/// Once the calls of one poll have taken this long on the connection's task, the rest start as tasks of their own.
+const TIME_IN_PLACE: Duration = Duration::from_millis(1);
 
 /// The settings of a server that can have `max_calls` open.
 pub(super) fn settings(max_calls: usize) -> Builder {
@@ -36,55 +43,85 @@ pub(super) fn settings(max_calls: usize) -> Builder {
         // By default, many resets at once count as an attack. But a client that cancels all its calls does the
         // same.
         .max_pending_accept_reset_streams(max_calls)
-        .max_header_list_size(16 << 10)
+        .max_header_list_size(HEAD_BUFFER as u32)
         .max_frame_size(64 << 10);
     settings
 }
 
 /// Runs a connection to its end. Once `should_leave` completes, the peer is told to make
 /// its new calls on another connection, and open ones may finish.
-pub(super) async fn serve<Answer: Future<Output = Response<Body>> + Send + 'static>(
+///
+/// `count_reply` counts a response that belongs to no call against the limits, until its guard is dropped.
+pub(super) async fn serve<Answer: Future<Output = Response<Body>> + Send + 'static, Guard: Send>(
     settings: &Builder,
-    input: impl AsyncRead + Unpin,
-    output: impl AsyncWrite + Unpin,
+    socket: impl AsyncRead + AsyncWrite + Unpin,
     ping_interval: Duration,
     should_leave: impl Future,
     answer: impl Fn(Request<Body>) -> Answer,
+    count_reply: impl Fn() -> Option<Guard> + Clone + Send + 'static,
 ) -> Result<(), h2::Error> {
-    let (input, turn) = InTurns::new(input);
-    let mut connection = settings.handshake(tokio::io::join(input, output)).await?;
+    let turn = Arc::new(Turn::default());
+    let mut connection = settings.handshake(InTurns::new(socket, turn.clone())).await?;
     let mut pings = std::pin::pin!(keep_pinging(connection.ping_pong(), ping_interval).fuse());
     let mut should_leave = std::pin::pin!(should_leave.fuse());
     let mut requests = OpenRequests::default();
+    let mut started = Vec::<Resettable>::new();
     poll_fn(|task| {
         // The pings end only with the connection, which is noticed below.
         let _ = pings.poll_unpin(task);
         if should_leave.poll_unpin(task).is_ready() {
             connection.graceful_shutdown();
+            turn.is_leaving.store(true, Relaxed);
         }
         if turn.is_over() {
             requests.join_unread_frames();
             turn.start_next();
         }
-        // Each poll writes what has been answered. So all the new streams are accepted first, and the answers that
-        // are ready at once go out together, in the next poll.
-        let mut accepted = Vec::new();
-        loop {
-            match connection.poll_accept(task)? {
-                Poll::Ready(Some(stream)) => accepted.push(stream),
-                Poll::Ready(None) => return Poll::Ready(Ok(())),
-                Poll::Pending => break,
+        // Each round writes what has been answered. So all the new streams are accepted first, and the answers that
+        // are ready at once go out together, in the next round. A second round is cheaper than a second poll.
+        for _ in 0..2 {
+            let mut accepted = Vec::new();
+            loop {
+                match connection.poll_accept(task)? {
+                    Poll::Ready(Some(stream)) => accepted.push(stream),
+                    Poll::Ready(None) => return Poll::Ready(Ok(())),
+                    Poll::Pending => break,
+                }
+            }
+            // Most small calls have been written by now, and so never need a task.
+            let began = Instant::now();
+            let try_in_place =
+                |stream: &mut Resettable| began.elapsed() < TIME_IN_PLACE && stream.try_to_finish();
+            for mut stream in started.drain(..) {
+                if !try_in_place(&mut stream) {
+                    stream.spawn();
+                }
+            }
+            for (request, sender) in accepted {
+                turn.last_accepted.store(sender.stream_id().into(), Relaxed);
+                let expects_continue = request
+                    .headers()
+                    .get(EXPECT)
+                    .is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"100-continue"));
+                let (request, upload) = requests.open(request);
+                // This future is some kilobytes large. Unboxed, it would be copied into each future that wraps it.
+                let response = Box::pin(answer(request));
+                let exchange = response::Exchange { sender, upload, expects_continue };
+                let count_reply = count_reply.clone();
+                let mut stream = Resettable::new(async move {
+                    if let Err(error) = exchange.send(response, count_reply).await {
+                        tracing::debug!(%error, "stream lost");
+                    }
+                });
+                if !try_in_place(&mut stream) {
+                    started.push(stream);
+                }
+            }
+            if started.is_empty() {
+                return Poll::Pending;
             }
         }
-        for (request, sender) in accepted {
-            // This future is some kilobytes large. Unboxed, it would be copied into each future that wraps it.
-            let response = Box::pin(answer(requests.open(request)));
-            start_resettable(async move {
-                if let Err(error) = response::send(response, sender).await {
-                    tracing::debug!(%error, "stream lost");
-                }
-            });
-        }
+        task.waker().wake_by_ref();
         Poll::Pending
     })
     .await

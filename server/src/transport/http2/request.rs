@@ -20,18 +20,15 @@ const PIECE_BYTES: usize = 4 << 10;
 pub(super) struct OpenRequests(Vec<Weak<Mutex<Unread>>>);
 
 impl OpenRequests {
-    pub(super) fn open(&mut self, request: Request<RecvStream>) -> Request<Body> {
-        let length =
-            request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
-        request.map(|stream| {
-            let unread = Arc::new(Mutex::new(Unread {
-                joined: VecDeque::new(),
-                stream,
-                reader: Waker::noop().clone(),
-            }));
-            self.0.push(Arc::downgrade(&unread));
-            Body::new(RequestBody { unread, length })
-        })
+    /// Gives the request, and a second way to its body, for what its call leaves unread.
+    pub(super) fn open(&mut self, request: Request<RecvStream>) -> (Request<Body>, RequestBody) {
+        let (head, stream) = request.into_parts();
+        let length = head.headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+        let unread =
+            Arc::new(Mutex::new(Unread { joined: VecDeque::new(), stream, reader: Waker::noop().clone() }));
+        self.0.push(Arc::downgrade(&unread));
+        let body = RequestBody { unread, length };
+        (Request::from_parts(head, Body::new(body.clone())), body)
     }
 
     pub(super) fn join_unread_frames(&mut self) {
@@ -69,7 +66,8 @@ impl Unread {
     }
 }
 
-struct RequestBody {
+#[derive(Clone)]
+pub(super) struct RequestBody {
     unread: Arc<Mutex<Unread>>,
     /// The bytes still to come, if the request has declared its length.
     length: Option<u64>,
@@ -87,7 +85,11 @@ impl hyper::body::Body for RequestBody {
             Some(piece) => Some(piece.into()),
             None => ready!(unread.stream.poll_data(task)).transpose()?,
         };
-        let Some(data) = data else { return Poll::Ready(None) };
+        let Some(data) = data else {
+            // No call has a use for trailers, and `h2` would keep them for as long as the call lasts.
+            drop(unread.stream.poll_trailers(task));
+            return Poll::Ready(None);
+        };
         // This fails only if the stream has been reset, which a later poll reports.
         let _ = unread.stream.flow_control().release_capacity(data.len());
         *length = length.map(|length| length.saturating_sub(data.len() as u64));

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -6,6 +7,7 @@ use curling_core::Generator;
 use futures_util::future::try_join_all;
 use http::{Request, Response};
 use http_body_util::{BodyExt, Full};
+use tokio::io::AsyncWriteExt;
 use tokio::sync::Barrier;
 use tonic::body::Body;
 
@@ -19,7 +21,6 @@ const STREAMS: usize = 3;
 async fn unread_frames_of_any_size_are_joined_and_arrive_whole() {
     for (seed, largest) in [(1, 1), (2, 40), (3, 20_000)] {
         let (ours, theirs) = tokio::io::duplex(1 << 20);
-        let (input, output) = tokio::io::split(ours);
         // With this, `h2` ends the connection if it ever holds more than some 250 small frames.
         let mut settings = settings(STREAMS);
         settings.data_frame_budget(64 << 10).initial_window_size(STREAM_WINDOW as u32 / 4);
@@ -33,9 +34,9 @@ async fn unread_frames_of_any_size_are_joined_and_arrive_whole() {
             }
         };
         let never = std::future::pending::<()>();
-        tokio::spawn(
-            async move { serve(&settings, input, output, Duration::from_hours(1), never, echo).await },
-        );
+        tokio::spawn(async move {
+            serve(&settings, ours, Duration::from_hours(1), never, echo, || Some(())).await
+        });
 
         let (mut client, connection) = h2::client::handshake(theirs).await.unwrap();
         tokio::spawn(connection);
@@ -66,4 +67,27 @@ async fn unread_frames_of_any_size_are_joined_and_arrive_whole() {
         });
         assert_eq!(try_join_all(echoes).await.unwrap(), [true; STREAMS], "seed {seed}");
     }
+}
+
+/// A response of headers alone needs no window, so only the socket can hold it back.
+#[tokio::test(start_paused = true)]
+async fn a_peer_that_never_reads_its_socket_is_soon_read_no_further() {
+    let (ours, mut theirs) = tokio::io::duplex(1 << 10);
+    let answered = Arc::new(AtomicUsize::new(0));
+    let counter = answered.clone();
+    let answer = move |_| {
+        counter.fetch_add(1, Relaxed);
+        async { Response::new(Body::empty()) }
+    };
+    let never = std::future::pending::<()>();
+    tokio::spawn(async move {
+        serve(&settings(100_000), ours, Duration::from_hours(1), never, answer, || Some(())).await
+    });
+    // The preface and empty settings, and then requests of `GET /`, each in one frame.
+    let mut bytes = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0".to_vec();
+    for stream in (1..20_000_u32).step_by(2) {
+        bytes.extend([&[0, 0, 3, 1, 5][..], &stream.to_be_bytes(), &[0x82, 0x86, 0x84]].concat());
+    }
+    tokio::time::timeout(Duration::from_secs(1), theirs.write_all(&bytes)).await.unwrap_err();
+    assert!((1..500).contains(&answered.load(Relaxed)), "{answered:?}");
 }
