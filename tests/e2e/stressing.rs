@@ -248,6 +248,7 @@ fn a_failure_that_does_not_recur_is_a_failure() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_peak_memory_is_the_programs_own() {
     let megabytes = |before: &str, program: &str| -> Option<f64> {
         let script = format!("{before}; exec \"$0\" stress --count 1 -- sh -c '{program}; $0' {CONTESTANT}");
@@ -257,7 +258,9 @@ fn the_peak_memory_is_the_programs_own() {
     };
     let hog = "dd if=/dev/zero of=/dev/null bs=200000000 count=1";
     assert_eq!(megabytes(hog, "true"), None);
-    assert!(megabytes("true", hog) >= Some(200.0));
+    // The shell that becomes `curling` has held more than the program will.
+    let large_parent = "text=$(head -c 150000000 /dev/zero | tr '\\0' x); unset text";
+    assert!(megabytes(large_parent, &hog.replace("200", "100")) >= Some(100.0));
 }
 
 #[test]

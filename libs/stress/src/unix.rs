@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 
 use futures_util::future::select_all;
-use nix::sys::resource::{RLIM_INFINITY, Resource, UsageWho, getrlimit, getrusage};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
@@ -86,7 +86,17 @@ impl Drop for ProcessGroup<'_> {
 
 /// A child starts as a copy of this process, so the system may count this many bytes as the child's peak memory,
 /// although the program held less.
+#[cfg(target_os = "linux")]
 pub(crate) fn inherited_memory() -> u64 {
+    // `getrusage` would also count the peak of whatever started this process, which no child of ours inherits.
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+    kibibytes.and_then(|text| text.parse::<u64>().ok()).map_or(u64::MAX, |count| count << 10)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn inherited_memory() -> u64 {
+    use nix::sys::resource::{UsageWho, getrusage};
     let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
     getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| unit * usage.max_rss() as u64)
 }
