@@ -89,9 +89,8 @@ impl Drop for ProcessGroup<'_> {
 #[cfg(target_os = "linux")]
 pub(crate) fn inherited_memory() -> u64 {
     // `getrusage` would also count the peak of whatever started this process, which no child of ours inherits.
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-    kibibytes.and_then(|text| text.parse::<u64>().ok()).map_or(u64::MAX, |count| count << 10)
+    let kibibytes = own_status("VmHWM:").and_then(|text| text.parse::<u64>().ok());
+    kibibytes.map_or(u64::MAX, |count| count << 10)
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -142,8 +141,12 @@ pub fn interrupted() -> io::Result<impl Future<Output = Interrupt>> {
 /// Whether SIGHUP is being ignored, as under `nohup`. We must not catch it then. Linux lists the ignored
 /// signals. Elsewhere we guess from the output, which `nohup` redirects away from the terminal.
 fn is_under_nohup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let ignored = own_status("SigIgn:").and_then(|text| u64::from_str_radix(&text, 16).ok());
     ignored.map_or(!io::stdout().is_terminal() && !io::stderr().is_terminal(), |signals| signals & 1 == 1)
+}
+
+/// The value after `label` in what Linux reports of this process, without its unit.
+fn own_status(label: &str) -> Option<String> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    status.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()).map(str::to_owned)
 }
