@@ -16,13 +16,15 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use futures_util::FutureExt;
-use h2::{Ping, PingPong, server::Builder};
-use http::{Request, Response, header::EXPECT};
+use h2::server::{Builder, SendResponse};
+use h2::{Ping, PingPong};
+use http::{HeaderValue, Request, Response, header::EXPECT};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::body::Body;
 
-use self::request::OpenRequests;
+use self::request::{OpenRequests, RequestBody};
 use self::turns::{InTurns, Turn};
 use super::HEAD_BUFFER;
 use crate::{limits::STREAM_WINDOW, peer::Resettable};
@@ -66,6 +68,20 @@ pub(super) async fn serve<Answer: Future<Output = Response<Body>> + Send + 'stat
     let mut should_leave = std::pin::pin!(should_leave.fuse());
     let mut requests = OpenRequests::default();
     let mut started = Vec::<Resettable>::new();
+    let open_stream = |(request, upload): (Request<Body>, RequestBody), sender: SendResponse<Bytes>| {
+        turn.last_accepted.store(sender.stream_id().into(), Relaxed);
+        let expectation = request.headers().get(EXPECT).map(HeaderValue::as_bytes);
+        let expects_continue = expectation.is_some_and(|value| value.eq_ignore_ascii_case(b"100-continue"));
+        // This future is some kilobytes large. Unboxed, it would be copied into each future that wraps it.
+        let response = Box::pin(answer(request));
+        let exchange = response::Exchange { sender, upload, expects_continue };
+        let count_reply = count_reply.clone();
+        Resettable::new(async move {
+            if let Err(error) = exchange.send(response, count_reply).await {
+                tracing::debug!(%error, "stream lost");
+            }
+        })
+    };
     poll_fn(|task| {
         // The pings end only with the connection, which is noticed below.
         let _ = pings.poll_unpin(task);
@@ -77,51 +93,34 @@ pub(super) async fn serve<Answer: Future<Output = Response<Body>> + Send + 'stat
             requests.join_unread_frames();
             turn.start_next();
         }
-        // Each round writes what has been answered. So all the new streams are accepted first, and the answers that
-        // are ready at once go out together, in the next round. A second round is cheaper than a second poll.
-        for _ in 0..2 {
-            let mut accepted = Vec::new();
-            loop {
-                match connection.poll_accept(task)? {
-                    Poll::Ready(Some(stream)) => accepted.push(stream),
-                    Poll::Ready(None) => return Poll::Ready(Ok(())),
-                    Poll::Pending => break,
-                }
-            }
-            // Most small calls have been written by now, and so never need a task.
-            let began = Instant::now();
-            let try_in_place =
-                |stream: &mut Resettable| began.elapsed() < TIME_IN_PLACE && stream.try_to_finish();
-            for mut stream in started.drain(..) {
-                if !try_in_place(&mut stream) {
-                    stream.spawn();
-                }
-            }
-            for (request, sender) in accepted {
-                turn.last_accepted.store(sender.stream_id().into(), Relaxed);
-                let expects_continue = request
-                    .headers()
-                    .get(EXPECT)
-                    .is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"100-continue"));
-                let (request, upload) = requests.open(request);
-                // This future is some kilobytes large. Unboxed, it would be copied into each future that wraps it.
-                let response = Box::pin(answer(request));
-                let exchange = response::Exchange { sender, upload, expects_continue };
-                let count_reply = count_reply.clone();
-                let mut stream = Resettable::new(async move {
-                    if let Err(error) = exchange.send(response, count_reply).await {
-                        tracing::debug!(%error, "stream lost");
-                    }
-                });
-                if !try_in_place(&mut stream) {
-                    started.push(stream);
-                }
-            }
-            if started.is_empty() {
-                return Poll::Pending;
+        // Each poll writes what has been answered. So all the new streams are accepted first, and the answers that
+        // are ready at once go out together, in the next poll.
+        let mut accepted = Vec::new();
+        loop {
+            match connection.poll_accept(task)? {
+                Poll::Ready(Some(stream)) => accepted.push(stream),
+                Poll::Ready(None) => return Poll::Ready(Ok(())),
+                Poll::Pending => break,
             }
         }
-        task.waker().wake_by_ref();
+        let began = Instant::now();
+        let try_in_place =
+            |stream: &mut Resettable| began.elapsed() < TIME_IN_PLACE && stream.try_to_finish();
+        // Most small calls of the last poll have been written by now, and so never need a task.
+        for mut stream in started.drain(..) {
+            if !try_in_place(&mut stream) {
+                stream.spawn();
+            }
+        }
+        for (request, sender) in accepted {
+            let mut stream = open_stream(requests.open(request), sender);
+            if !try_in_place(&mut stream) {
+                started.push(stream);
+            }
+        }
+        if !started.is_empty() {
+            task.waker().wake_by_ref();
+        }
         Poll::Pending
     })
     .await

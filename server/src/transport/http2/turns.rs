@@ -78,8 +78,9 @@ impl<Socket: AsyncRead> InTurns<Socket> {
     fn start_frame(&mut self) {
         let [high, middle, low, kind, _, stream @ ..] = &mut self.header;
         let length = u32::from_be_bytes([0, *high, *middle, *low]);
-        let mut bytes = ENTRY_BYTES + length as usize + if *kind == HEADERS { STREAM_BYTES } else { 0 };
-        self.backlog = if self.is_blocked { self.backlog + bytes } else { 0 };
+        let mut bytes = ENTRY_BYTES + length as usize;
+        let reply_bytes = if *kind == HEADERS { STREAM_BYTES } else { 0 };
+        self.backlog = if self.is_blocked { self.backlog + bytes + reply_bytes } else { 0 };
         if self.turn.is_leaving.load(Relaxed) {
             // After its last GOAWAY, `h2` ignores a stream that came too late. But it takes a WINDOW_UPDATE for that
             // stream as an error, and ends the connection with its open calls. So we hide such a frame. A turn now
