@@ -40,7 +40,8 @@ use std::{fmt, num::NonZeroUsize, sync::Arc, time::Duration};
 use curling_core::Subject;
 pub use curling_core::{
     Board, BoardError, Direction, DirectionError, Hint, Level, LevelError, LevelSpec, LimitError, Outcome,
-    Pack, PackError, PackSpec, Replay, Solution, Square, Step, Stops, ThrowLimit, ThrowValue, Verdict,
+    Pack, PackError, PackSpec, Replay, Solution, Square, Step, Stops, ThrowLimit, ThrowReview, ThrowValue,
+    Verdict,
 };
 use curling_proto::{self as wire, WireError, v1};
 use futures_util::{Stream, StreamExt};
@@ -228,8 +229,17 @@ impl Client {
             board: Some(board.clone().into()),
             played: wire::wire_route(played),
             options: Some(self.wire_options(Subject::Game, options)),
+            review: options.review,
         };
-        convert(self.call(options, request, async |mut solver, request| solver.hint(request).await).await?)
+        let response =
+            self.call(options, request, async |mut solver, request| solver.hint(request).await).await?;
+        // A server before 0.7.0 ignores `review`, and its silence must not pass for a game without a mistake.
+        if options.review && response.reviews.len() != response.steps.len() {
+            return Err(Error::against_schema(
+                "the throws were not reviewed; is the server older than this client?",
+            ));
+        }
+        convert(response)
     }
 
     /// Designs a level. If the options' time limit runs out first, the error is [`ErrorKind::NotFound`].

@@ -25,6 +25,8 @@ pub struct Options {
     /// Give each board's [`throw_values`](crate::Solution::throw_values), and in
     /// [`solve_one`](crate::Client::solve_one) its [`stops`](crate::Solution::stops). Default: no.
     pub explain: bool,
+    /// In [`hint`](crate::Client::hint), give the [`reviews`](crate::Hint::reviews) of the throws played. Default: no.
+    pub review: bool,
     /// How long to keep trying while no server takes the work. Default: 30 s.
     pub retry_for: Duration,
 }
@@ -38,6 +40,7 @@ impl Default for Options {
             count_routes_up_to: 0,
             rate: false,
             explain: false,
+            review: false,
             retry_for: Duration::from_secs(30),
         }
     }
@@ -72,6 +75,11 @@ impl Options {
     /// Sets [`explain`](Self::explain).
     pub fn with_explain(self, explain: bool) -> Self {
         Self { explain, ..self }
+    }
+
+    /// Sets [`review`](Self::review).
+    pub fn with_review(self, review: bool) -> Self {
+        Self { review, ..self }
     }
 
     /// Sets [`retry_for`](Self::retry_for).

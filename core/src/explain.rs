@@ -53,11 +53,9 @@ pub(crate) fn throw_values(board: &Board, stop: &mut dyn FnMut() -> bool) -> [Th
                 was_stopped = stop() || polls.next().is_none();
                 was_stopped
             });
-            let throws = rest.lower_bound() + 1;
-            *value = match rest.outcome {
-                Outcome::Solved(_) if throws <= ThrowLimit::MAX.get() => ThrowValue::Wins { throws },
-                Outcome::NoRoute { proven_unreachable: true, .. } => ThrowValue::DeadEnd,
-                _ => ThrowValue::Unknown { lower_bound: throws.max(value.lower_bound()) },
+            *value = match value_of_throw_to(&rest) {
+                ThrowValue::Unknown { lower_bound } if lower_bound < value.lower_bound() => *value,
+                found => found,
             };
             if !was_stopped {
                 *open_position = None;
@@ -65,6 +63,16 @@ pub(crate) fn throw_values(board: &Board, stop: &mut dyn FnMut() -> bool) -> [Th
         }
     }
     values
+}
+
+/// The value of a throw that leads to a position with this answer.
+pub(crate) fn value_of_throw_to(rest: &Solution) -> ThrowValue {
+    let throws = rest.lower_bound() + 1;
+    match rest.outcome {
+        Outcome::Solved(_) if throws <= ThrowLimit::MAX.get() => ThrowValue::Wins { throws },
+        Outcome::NoRoute { proven_unreachable: true, .. } => ThrowValue::DeadEnd,
+        _ => ThrowValue::Unknown { lower_bound: throws.max(2) },
+    }
 }
 
 /// The squares on which a throw can end, on a board that has no route within `limit`.

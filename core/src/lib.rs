@@ -14,7 +14,7 @@
 //! | to | use |
 //! | --- | --- |
 //! | ask a [`Question`] about a board | [`answer`] |
-//! | check a player's throws, or find the best finish after them | [`replay`], [`hint`] |
+//! | check or review a player's throws, or find the best finish after them | [`replay`], [`hint`] |
 //! | design a level | [`design_level`] |
 //! | make a pack of levels | [`Pack`] |
 //!
@@ -28,6 +28,7 @@ mod level;
 mod limit;
 mod question;
 pub mod reference;
+mod review;
 mod rules;
 mod search;
 mod solution;
@@ -38,6 +39,7 @@ pub use generator::Generator;
 pub use level::{Level, LevelError, LevelSpec, Pack, PackError, PackSpec, design_level};
 pub use limit::{LimitError, Subject, ThrowLimit};
 pub use question::{Hint, Question, Solver, answer, hint};
+pub use review::ThrowReview;
 pub use rules::{Replay, Step, Verdict, replay};
 pub use search::{count_routes, is_dead_end, rate, solve, solve_until};
 pub use solution::{Outcome, Solution, Stops, ThrowValue};

@@ -1,8 +1,9 @@
 //! Whole answers, as the server, Python and the WebAssembly example all give them.
 
+use crate::review::review;
 use crate::{
-    Board, Direction, Outcome, Replay, Solution, Subject, ThrowLimit, Verdict, count_routes, explain,
-    is_dead_end, rate, replay,
+    Board, Direction, Outcome, Replay, Solution, Subject, ThrowLimit, ThrowReview, Verdict, count_routes,
+    explain, is_dead_end, rate, replay,
 };
 
 /// The search for a shortest route. It is [`solve_until`](crate::solve_until), or a stand-in with its contract.
@@ -22,6 +23,8 @@ pub struct Question {
     pub explain: bool,
     /// If there is no route, give the squares on which a throw can end. A [`hint`] never has them.
     pub stops: bool,
+    /// In a [`hint`], say what each throw played was worth.
+    pub review: bool,
 }
 
 /// Where a game stands, and how best to finish it.
@@ -34,12 +37,14 @@ pub struct Hint {
     pub position: Option<Board>,
     /// While the game is on: the answer for `position`, within the throws that are left.
     pub solution: Option<Solution>,
+    /// One for each step of `replay`, if a review was asked for.
+    pub reviews: Vec<ThrowReview>,
 }
 
 impl Hint {
-    /// Puts a hint together from its parts.
+    /// Puts a hint together from its parts, with no review.
     pub fn new(replay: Replay, position: Option<Board>, solution: Option<Solution>) -> Self {
-        Self { replay, position, solution }
+        Self { replay, position, solution, reviews: Vec::new() }
     }
 }
 
@@ -106,5 +111,7 @@ pub fn hint(
         solution
     };
     let solution = position.as_ref().map(best_finish);
-    Hint { replay, position, solution }
+    let reviews =
+        if question.review { review(board, &played[..replay.steps.len()], stop) } else { Vec::new() };
+    Hint { replay, position, solution, reviews }
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use curling_core::{
     Board, BoardError, Direction, Hint, LevelSpec, Outcome, Replay, Solution, Square, Step, Stops,
-    ThrowLimit, ThrowValue, Verdict,
+    ThrowLimit, Verdict,
 };
 use curling_reader::{Entry, Problem};
 
+use crate::values::{read_throw_values, wire_throw_values};
 use crate::{DIRECTION_HELP, MAX_BATCH_BOARDS, MAX_ROUTE_COUNT, v1};
 
 /// A message that the schema forbids.
@@ -40,6 +41,8 @@ pub enum WireError {
     Verdict(i32),
     #[error("throw_values must hold a known result for each of up, right, down and left")]
     ThrowValues,
+    #[error("a review must hold a known direction and result for each of its two throws")]
+    Review,
 }
 
 impl From<WireError> for tonic::Status {
@@ -153,46 +156,6 @@ impl TryFrom<v1::SolveResponse> for Solution {
     }
 }
 
-pub(crate) fn wire_throw_values(values: [ThrowValue; 4]) -> [v1::ThrowValue; 4] {
-    Direction::ALL.map(|direction| {
-        let value = values[direction as usize];
-        let result = match value {
-            ThrowValue::Wins { .. } => v1::ThrowResult::Wins,
-            ThrowValue::DeadEnd => v1::ThrowResult::DeadEnd,
-            ThrowValue::Blocked => v1::ThrowResult::Blocked,
-            ThrowValue::OffBoard => v1::ThrowResult::OffBoard,
-            ThrowValue::Unknown { .. } => v1::ThrowResult::Unknown,
-        };
-        v1::ThrowValue {
-            direction: v1::Direction::from(direction).into(),
-            result: result.into(),
-            throws: value.throws(),
-            lower_bound: value.lower_bound(),
-        }
-    })
-}
-
-fn read_throw_values(messages: &[v1::ThrowValue]) -> Result<[ThrowValue; 4], WireError> {
-    let read = |expected: Direction| {
-        let v1::ThrowValue { direction, result, throws, lower_bound } = *messages.get(expected as usize)?;
-        if direction != v1::Direction::from(expected) as i32 {
-            return None;
-        }
-        match v1::ThrowResult::try_from(result).unwrap_or_default() {
-            v1::ThrowResult::Wins => Some(ThrowValue::Wins { throws: throws? }),
-            v1::ThrowResult::DeadEnd => Some(ThrowValue::DeadEnd),
-            v1::ThrowResult::Blocked => Some(ThrowValue::Blocked),
-            v1::ThrowResult::OffBoard => Some(ThrowValue::OffBoard),
-            v1::ThrowResult::Unknown => Some(ThrowValue::Unknown { lower_bound }),
-            v1::ThrowResult::Unspecified => None,
-        }
-    };
-    match Direction::ALL.map(read) {
-        [Some(up), Some(right), Some(down), Some(left)] => Ok([up, right, down, left]),
-        _ => Err(WireError::ThrowValues),
-    }
-}
-
 /// The message for a solution, but for its route and its throw values, which would each need an allocation.
 #[inline(always)]
 pub(crate) fn without_lists(solution: &Solution) -> v1::Solution {
@@ -300,6 +263,7 @@ impl From<Hint> for v1::HintResponse {
             position: hint.position.map(Into::into),
             solution: hint.solution.map(Into::into),
             wins_beyond_limit,
+            reviews: hint.reviews.into_iter().map(Into::into).collect(),
         }
     }
 }
@@ -308,12 +272,14 @@ impl TryFrom<v1::HintResponse> for Hint {
     type Error = WireError;
 
     fn try_from(response: v1::HintResponse) -> Result<Self, WireError> {
-        let v1::HintResponse { verdict, steps, position, solution, wins_beyond_limit } = response;
-        Ok(Self::new(
+        let v1::HintResponse { verdict, steps, position, solution, wins_beyond_limit, reviews } = response;
+        let mut hint = Self::new(
             v1::CheckRouteResponse { verdict, steps, wins_beyond_limit }.try_into()?,
             position.map(Board::try_from).transpose()?,
             solution.map(Solution::try_from).transpose()?,
-        ))
+        );
+        hint.reviews = reviews.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
+        Ok(hint)
     }
 }
 

@@ -6,6 +6,7 @@
 mod codec;
 mod convert;
 pub mod flat;
+mod values;
 
 pub use client::solver_service_client::SolverServiceClient;
 pub use codec::{Codec, Decode, Encode, Encoded};

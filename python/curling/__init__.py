@@ -25,7 +25,7 @@ from ._errors import (
 )
 from ._forms import BoardLike
 from ._native import VERSION
-from ._results import Hint, Level, Replay, Solution, Step, Stops, ThrowValue
+from ._results import Hint, Level, Replay, Solution, Step, Stops, ThrowReview, ThrowValue
 
 # Code that protoc generates from the schema is `curling.v1`, and must still be found beside this package.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -57,6 +57,7 @@ __all__ = [
     "Solution",
     "Step",
     "Stops",
+    "ThrowReview",
     "ThrowValue",
     "TimedOutError",
     "UnavailableError",

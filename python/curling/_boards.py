@@ -56,13 +56,13 @@ class Board:
         return _native.draw(self, "", "")
 
 
-def _restore(board: Board, fields: list[Any]) -> None:
-    """Opens the oldest pickles, which hold a list of three fields."""
-    Board.__init__(board, *fields)
+def restore(value: Any, fields: list[Any]) -> None:
+    """Opens a pickle that holds a list of fields. Those that its release did not have get their defaults."""
+    value.__init__(*fields)
 
 
 # Up to Python 3.11.3, `dataclass` would replace such a method if it stood in the class.
-Board.__setstate__ = _restore  # type: ignore[attr-defined]
+Board.__setstate__ = restore  # type: ignore[attr-defined]
 
 
 def level_board(width: int, height: int, cells: str, throws: int | None, is_judged: bool = False) -> Board:

@@ -161,10 +161,14 @@ class Client:
         max_throws: int | None = None,
         time_limit: float | None = None,
         explain: bool = False,
+        review: bool = False,
         timeout: float | None = None,
     ) -> Hint:
-        """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game."""
-        settings = Settings(max_throws, self._retry_for, timeout, time_limit, explain=explain)
+        """Plays the throws made so far, and finds the best finish. `max_throws` is for the whole game.
+
+        With `review`, it also says what each of those throws was worth.
+        """
+        settings = Settings(max_throws, self._retry_for, timeout, time_limit, explain=explain, review=review)
         return _native.hint(self._server(), as_board(board), played, settings)
 
     def generate(

@@ -12,6 +12,7 @@ class Settings:
     count_routes: int = 0
     rate: bool = False
     explain: bool = False
+    review: bool = False
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _native
 from ._arrays import Array, DTypeLike
-from ._boards import Board
+from ._boards import Board, restore
 
 Outcome: TypeAlias = Literal["solved", "no_route", "undecided"]
 Verdict: TypeAlias = Literal["wins", "ends_short", "blocked", "off_board", "over_limit", "throws_after_goal"]
@@ -88,6 +88,18 @@ class Replay:
 
 
 @dataclass(frozen=True, slots=True)
+class ThrowReview:
+    """What a throw that was played was worth, beside a best throw from the same position."""
+
+    throw: str
+    """The letter of the throw that was played."""
+    played: ThrowValue
+    best_throw: str
+    """The letter of a best throw. It is `throw` itself if none is known to be better."""
+    best: ThrowValue
+
+
+@dataclass(frozen=True, slots=True)
 class Hint:
     """Where a game stands, and how best to finish it."""
 
@@ -97,6 +109,11 @@ class Hint:
     """While the game is on: the board as it stands, with the stone as its start."""
     solution: Solution | None
     """While the game is on: the answer for `position`, within the throws that are left."""
+    reviews: tuple[ThrowReview, ...] = ()
+    """With `review`: one for each step of `replay`, also once the game is over."""
+
+
+Hint.__setstate__ = restore  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True, slots=True)

@@ -132,6 +132,7 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
             )
             .with_rate(field("rate")?.flag()?)
             .with_explain(field("explain")?.flag()?)
+            .with_review(field("review")?.flag()?)
             .with_retry_for(field("retry_for")?.seconds()?);
         let timeout = field("timeout")?.unless_none(Argument::seconds)?;
         Ok(Self { options, deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)) })

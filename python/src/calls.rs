@@ -53,6 +53,7 @@ fn question(Settings { options, .. }: Settings) -> Question {
         rate: options.rate,
         explain: options.explain,
         stops: false,
+        review: options.review,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use curling_client::{
-    Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowLimit, ThrowValue,
+    Board, Direction, Hint, Level, Replay, Solution, Square, Stops, ThrowLimit, ThrowReview, ThrowValue,
 };
 use curling_picture::wording::letters;
 use pyo3::call::PyCallArgs;
@@ -58,10 +58,24 @@ pub(crate) fn solution<'py>(board: &Object<'py>, solution: &Solution) -> PyResul
 fn throw_values(py: Python<'_>, values: [ThrowValue; 4]) -> PyResult<Bound<'_, PyDict>> {
     let by_letter = PyDict::new(py);
     for (throw, value) in Direction::ALL.into_iter().zip(values) {
-        let value = make(py, "ThrowValue", (value.name(), value.throws(), value.lower_bound()))?;
-        by_letter.set_item(throw.letter(), value)?;
+        by_letter.set_item(throw.letter(), throw_value(py, value)?)?;
     }
     Ok(by_letter)
+}
+
+fn throw_value(py: Python<'_>, value: ThrowValue) -> PyResult<Object<'_>> {
+    make(py, "ThrowValue", (value.name(), value.throws(), value.lower_bound()))
+}
+
+fn review(
+    py: Python<'_>,
+    ThrowReview { throw, played, best_throw, best }: ThrowReview,
+) -> PyResult<Object<'_>> {
+    make(
+        py,
+        "ThrowReview",
+        (throw.letter(), throw_value(py, played)?, best_throw.letter(), throw_value(py, best)?),
+    )
 }
 
 fn stops<'py>(py: Python<'py>, stops: &Stops) -> PyResult<Object<'py>> {
@@ -88,7 +102,8 @@ pub(crate) fn hint<'py>(py: Python<'py>, hint: &Hint) -> PyResult<Object<'py>> {
     let position = hint.position.as_ref().map(|position| board(py, position, None)).transpose()?;
     let finish = position.as_ref().zip(hint.solution.as_ref());
     let finish = finish.map(|(position, finish)| solution(position, finish)).transpose()?;
-    make(py, "Hint", (replay(py, &hint.replay)?, position, finish))
+    let reviews = hint.reviews.iter().map(|&throw| review(py, throw)).collect::<PyResult<Vec<_>>>()?;
+    make(py, "Hint", (replay(py, &hint.replay)?, position, finish, PyTuple::new(py, reviews)?))
 }
 
 pub(crate) fn level<'py>(py: Python<'py>, level: &Level) -> PyResult<Object<'py>> {

@@ -74,3 +74,22 @@ def test_a_notebook_says_why_there_is_no_route(board, reason):
     drawing = curling.solve(board, max_throws=10)._repr_svg_()
     assert reason in drawing
     assert ("max_throws" in drawing) == (board == ELEVEN)
+
+
+def test_a_review_has_the_values_of_the_explanations_before_each_throw(client):
+    board = ["00100", "00000", "10201", "00030"]
+    for route, better in (("LRD", "RRD"), ("U", "R"), ("RDD", "RD"), ("", "")):
+        reviews = client.hint(board, route, review=True).reviews
+        assert "".join(review.best_throw for review in reviews) == better
+        for made, review in enumerate(reviews):
+            values = client.hint(board, route[:made], explain=True).solution.throw_values
+            assert (review.throw, review.played) == (route[made], values[route[made]])
+            assert review.best == values[review.best_throw]
+    assert client.hint(board, "L").reviews == ()
+
+
+def test_a_hint_that_was_pickled_without_reviews_opens():
+    hint = curling.hint(["23"], "R")
+    stored = object.__new__(curling.Hint)
+    stored.__setstate__([hint.replay, None, None])
+    assert stored == hint

@@ -59,7 +59,13 @@ async fn a_hint_after_any_throws_is_the_best_finish_or_the_verdict() {
                 played.pop();
             }
         }
-        let hint = client.hint(&board, &played, Options::default().with_max_throws(most)).await.unwrap();
+        let hint = client
+            .hint(&board, &played, Options::default().with_max_throws(most).with_review(true))
+            .await
+            .unwrap();
+        let question = curling_core::Question { limit: Some(most), review: true, ..Default::default() };
+        let direct = curling_core::hint(&board, &played, question, &curling_core::solve_until, &mut || false);
+        assert_eq!(hint.reviews, direct.reviews);
         assert_eq!(hint.replay, curling_core::replay(&board, &played, most));
         let is_on = hint.replay.verdict == Verdict::EndsShort;
         assert_eq!((hint.position.is_some(), hint.solution.is_some()), (is_on, is_on));
@@ -263,4 +269,41 @@ fn plays_json_can_drive_a_renderer() {
         "hint": { "outcome": "solved", "throws": 2, "route": "RD", "lower_bound": 2, "proven_unreachable": false },
     });
     assert_eq!(json_lines(&curling("play --route R --hint --format json", BOARD).stdout), [expected]);
+}
+
+/// Right and down win in two. Left first wastes a throw, and up is a dead end.
+const CROSSROADS: &str = "5 4  00100 00000 10201 00030";
+
+#[test]
+fn a_review_says_which_throw_was_the_mistake_and_what_was_better() {
+    for (route, input, words) in [
+        ("LRD", CROSSROADS, "\n  throw 1 (left) cost 1 throw: it wins in 3, and right wins in 2\n      1"),
+        ("U", CROSSROADS, "\n  throw 1 (up) lost the game: right wins in 2\n"),
+        ("RDD", CROSSROADS, "\n  no mistake was found\n"),
+        ("L", "6 3 100102 000000 003000", "\n  no first throw is known to win\n"),
+    ] {
+        let drawn = curling(&format!("play --review --route {route}"), input).stdout;
+        assert_says(&drawn, words);
+        assert!(!drawn.contains("hint"), "{drawn}");
+    }
+    assert_says(&curling("play --review --route U --format svg", CROSSROADS).stdout, "lost the game");
+    assert_eq!(curling("play --review", CROSSROADS).code, 2);
+    let value = |throw, result, throws: Option<u32>| json!({ "throw": throw, "result": result, "throws": throws, "lower_bound": throws.unwrap_or(0) });
+    assert_eq!(
+        json_lines(&curling("play --review --route U --format json", CROSSROADS).stdout)[0]["reviews"],
+        json!([{ "played": value("U", "dead_end", None), "best": value("R", "wins", Some(2)) }])
+    );
+}
+
+#[test]
+fn a_review_whose_time_runs_out_says_that_it_is_not_settled() {
+    let server = curling_tests::process::ServerProcess::start("--time-limit 1ms");
+    let endless = include_str!("../boards/endless.txt");
+    let review =
+        |throw| curling(&format!("play --review --server {} --route {throw}", server.address), endless);
+    let reviews = ["U", "R", "D", "L"].map(review);
+    assert!(
+        reviews.iter().any(|ran| ran.stdout.contains("was not settled: it needs at least")),
+        "{reviews:?}"
+    );
 }

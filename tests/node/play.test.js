@@ -132,42 +132,33 @@ test("the stone moves only along rows and columns, and nothing moves under reduc
   }
 });
 
-test("in an outage presses wait, in plain sight, and can be taken back", async (t) => {
-  const { server, page } = await start(t, BOARD);
-  server.child.kill("SIGSTOP");
-  await press(page, "w");
-  await shows(page, "Your throw up is waiting");
-  await press(page, "z");
-  await shows(page, "The throw is cancelled");
-
-  await server.kill();
-  await press(page, "ads");
-  await shows(page, "Your throw left is waiting, and 2 more moves");
-  await press(page, "zz");
-  await startServer(t, ["--listen", new URL(server.url).host]);
-  await shows(page, "Throws 1,");
-  await press(page, "h");
-  await shows(page, "Hint: right.");
-  assert.equal(await page.textContent("#score"), "Throws 1, par 2");
-  assert.equal(await page.textContent("#connection"), "");
+test("with the server down or frozen, a level is played and won, and one line off the board says that hints are away", async (t) => {
+  for (const signal of ["SIGKILL", "SIGSTOP"]) {
+    const { server, page } = await start(t, BOARD, PHONE);
+    server.child.kill(signal);
+    await press(page, "wzah");
+    await shows(page, "Hints are away");
+    const [board, line] = await Promise.all(["#game", "#away"].map((part) => page.locator(part).boundingBox()));
+    assert.ok(line.y >= board.y + board.height && line.height < 20 && (await page.isHidden("#connection")));
+    await press(page, "ds");
+    assert.equal(await page.textContent("#ending"), "You won in 3 throws, but par is 2.");
+    if (signal === "SIGSTOP") server.child.kill("SIGCONT");
+    else await startServer(t, ["--listen", new URL(server.url).host]);
+    await shows(page, "Throw 1, left, was the mistake.");
+    assert.equal(await page.textContent("#away"), "");
+  }
 });
 
-test("Undo takes back a waiting Restart, a hint is no move, and waiting moves outlast a change of level", async (t) => {
-  const { server, page } = await start(t, BOARD);
-  server.child.kill("SIGSTOP");
-  await press(page, "dhr");
-  await shows(page, "Your throw right is waiting, and 1 more move after it");
-  await press(page, "z");
-  await shows(page, "Your throw right is waiting. Undo cancels it.");
-  await press(page, "s");
-  await page.getByRole("button", { name: "Level 7" }).click();
-  await shows(page, "Your waiting moves for custom board still count.");
-  server.child.kill("SIGCONT");
-  await shows(page, /^Level 7$/);
-  await page.waitForFunction(() => localStorage.getItem("curling.v1.result.5x4-00100000001020100030").includes("record"));
-  assert.match(await page.textContent("#score"), /^Throws 0/);
-  await page.goto(server.url + BOARD);
-  await shows(page, "Perfect!");
+test("a late reply about another position is dropped", async (t) => {
+  const { page } = await start(t, BOARD);
+  const held = [];
+  await page.route("**/Hint", (route) => (route.request().postData().includes("UP") ? held.push(route) : route.continue()));
+  await Promise.all([page.waitForRequest("**/Hint"), press(page, "wh")]);
+  await press(page, "zh");
+  await shows(page, "Hint: right.");
+  await held[0].continue();
+  await press(page, "h");
+  assert.deepEqual([await page.textContent("#told"), await page.textContent("#ending")], ["Hint: right.", ""]);
 });
 
 test("after a win Enter goes on, whatever was clicked before", async (t) => {
@@ -195,13 +186,13 @@ test("a level that cannot be made leaves the last one under its own name, and sa
   assert.equal(await page.textContent("#stage"), "Custom board");
 });
 
-test("an answer that is not the server's counts no throw", async (t) => {
-  for (const body of ["<h1>Sign in to the Wi-Fi</h1>", "{}"]) {
+test("an answer that is not the server's is no hint", async (t) => {
+  for (const [status, body] of [[200, "<h1>Sign in to the Wi-Fi</h1>"], [200, "{}"], [403, "Forbidden"]]) {
     const { page } = await start(t, BOARD);
-    await page.route("**/CheckRoute", (route) => route.fulfill({ status: 200, body }));
-    await page.keyboard.press("ArrowRight");
-    await shows(page, "The server is not answering");
-    assert.equal(await page.textContent("#score"), "Throws 0, par 2");
+    await page.route("**/Hint", (route) => route.fulfill({ status, body }));
+    await press(page, "dh");
+    await shows(page, "Hints are away");
+    assert.equal(await page.locator(".suggested").count(), 0);
   }
 });
 
@@ -237,13 +228,6 @@ test("in forced colours, the stone, the goal and the blocks stand out from the i
   assert.notEqual(await paint(".goal", "stroke"), await paint(".ice", "fill"));
 });
 
-test("with a slow server, every press counts, in order", async (t) => {
-  const { page } = await start(t, "#v=1&view=play&board=8x1-20111113");
-  await page.route("**/CheckRoute", (route) => setTimeout(() => route.continue(), 900));
-  for (let presses = 0; presses < 6; presses++) await page.keyboard.press("ArrowRight", { delay: 300 });
-  await shows(page, "Perfect!");
-});
-
 test("a tap straight after a fast swipe counts", { skip: IS_FIREFOX && "its driver has no moving touch" }, async (t) => {
   const { page } = await start(t, BOARD, PHONE);
   const touch = await touchScreen(page);
@@ -271,7 +255,7 @@ test("a hint and a mistake are drawn on the board, and a won game offers what co
   await page.reload();
   await shows(page, "Play again?");
   await press(page, "w");
-  await shows(page, "Press R to play again");
+  await shows(page, "Play again, or go on.");
   await page.getByRole("button", { name: "Play again" }).click();
   // These are the keys W, R, D and S of a Russian keyboard.
   const pressRussian = (key, code) => page.locator("#stage").dispatchEvent("keydown", { key, code, bubbles: true });
@@ -318,9 +302,58 @@ test("a first visit on a phone shows a large board and a line of rules, and neit
   await page.setViewportSize({ width: 320, height: 640 });
   await page.evaluate(() => (document.documentElement.style.fontSize = "200%"));
   await server.kill();
-  await press(page, "w");
-  await shows(page, "not answering");
-  const boxes = await page.$$eval("nav a, #stage, #score, .table button, #connection", (parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
+  await press(page, "wasd");
+  await shows(page, "Hints are away");
+  const boxes = await page.$$eval("nav a, #stage, #score, .table button, #news", (parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
   const overlap = (one, other) => Math.min(one.right, other.right) - Math.max(one.left, other.left) > 1 && Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top) > 1;
   for (const box of boxes) assert.ok(box.right <= 320 && boxes.every((other) => other === box || !overlap(box, other)), JSON.stringify(box));
+});
+
+test("a double click or a held Enter on the map opens that level, and no other", async (t) => {
+  const { page } = await start(t, "#v=1&view=play", { viewport: { width: 1280, height: 500 } });
+  await winByHints(page);
+  await page.dblclick("#map :nth-child(5)", { delay: 60 });
+  await shows(page, "Throws 0, par");
+  assert.deepEqual([await page.textContent("#stage"), await page.evaluate("document.activeElement.id")], ["Level 5", "stage"]);
+  await page.focus("#map :nth-child(1)");
+  await page.keyboard.down("Enter");
+  await shows(page, "Play again?");
+  for (let repeat = 0; repeat < 3; repeat++) await page.keyboard.down("Enter");
+  await page.keyboard.up("Enter");
+  assert.equal(await page.textContent("#stage"), "Level 1");
+});
+
+test("Solve and back, and Back from another level, return to the game that was open, and Share forgets the old link", async (t) => {
+  const { page } = await start(t, "#v=1&view=play&level=4");
+  await page.evaluate(() => void (navigator.clipboard.writeText = () => Promise.reject(new Error())));
+  await page.click("#share");
+  await shows(page, "Copy this");
+  await page.click("#map :nth-child(2)");
+  await shows(page, /^Level 2$/);
+  assert.equal(await page.textContent("#shared"), "");
+  await page.evaluate("history.back()");
+  await shows(page, /^Level 4$/);
+  await page.click("#to-solve");
+  await shows(page, "Route:");
+  await page.reload();
+  await page.click("#to-play");
+  await shows(page, /^Level 4$/);
+});
+
+test("a throw that is refused again is announced again", async (t) => {
+  const { page } = await start(t, BOARD);
+  const told = [];
+  for (const key of "sss") told.push(await page.keyboard.press(key).then(() => page.textContent("#told")));
+  assert.ok(told[0] !== told[1] && told[1] !== told[2] && told.every((words) => words.startsWith("You cannot throw down")));
+});
+
+test("long news moves no button on a small phone, upright or on its side", async (t) => {
+  for (const [width, height] of [[320, 454], [568, 260]]) {
+    const { page } = await start(t, BOARD, { ...PHONE, viewport: { width, height } });
+    const boxes = () => page.$$eval(".table button", (parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
+    const before = await boxes();
+    await page.$eval("#told", (told) => (told.textContent = "Some long news. ".repeat(14)));
+    assert.deepEqual(await boxes(), before);
+    assert.ok(await page.$eval("#news", (news) => news.scrollHeight <= news.clientHeight));
+  }
 });

@@ -22,6 +22,13 @@ async function recordsOf(page) {
   return (await mapOf(page)).map((title) => Number(/ in (\d+)/.exec(title)?.[1] ?? Infinity));
 }
 
+/** The first level after the longest run of wins, and after the later one in a tie. */
+function placeAfter(wins) {
+  const runs = [...wins.map(Number).join("").matchAll(/1+/g)];
+  const longest = runs.findLast((run) => runs.every((other) => other[0].length <= run[0].length));
+  return longest ? longest.index + longest[0].length + 1 : 1;
+}
+
 async function opens(page, name) {
   await page.getByRole("heading", { name, exact: true }).waitFor();
   await atRest(page);
@@ -50,10 +57,6 @@ const ACTIONS = Object.entries({
   winAgain: winByHints,
   async keys(page, roll) {
     for (let press = 0; press < 5; press++) await page.keyboard.press("wasdwasdzyhr"[roll(12)]);
-    // Presses take effect in order, so this one's answer shows that all are done.
-    await page.keyboard.press("r");
-    await shows(page, "Throws 0");
-    await page.keyboard.press("y");
   },
   restart: (page) => page.keyboard.press("r"),
   choose: (page, roll) => choose(page, 1 + roll(4)),
@@ -61,12 +64,11 @@ const ACTIONS = Object.entries({
 });
 
 for (let seed = 1; seed <= SEEDS; seed++) {
-  test(`a random walk over two tabs makes no result worse, and only a new win moves the place, with seed ${seed}`, async (t) => {
+  test(`a random walk over two tabs makes no result worse, and the place follows from the wins, with seed ${seed}`, async (t) => {
     const roll = dice(seed);
     const first = await openPage(t, (await startServer(t)).url + PLAY);
     const tabs = [first, await openTab(first.context(), first.url())];
     let records = Array(50).fill(Infinity);
-    let place = 1;
     let story = "";
     const goals = new Map();
     for (let step = 0; step < STEPS; step++) {
@@ -80,12 +82,10 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       await atRest(page);
       const now = await recordsOf(page);
       assert.ok(records.every((record, index) => now[index] <= record), `${now} after ${story}`);
-      const newWin = now.findIndex((record, index) => record < Infinity && records[index] === Infinity);
-      if (newWin >= 0) place = now.indexOf(Infinity, newWin) + 1;
       records = now;
       const level = Number((await page.textContent("#stage")).slice("Level ".length));
       if (level && (await page.isVisible("#win"))) assert.ok(records[level - 1] <= parseInt(await page.textContent("#win-score")), story);
-      assert.equal(await placeOf(page), place, story);
+      assert.equal(await placeOf(page), placeAfter(records.map(Number.isFinite)), story);
       const goal = await page.$eval("#game .goal", (rings) => rings.outerHTML);
       assert.equal(goals.get(level) ?? goal, goal, story);
       goals.set(level, goal);
@@ -127,17 +127,18 @@ test("going back and on again keeps a half-played level, and its throws to redo"
   assert.deepEqual((await mapOf(page)).slice(0, 3), ["Level 1, perfect in 3 throws", "Level 2, perfect in 3 throws", "Level 3, your place"]);
 });
 
-test("a look at a far level and a win on a board of one's own leave the place, and a win on a level moves it", async (t) => {
+test("a look at a far level and a win on a board of one's own leave the place, which follows the longest run of wins", async (t) => {
   const { url } = await startServer(t);
   const page = await openPage(t, url + PLAY);
   await choose(page, 50);
   await opens(await openTab(page.context(), url), "Level 1");
   await page.bringToFront();
-  for (const [hash, next] of [[OWN_BOARD, 1], [`${PLAY}&level=9`, 10], [`${PLAY}&level=2`, 3], [`${PLAY}&level=1`, 3]]) {
-    await follow(page, hash);
+  for (const [level, next, place] of [[0, 1, 1], [2, 3, 3], [9, 10, 10], [3, 4, 4], [20, 21, 4], [10, 11, 11], [1, 4, 4]]) {
+    await follow(page, level ? `${PLAY}&level=${level}` : OWN_BOARD);
     await winByHints(page);
     await page.keyboard.press("Enter");
     await opens(page, `Level ${next}`);
+    assert.equal(await placeOf(page), place);
   }
 });
 
@@ -162,6 +163,7 @@ test("what release 0.3.0 stored opens whole, and its won games count as wins", a
   await page.goto(url);
   await opens(page, "Level 3");
   assert.equal(await page.textContent("#score"), "Throws 1, par 5");
+  await shows(page, "2 perfect");
   // That release had also filed the board of level 2 as level 12.
   const marked = (await mapOf(page)).filter((title) => title.includes(",") || title === "Level 60");
   assert.deepEqual(marked, ["Level 1, perfect in 3 throws", "Level 2, perfect in 4 throws", "Level 3, half played, your place", "Level 60"]);
@@ -213,4 +215,12 @@ test("a link may end in a full stop, a warning goes with the next action, and a 
   await shows(page, "cut short");
   await choose(page, 2);
   assert.deepEqual([await page.textContent("#link-notice"), (await mapOf(page)).length], ["", 50]);
+});
+
+test("a far level that is won from a link gets a tile, and the map keeps its tab stop", async (t) => {
+  const page = await openPage(t, `${(await startServer(t)).url}${PLAY}&level=60`);
+  await opens(page, "Level 60");
+  await winByHints(page);
+  assert.deepEqual((await mapOf(page)).slice(50).map((title) => title.replace(/ in .*/, "")), ["Level 60, perfect", "Level 61, your place"]);
+  assert.equal(await page.textContent('#map [tabindex="0"]'), "61");
 });

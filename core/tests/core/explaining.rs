@@ -21,7 +21,7 @@ fn positions_by_depth(board: &Board) -> impl Iterator<Item = HashSet<Board>> {
     })
 }
 
-fn plain_value(board: &Board, throw: Direction) -> ThrowValue {
+pub(crate) fn plain_value(board: &Board, throw: Direction) -> ThrowValue {
     let wins_at_once = |position: &Board| {
         Direction::ALL.iter().any(|&last| replay(position, &[last], ThrowLimit::MAX).verdict == Verdict::Wins)
     };

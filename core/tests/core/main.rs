@@ -4,6 +4,7 @@ mod boards;
 mod explaining;
 mod game;
 mod properties;
+mod reviewing;
 mod rules;
 
 use curling_core::{Board, Direction, ThrowLimit};

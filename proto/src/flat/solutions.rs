@@ -8,7 +8,8 @@ use prost::{Message, encoding};
 
 use super::fields::{Value, bytes_key, number_key, put, take, take_number};
 use super::{Flat, ResponseIn, STREAM_ITEMS, split};
-use crate::convert::{direction, wire_throw_values, with_route, without_lists};
+use crate::convert::{direction, with_route, without_lists};
+use crate::values::wire_throw_values;
 use crate::{Decode, WireError, v1};
 
 /// Solutions on their way into a response.

@@ -12,11 +12,15 @@ import { keepToken, keptToken } from "./storage.js";
  * @typedef {{ direction: string, result: string, throws?: number }} ThrowValue
  * @typedef {{ outcome: string, throws?: number, route?: string[], lowerBound?: number,
  *   provenUnreachable?: boolean, difficulty?: number, throwValues?: ThrowValue[] }} Solution
+ * @typedef {{ solution?: Solution, reviews?: { played: ThrowValue, best: ThrowValue }[] }} Judgement
  * @typedef {{ line: number, lastLine?: number, kind: string, board?: Board, maxThrows?: number,
  *   problem?: { cause: string, quote?: string, help: string } }} TextEntry
  */
 
 export const MAX_THROWS = 64;
+
+/** What the game says of an outage, in the place of a notice. */
+export const HINTS_ARE_AWAY = "Hints are away until the server answers.";
 
 const WAITING_SIGN_MS = 400;
 
@@ -78,14 +82,14 @@ export function checkRoute(board, route, signal) {
 }
 
 /**
- * The best finish of a game and the value of each throw, if it is still on.
+ * The review of the throws played, and the best finish if the game is still on.
  * @param {Board} board
  * @param {string[]} played
  * @param {AbortSignal} [signal]
- * @returns {Promise<Solution | undefined>}
+ * @returns {Promise<Judgement>}
  */
-export async function hint(board, played, signal) {
-  return (await call("Hint", { board, played, options: { explain: true } }, "verdict", signal)).solution;
+export function hint(board, played, signal) {
+  return call("Hint", { board, played, review: true }, "verdict", signal);
 }
 
 /**
@@ -113,7 +117,10 @@ async function call(method, request, field, signal) {
       const token = keptToken();
       const { status, body } = await post(method, request, token, signal);
       signal?.throwIfAborted();
-      if (status === 200 && (field ? body?.[field] : body)) return body;
+      if (status === 200 && (field ? body?.[field] : body)) {
+        say("away", "");
+        return body;
+      }
       if (status === 401) {
         clearTimeout(sign);
         notify(id, undefined);
@@ -124,6 +131,7 @@ async function call(method, request, field, signal) {
         throw new Refusal(`Something in front of the server refused the call, with HTTP status ${status}.`);
       } else {
         notify(id, `The server is ${status === 429 ? "busy" : "not answering"}. Trying again…`);
+        say("away", HINTS_ARE_AWAY);
         await new Promise((resolve) => setTimeout(resolve, RETRY_PAUSE_MS));
       }
     }

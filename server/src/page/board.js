@@ -1,4 +1,4 @@
-// A board, and what can be read off it or changed on it. The rules of the game stay on the server.
+// A board, and what can be read off it or changed on it.
 
 /** @import { Step, WireSquare } from "./api.js" */
 

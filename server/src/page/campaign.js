@@ -2,9 +2,11 @@
 
 import { generate } from "./api.js";
 import { toCode } from "./board.js";
-import { keepBoard, keepResult, keptBoard, keptPlace, levelWith } from "./progress.js";
+import { firstUnwon, keepBoard, keepResult, keptBoard, keptPlace, levelWith } from "./progress.js";
+import { isWon } from "./rules.js";
 
 /** @import { Board } from "./board.js" */
+/** @import { Game } from "./game.js" */
 
 /**
  * A stage is a board to play. Without a `level`, it is no part of the campaign.
@@ -72,4 +74,13 @@ export async function stageOf({ level, board }) {
  */
 export function nameOf({ level }) {
   return level ? `Level ${level}` : "Custom board";
+}
+
+/**
+ * Where Next leads: after a win, to the next level that is not won, and otherwise to the player's place.
+ * @param {Game} game
+ * @returns {number}
+ */
+export function nextLevel(game) {
+  return game.level && isWon(game) ? firstUnwon(game.level + 1) : keptPlace();
 }

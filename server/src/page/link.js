@@ -13,7 +13,7 @@ const VERSION = "1";
 /** Safari throws once the address has changed a hundred times in half a minute. So each change costs this pause. */
 const ADDRESS_PAUSE_MS = 400;
 
-/** Back must lead to the right draft, so a change of draft may come this much early. Later changes make up for it. */
+/** Back must lead to the right draft or game, so a change of those may come this much early. Later changes make up for it. */
 const HURRY_MS = 2000;
 
 let pausedUntil = 0;
@@ -84,38 +84,48 @@ export function isOwnLink(link) {
 
 /**
  * Remembers the view, and shows where it stands in the address, unless the other view is open by now.
- * The browser's history also gets `draftId`, so that Back leads to the whole draft, and not only to its board.
+ * The browser's history also gets the `subject`, which names the draft or the game. So Back leads to the whole draft,
+ * and not only to its board.
  * @param {Link} link
- * @param {string} [draftId]
+ * @param {string} [subject]
  */
-export function showLink(link, draftId) {
+export function showLink(link, subject) {
   if (document.getElementById(link.view)?.hidden) return;
   // Only the view is remembered. On the next visit, the solver opens its latest draft, and the game the player's
   // place.
   keepLink(link.view, writeLink({ view: link.view }));
   clearTimeout(timer);
-  const wait = pausedUntil - performance.now() - (draftId === draftOfAddress() ? 0 : HURRY_MS);
-  if (wait > 0) timer = setTimeout(changeAddress, wait, link, draftId);
-  else changeAddress(link, draftId);
+  const wait = pausedUntil - performance.now() - (subject === subjectOfAddress() ? 0 : HURRY_MS);
+  if (wait > 0) timer = setTimeout(changeAddress, wait, link, subject);
+  else changeAddress(link, subject);
 }
 
 /**
- * The draft that was open when this tab last showed the present address.
+ * Starts a new entry in the browser's history, so that Back returns to what is open now.
+ * @param {Link} link
+ */
+export function pushLink(link) {
+  history.pushState(null, "", writeLink(link));
+  knownAddress = location.hash;
+}
+
+/**
+ * The draft or the game that was open when this tab last showed the present address.
  * @returns {string | undefined}
  */
-export function draftOfAddress() {
+export function subjectOfAddress() {
   return history.state?.draftId;
 }
 
 /**
  * @param {Link} link
- * @param {string} [draftId]
+ * @param {string} [subject]
  */
-function changeAddress(link, draftId) {
+function changeAddress(link, subject) {
   if (location.hash !== knownAddress) return;
   write("sessionStorage", `link.${link.view}`, writeLink(link));
-  if (writeLink(link) === location.hash && draftId === draftOfAddress()) return;
+  if (writeLink(link) === location.hash && subject === subjectOfAddress()) return;
   pausedUntil = Math.max(pausedUntil, performance.now()) + ADDRESS_PAUSE_MS;
-  history.replaceState({ draftId }, "", writeLink(link));
+  history.replaceState({ draftId: subject }, "", writeLink(link));
   knownAddress = location.hash;
 }

@@ -9,13 +9,12 @@ import { count } from "./words.js";
 /** @param {number | undefined} open The level that is being played. */
 export function showMap(open) {
   const climb = Array.from({ length: TOP_LEVEL }, (_, index) => index + 1);
-  const beyond = keptLevels().filter((level) => level > TOP_LEVEL);
-  const levels = [...climb, ...beyond.sort((one, other) => one - other)];
+  const place = keptPlace();
+  const levels = [...new Set([...climb, ...keptLevels(), place])].sort((one, other) => one - other);
   const map = part("map");
   // The buttons are kept from one call to the next, and with them the focus.
   while (map.children.length > levels.length) map.lastChild?.remove();
   while (map.children.length < levels.length) map.append(element("button", {}));
-  const place = keptPlace();
   const marks = levels.map((level, index) => {
     const board = keptBoard(level);
     const { record, fewest } = resultOf(board);
@@ -42,9 +41,29 @@ export function showPlace() {
 }
 
 /** Leaves the map for the board. */
-export function showStage() {
+function showStage() {
   part("stage").focus();
   scrollTo(0, 0);
+}
+
+/** @param {(level: number) => void} listener */
+export function onLevelChosen(listener) {
+  part("map").onclick = ({ target }) => {
+    if (!(target instanceof HTMLButtonElement)) return;
+    showStage();
+    listener(Number(target.textContent));
+  };
+}
+
+// A click on a level scrolls the page. So the second click of a double one would hit something else, and is dropped.
+let wasClickOnMap = false;
+for (const kind of /** @type {const} */ (["mousedown", "click"])) {
+  addEventListener(kind, (event) => {
+    if (event.detail <= 1) wasClickOnMap = event.target instanceof Node && part("map").contains(event.target);
+    if (event.detail <= 1 || !wasClickOnMap) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
 }
 
 part("map").onkeydown = (event) => {

@@ -1,8 +1,9 @@
 // What the browser keeps of a player. Every level, game and result has a key of its own, and is read
 // just before it is changed, so that no tab writes over what another has won.
 
-import { checkRoute, hint } from "./api.js";
+import { hint } from "./api.js";
 import { fromCode, toCode } from "./board.js";
+import { isWon, replay } from "./rules.js";
 import { keysFrom, read, readMap, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
@@ -34,26 +35,28 @@ function isRoute(value) {
 }
 
 /**
- * The player's place: the first level that is not won, after the latest new win. The storage's earlier layouts do not
- * say which win that was. They have the furthest level that was opened, so the highest win up to there stands in for it.
+ * The player's place: the first level after the longest run of won levels, or after the later run in a tie.
  * @returns {number}
  */
 export function keptPlace() {
-  const isWon = (/** @type {number} */ level) => resultOf(keptBoard(level)).record;
-  const furthest = positive(read("localStorage", "place")) ?? Infinity;
-  let level = positive(read("localStorage", "latest-win")) ?? Math.max(1, ...keptLevels().filter((won) => won <= furthest && isWon(won)));
-  while (isWon(level)) level++;
-  return level;
+  let longest = { place: 1, length: 0 };
+  let place = 0;
+  for (const level of keptLevels()) {
+    if (level < place) continue;
+    place = firstUnwon(level);
+    if (place - level >= Math.max(longest.length, 1)) longest = { place, length: place - level };
+  }
+  return longest.place;
 }
 
 /**
- * @param {Board} board
- * @param {number} throws
+ * @param {number} from
+ * @returns {number}
  */
-export function keepWin(board, throws) {
-  const level = levelWith(board);
-  if (level && !resultOf(board).record) write("localStorage", "latest-win", level);
-  keepResult(board, { record: throws });
+export function firstUnwon(from) {
+  let level = from;
+  while (resultOf(keptBoard(level)).record) level++;
+  return level;
 }
 
 /**
@@ -75,11 +78,11 @@ export function keepBoard(level, board) {
 }
 
 /**
- * The levels whose boards are kept.
+ * The levels whose boards are kept, in order.
  * @returns {number[]}
  */
 export function keptLevels() {
-  return keysFrom("level.").flatMap((key) => positive(Number(key.slice("level.".length))) ?? []);
+  return keysFrom("level.").flatMap((key) => positive(Number(key.slice("level.".length))) ?? []).sort((one, other) => one - other);
 }
 
 /**
@@ -132,8 +135,9 @@ export function keepResult(board, news) {
 /**
  * The storage's first layout had one list of levels and one of games, and no results. This takes over whatever is new
  * or better in them, and leaves them as they are.
+ * @param {() => void} onPar Told when the server has given the par of a level that was won then.
  */
-export async function migrateProgress() {
+export function migrateProgress(onPar) {
   /** @type {Map<number, Board>} */
   const levels = new Map();
   for (const [level, code] of readMap("levels")) {
@@ -144,20 +148,18 @@ export async function migrateProgress() {
     keepBoard(Number(level), board);
   }
 
-  const adoptions = [...readMap("games")].map(async ([code, throws]) => {
+  for (const [code, throws] of readMap("games")) {
     const board = fromCode(code);
-    if (!board || !isRoute(throws) || !throws.length) return;
-    const mayBeBetter = throws.length < (resultOf(board).record ?? Infinity);
-    if (mayBeBetter && (await checkRoute(board, throws)).verdict === "VERDICT_WINS") {
-      const isLevel = [...levels.values()].some((level) => toCode(level) === code);
-      keepResult(board, { record: throws.length, fewest: isLevel ? (await hint(board, []))?.throws : undefined });
-    }
+    if (!board || !isRoute(throws) || !throws.length) continue;
+    if (isWon(replay(board, throws))) keepResult(board, { record: throws.length });
     if (!keptGame(board)) keepGame(board, { throws, at: throws.length });
-  });
-  await Promise.all(adoptions);
+  }
 
   // The two layouts may hold different boards for one level. A board that is won takes the place of one that is not.
   for (const [level, board] of levels) {
-    if (resultOf(board).record && !resultOf(keptBoard(level)).record) write("localStorage", `level.${level}`, toCode(board));
+    const { record, fewest } = resultOf(board);
+    if (record && !resultOf(keptBoard(level)).record) write("localStorage", `level.${level}`, toCode(board));
+    // If the server refuses, the next visit asks again.
+    if (record && !fewest) hint(board, []).then(({ solution }) => keepResult(board, { fewest: solution?.throws })).then(onPar, () => {});
   }
 }

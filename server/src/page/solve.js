@@ -11,7 +11,7 @@ import { onEdit } from "./editor.js";
 import { copy, onFile, save } from "./files.js";
 import { letterOf } from "./gestures.js";
 import { amended, followedBy, moved, present } from "./history.js";
-import { draftOfAddress, isOwnLink, showLink, writeLink } from "./link.js";
+import { subjectOfAddress, isOwnLink, showLink, writeLink } from "./link.js";
 import { listAnswers, listProblems } from "./lists.js";
 import { hasLostMost, sharedEnds } from "./loss.js";
 import { forgetDrafts, keptDraft, keptDrafts, onDraftsChanged } from "./shelf.js";
@@ -74,7 +74,7 @@ let detailed;
 export function openSolver(link) {
   const isFirstOpening = !history;
   history ??= loadHistory();
-  const returnsTo = draftOfAddress();
+  const returnsTo = subjectOfAddress();
   if (returnsTo && returnsTo !== present(history).id && !(isFirstOpening && isOwnLink(link)) && openDraft(returnsTo)) return;
   if (!link.board || isOwnLink(link) || returnsTo === present(history).id) return go(history);
   const hasWork = history.states.some((draft) => draft.text.trim() && !draft.isPristine);

@@ -66,16 +66,18 @@ export function remove(key) {
 }
 
 /**
- * The keys in lasting storage that start like this.
+ * The keys that start like this, in lasting storage or refused by it.
  * @param {string} start
  * @returns {string[]}
  */
 export function keysFrom(start) {
+  const keys = new Set(unsaved.keys());
   try {
-    return Object.keys(localStorage).flatMap((key) => (key.startsWith(PREFIX + start) ? key.slice(PREFIX.length) : []));
+    for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) keys.add(key.slice(PREFIX.length));
   } catch {
-    return [];
+    // A browser that keeps nothing does not even let a page look.
   }
+  return [...keys].filter((key) => key.startsWith(start));
 }
 
 /**

@@ -34,6 +34,7 @@ impl Job {
                 rate,
                 explain,
                 stops: false,
+                review: false,
             },
             time_limit: wire::time_limit(time_limit, call.shared.config.time_limit)?,
             call: call.clone(),
@@ -59,8 +60,13 @@ impl Job {
         Ok(solution)
     }
 
-    pub(super) async fn hint(self, board: Board, played: Vec<Direction>) -> Result<Hint, Status> {
-        let question = self.question;
+    pub(super) async fn hint(
+        self,
+        board: Board,
+        played: Vec<Direction>,
+        review: bool,
+    ) -> Result<Hint, Status> {
+        let question = Question { review, ..self.question };
         let solver = self.call.shared.config.solver.clone();
         let search = move |stop: Stop| {
             guarded(&board, question.limit, || curling_core::hint(&board, &played, question, &*solver, stop))

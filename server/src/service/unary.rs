@@ -14,8 +14,9 @@ use super::{batch::Batch, health, text};
 use crate::open_call::{Call, Stop};
 use crate::{config::Config, method::Method, scheduler::Allowance};
 
-/// The memory to reserve for each stop in a response. That is its length in JSON, its largest form.
+/// The memory to reserve for each stop and each review in a response. That is its length in JSON, its largest form.
 const STOP_BYTES: usize = 24;
+const REVIEW_BYTES: usize = 200;
 
 /// Answers a unary call. Both messages are in protobuf, with no framing and no compression.
 pub(crate) async fn answer_unary(request: Bytes, call: &Arc<Call>) -> Result<Bytes, Status> {
@@ -72,11 +73,13 @@ fn check_route(request: v1::CheckRouteRequest) -> Result<v1::CheckRouteResponse,
 }
 
 async fn hint(request: Bytes, call: &Arc<Call>) -> Result<v1::HintResponse, Status> {
-    let convert = |v1::HintRequest { board, played, options }| {
-        Ok((wire::board(board)?, wire::directions("played", &played)?, options))
+    let convert = |v1::HintRequest { board, played, options, review }| {
+        Ok((wire::board(board)?, wire::directions("played", &played)?, options, review))
     };
-    let (board, played, options) = call.decode(request, convert).await?;
-    Ok(Job::new(call, options)?.hint(board, played).await?.into())
+    let (board, played, options, review) = call.decode(request, convert).await?;
+    let hint = Job::new(call, options)?.hint(board, played, review).await?;
+    call.reserve(hint.reviews.len() * REVIEW_BYTES)?;
+    Ok(hint.into())
 }
 
 async fn generate(request: Bytes, call: &Call) -> Result<v1::GenerateResponse, Status> {

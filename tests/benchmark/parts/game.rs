@@ -1,9 +1,10 @@
-//! Level design, and hard boards.
+//! Level design, reviews, and hard boards.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use curling_core::{LevelSpec, ThrowLimit, design_level};
+use curling_core::{Board, Direction, Generator, LevelSpec, Question, ThrowLimit, Verdict};
+use curling_core::{design_level, hint, replay, solve, solve_until};
 use curling_tests::process::{binary, curling, workspace};
 
 use super::{Args, millis, percentile, workloads};
@@ -39,6 +40,68 @@ fn report(name: &str, mut make: impl FnMut(u64) -> bool) {
     let times: Vec<_> = (1..=20).filter_map(time).collect();
     let [median, worst] = [0.5, 1.0].map(|share| millis(percentile(&times, share)));
     println!("| {name} | {} | {median} | {worst} |", times.len());
+}
+
+const GAME_THROWS: usize = 20;
+
+/// A game of twenty throws by a player who takes a best throw, but for this share of throws, which are random.
+fn play(board: &Board, slips: f64, dice: &mut Generator) -> Option<Vec<Direction>> {
+    let mut played = Vec::new();
+    while played.len() < GAME_THROWS {
+        let position = replay(board, &played, ThrowLimit::MAX).position(board)?;
+        let best = solve(&position, ThrowLimit::MAX).route().map(|route| route[0]);
+        let mut legal = Direction::ALL.to_vec();
+        legal.retain(|&throw| {
+            matches!(replay(&position, &[throw], ThrowLimit::MAX).verdict, Verdict::Wins | Verdict::EndsShort)
+        });
+        let random = legal[dice.number(0..=legal.len().checked_sub(1)?)];
+        played.push(best.filter(|_| dice.share(0.0..=1.0) >= slips).unwrap_or(random));
+    }
+    Some(played)
+}
+
+/// Times games on twenty 9x9 levels, in the core, where no cost of a call favours the review.
+pub(super) fn review(args: &Args) {
+    println!(
+        "| random throws | games | ms for 20 hints with `explain` | ms for a review | ratio | worst game's ratio |"
+    );
+    println!("| --- |{}", " ---: |".repeat(5));
+    let design = |seed| {
+        let mut spec = LevelSpec::new(9, 9, ThrowLimit::new(16 + seed as u32 % 5).unwrap());
+        spec.seed = seed;
+        design_level(&spec, &mut || false).unwrap().board
+    };
+    let levels: Vec<Board> = (1..=20).map(design).collect();
+    let dice = &mut Generator::new(1);
+    for slips in [0.0, 0.2, 1.0] {
+        let games = levels
+            .iter()
+            .filter_map(|board| Some((board, (0..2000).find_map(|_| play(board, slips, dice))?)));
+        let time_game = |(board, played): (&Board, Vec<Direction>)| {
+            let seconds = |throws: usize, question| {
+                let began = Instant::now();
+                std::hint::black_box(hint(board, &played[..throws], question, &solve_until, &mut || false));
+                began.elapsed().as_secs_f64()
+            };
+            let run = |_| {
+                let explain = Question { explain: true, ..Question::default() };
+                let hints: f64 = (0..GAME_THROWS).map(|throws| seconds(throws, explain)).sum();
+                (seconds(GAME_THROWS, Question { review: true, ..Question::default() }) / hints, hints)
+            };
+            super::median_run((0..args.runs).map(run).collect())
+        };
+        let times: Vec<(f64, f64)> = games.map(time_game).collect();
+        let mean_millis = |total: f64| 1e3 * total / times.len() as f64;
+        let hints = mean_millis(times.iter().map(|(_, hints)| hints).sum());
+        let review = mean_millis(times.iter().map(|(ratio, hints)| ratio * hints).sum());
+        let worst = times.iter().map(|&(ratio, _)| ratio).fold(0.0, f64::max);
+        println!(
+            "| {:.0} % | {} | {hints:.2} | {review:.2} | {:.2} | {worst:.2} |",
+            100.0 * slips,
+            times.len(),
+            review / hints
+        );
+    }
 }
 
 /// Each board by itself, at 64 throws and the default time limit.

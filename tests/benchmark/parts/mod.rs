@@ -80,6 +80,8 @@ enum Part {
     Memory,
     /// Level design
     Levels,
+    /// The review of a game, against a hint for each throw
+    Review,
     /// Hard boards
     Hard,
     #[value(hide = true)]
@@ -114,6 +116,7 @@ pub(crate) async fn main() {
             Part::Sharing => sharing::report().await,
             Part::Memory => sharing::memory(&args).await,
             Part::Levels => game::levels(),
+            Part::Review => game::review(&args),
             Part::Hard => game::hard_boards(&args),
             Part::ServerWithoutSearch | Part::ServerWithOnlyHealth => {}
         }

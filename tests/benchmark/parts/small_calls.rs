@@ -50,7 +50,11 @@ pub(super) fn report(args: &Args) {
     let text = |request: serde_json::Value| request.to_string().into_bytes();
     let calls = [
         ("Solve", "gRPC", framed(v1::SolveRequest { board: board(), options: None })),
-        ("Hint", "gRPC", framed(v1::HintRequest { board: board(), played: vec![1], options: None })),
+        (
+            "Hint",
+            "gRPC",
+            framed(v1::HintRequest { board: board(), played: vec![1], options: None, review: false }),
+        ),
         (
             "CheckRoute",
             "gRPC",

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::{Board, Square};
+use crate::{Board, Direction, Square, ThrowReview, ThrowValue};
 use serde_json::{Value, json};
 
 use super::Game;
@@ -12,7 +12,7 @@ use curling_picture::wording::letters;
 pub(super) fn write(
     out: &mut Vec<u8>,
     at: Location,
-    Game { board, route, replay, hint, .. }: &Game,
+    Game { board, route, replay, hint, reviews, .. }: &Game,
 ) -> io::Result<()> {
     let steps = route.iter().zip(&replay.steps).map(|(throw, step)| {
         json!({ "throw": throw.to_string(), "stop": square(step.stop), "broken": step.broken.map(square) })
@@ -26,7 +26,7 @@ pub(super) fn write(
             "proven_unreachable": hint.proven_unreachable(),
         })
     });
-    let record = json!({
+    let mut record = json!({
         "file": at.file,
         "line": at.line,
         "board": cells(board),
@@ -37,7 +37,22 @@ pub(super) fn write(
         "position": replay.position(board).as_ref().map(cells),
         "hint": hint,
     });
+    if let Some(reviews) = reviews {
+        record["reviews"] = reviews.iter().map(review).collect();
+    }
     writeln!(out, "{record}")
+}
+
+fn review(review: &ThrowReview) -> Value {
+    let value = |throw: Direction, value: ThrowValue| {
+        json!({
+            "throw": throw.to_string(),
+            "result": value.name(),
+            "throws": value.throws(),
+            "lower_bound": value.lower_bound(),
+        })
+    };
+    json!({ "played": value(review.throw, review.played), "best": value(review.best_throw, review.best) })
 }
 
 fn cells(board: &Board) -> Value {

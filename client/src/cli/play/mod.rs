@@ -4,7 +4,7 @@ mod json;
 
 use std::{path::PathBuf, sync::Arc};
 
-use crate::{Board, Client, Direction, Outcome, Replay, Solution, ThrowLimit, Verdict};
+use crate::{Board, Client, Direction, Hint, Outcome, Replay, Solution, ThrowLimit, ThrowReview, Verdict};
 use curling_core::Subject;
 use curling_reader::{BoardReader, Entry, Layout, parse_route};
 
@@ -15,13 +15,14 @@ use crate::cli::input::open;
 use crate::cli::progress::Progress;
 use crate::cli::server_args::ServerArgs;
 use curling_picture::Gallery;
-use curling_picture::wording::{count, ending};
+use curling_picture::wording::{count, ending, review};
 use curling_picture::{Explanation, LIMIT_ADVICE, Picture};
 
 const EXAMPLES: &str = "\
 Examples:
   curling play boards.txt
-  echo '5 3  20011 00000 00030' | curling play --route RR --hint";
+  echo '5 3  20011 00000 00030' | curling play --route RR --hint
+  echo '5 4  00100 00000 10201 00030' | curling play --route LRD --review";
 
 /// Draw boards without their answers, or play a route on one
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub(crate) struct Args {
     /// Add a shortest finish
     #[arg(long)]
     hint: bool,
+    /// Say which throws of the route were mistakes, and what was better
+    #[arg(long, requires = "route")]
+    review: bool,
     /// The most throws that the whole game may take, 1 to 64 [default: no limit]
     #[arg(long, value_name = "N")]
     max_throws: Option<ThrowLimit>,
@@ -67,6 +71,7 @@ struct Game<'a> {
     replay: Replay,
     /// The answer for the position, if it was asked for and the game is still on.
     hint: Option<Solution>,
+    reviews: Option<Vec<ThrowReview>>,
 }
 
 pub(crate) async fn run(args: Args) -> Result<Exit, Failure> {
@@ -132,12 +137,12 @@ fn not_single(file: &str, found: &str) -> Failure {
 async fn play<'a>(args: &'a Args, client: &Client, board: Board) -> Result<Game<'a>, Failure> {
     let route = args.route.as_ref().map_or(&[][..], |route| &route.0);
     let limit = Subject::Game.limit(args.max_throws);
-    let options = args.server.options().with_max_throws(limit);
-    let played = match args.hint {
-        true => client.hint(&board, route, options).await.map(|hint| (hint.replay, hint.solution)),
-        false => client.check_route(&board, route, options).await.map(|replay| (replay, None)),
+    let options = args.server.options().with_max_throws(limit).with_review(args.review);
+    let played = match args.hint || args.review {
+        true => client.hint(&board, route, options).await,
+        false => client.check_route(&board, route, options).await.map(|replay| Hint::new(replay, None, None)),
     };
-    let (replay, hint) = played.map_err(|error| args.server.failure(&error))?;
+    let Hint { replay, solution, reviews, .. } = played.map_err(|error| args.server.failure(&error))?;
     let is_on_board = |step: &crate::Step| {
         step.broken
             .into_iter()
@@ -147,7 +152,14 @@ async fn play<'a>(args: &'a Args, client: &Client, board: Board) -> Result<Game<
     if !replay.steps.iter().all(is_on_board) {
         return Err(Failure::server("the server answered against the schema: a step is off the board"));
     }
-    Ok(Game { board, limit, route, replay, hint })
+    Ok(Game {
+        board,
+        limit,
+        route,
+        replay,
+        hint: solution.filter(|_| args.hint),
+        reviews: args.review.then_some(reviews),
+    })
 }
 
 impl Game<'_> {
@@ -160,7 +172,7 @@ impl Game<'_> {
     }
 
     fn picture(&self, at: Location, args: &Args) -> Picture {
-        let Self { board, limit, route, replay, hint } = self;
+        let Self { board, limit, route, replay, hint, reviews } = self;
         let advice = if *limit < ThrowLimit::MAX { LIMIT_ADVICE } else { "" };
         let mut summary = match args.route {
             Some(_) => ending(route, replay),
@@ -182,6 +194,7 @@ impl Game<'_> {
             summary += &format!("; hint: {}", answer.words);
         }
         let mut picture = Picture::played(at.to_string(), summary, board, route, &replay.steps);
+        picture.notes.extend(reviews.as_deref().into_iter().flat_map(review));
         if let Some((answer, position)) = &hint {
             picture.add_hint(position, answer);
         }
