@@ -43,8 +43,13 @@ export async function openPage(t, url, options = {}) {
   return openTab(context, url);
 }
 
+/** The page reads its drafts before it shows a view, so a visit or a reload of this tab waits for that too. */
 export async function openTab(context, url) {
   const page = await context.newPage();
+  for (const name of ["goto", "reload"]) {
+    const load = page[name].bind(page);
+    page[name] = (...details) => load(...details).then(() => page.waitForFunction(() => !document.querySelector("#solve[hidden] + #play[hidden]")));
+  }
   await page.goto(url);
   return page;
 }
@@ -123,9 +128,38 @@ export async function touchScreen(page) {
 }
 
 /** Puts what an earlier release stored into the browser, before the page is first opened. */
-export async function openWithStored(t, url, stored, options) {
-  const page = await openPage(t, `${url}icon.svg`, options);
+export async function openWithStored(t, url, stored, shelf = []) {
+  const page = await openPage(t, `${url}icon.svg`);
   await page.evaluate((pairs) => pairs.forEach(([key, value]) => localStorage.setItem(key, value)), Object.entries(stored));
+  await page.evaluate((drafts) => drafts.length && new Promise((resolve) => {
+    const opening = indexedDB.open("curling.v1");
+    opening.onupgradeneeded = () => {
+      const store = opening.result.createObjectStore("drafts", { keyPath: "id" });
+      drafts.forEach((draft) => store.put(draft));
+    };
+    opening.onsuccess = resolve;
+  }), shelf);
   await page.goto(url);
   return page;
+}
+
+export const textOf = (page) => page.inputValue("#text");
+
+/** The ids of the rows in the list of drafts, which this opens. */
+export async function draftRows(page) {
+  if (await page.isHidden("#forget-others")) await page.click("#earlier summary");
+  await page.waitForSelector("#forget-others[aria-disabled]");
+  return page.$$eval("#drafts li", (rows) => rows.map((row) => row.dataset.id));
+}
+
+/** The texts that a new tab can open, the latest first. */
+export async function keptTexts(context, url) {
+  const page = await openTab(context, `${url}#v=1&view=solve`);
+  const texts = [];
+  for (const id of await draftRows(page)) {
+    await page.click(`[data-id="${id}"] .open`);
+    texts.push(await textOf(page));
+  }
+  await page.close();
+  return texts;
 }

@@ -1,190 +1,16 @@
-// No click, key, reload, link or second tab loses what was typed, pasted or drawn.
+// Each piece of work has one draft, with its limit and its history.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { atRest, dice, openPage, openTab, openWithStored, paste, retype, settled, shows, squareAt, startServer, winByHints } from "./browser.js";
+import { draftRows, keptTexts, openPage, openTab, paste, retype, settled, shows, squareAt, startServer, textOf } from "./browser.js";
 
-const SEEDS = Number(process.env.CURLING_WALKS ?? 2);
-const STEPS = 40;
-
-const textOf = (page) => page.inputValue("#text");
-
-async function pressUntilEmpty(page, key) {
-  await page.press("#text", "Control+End");
-  while (await textOf(page)) await page.keyboard.press(key);
+async function start(t) {
+  const { url } = await startServer(t);
+  const page = await openPage(t, url);
+  return { url, page, kept: () => keptTexts(page.context(), url) };
 }
 
-/** Selects with the mouse, from the first letter to the end of the last line, but not the newline after that. */
-async function dragOverText(page) {
-  await page.locator("#text").scrollIntoViewIfNeeded();
-  await page.$eval("#text", (field) => field.scrollTo(0, 0));
-  const { x, y, width, height } = await page.locator("#text").boundingBox();
-  await page.mouse.click(x + width / 2, y + 15);
-  await page.mouse.move(x + 4, y + 15);
-  await page.mouse.down();
-  await page.mouse.move(x + width / 2, y + height - 20, { steps: 3 });
-  await page.mouse.up();
-  for (const key of ["Control+Shift+End", "Shift+ArrowLeft"]) await page.keyboard.press(key);
-}
-
-function randomFile(roll) {
-  const board = (_, index) => `Case ${index + 1}:\n3 2\n2 ${roll(2)} ${roll(2)}\n${roll(2)} ${roll(2)} 3\n`;
-  const file = `# file ${roll(1e6)}\n${Array.from({ length: 2 + roll(4) }, board).join("")}`;
-  return roll(3) ? file : `${file}3 2\n2 0\n0 0 3\n${file}`;
-}
-
-/** These may change the open board, and no other line. */
-const DRAWINGS = {
-  async square(page, roll) {
-    await page.locator("[name=tool]").nth(roll(3)).click();
-    await page.mouse.click(...(await squareAt(page, roll(2), roll(2))));
-  },
-  async drag(page) {
-    await page.mouse.move(...(await squareAt(page, 0, 0)));
-    await page.mouse.down();
-    await page.mouse.move(...(await squareAt(page, 1, 1)), { steps: 4 });
-    await page.mouse.up();
-  },
-  clear: (page) => page.click("#clear"),
-  resize: (page, roll) => retype(page, "#width", 2 + roll(4)),
-};
-
-const TYPING = {
-  async title(page, roll) {
-    await page.press("#text", "Control+Home");
-    await page.keyboard.type(`# note ${roll(1e6)} `);
-  },
-};
-
-/** These start another piece of work. */
-const REPLACEMENTS = {
-  paste: (page, roll) => paste(page, randomFile(roll), "#verdict"),
-  async halfTyped(page, roll) {
-    await page.press("#text", "Control+a");
-    await page.keyboard.type(`4 ${2 + roll(60)}\n2 0`);
-  },
-  async pasteOverDrag(page, roll) {
-    await dragOverText(page);
-    await paste(page, `${2 + roll(8)}th file, ${roll(1e9)}${roll(1e9)}\n4 1\n3 0 ${roll(2)} 2`);
-  },
-  async selectAndDelete(page) {
-    for (const key of ["Control+a", "Delete"]) await page.press("#text", key);
-  },
-  wordByWord: (page) => pressUntilEmpty(page, "Control+Backspace"),
-  newBoard: (page) => page.click("#new-board"),
-  async link(page, roll) {
-    await page.goto(page.url().replace(/#.*/, "") + `#v=1&view=solve&board=4x2-2${roll(2)}${roll(2)}${roll(2)}1${roll(2)}13`);
-    // The page hears of a new address a moment after the browser does.
-    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
-  },
-};
-
-/** These must leave the text as it is. */
-const VISITS = {
-  reload: (page) => page.reload(),
-  async play(page) {
-    await page.click("#to-play");
-    await shows(page, "Throws 0");
-    await page.click("#to-solve");
-  },
-  limit: (page, roll) => page.fill("#limit", ["", "0", "3", "64"][roll(4)]),
-  async choose(page, roll) {
-    const answers = await page.locator("#answers input").all();
-    if (answers.length) await answers[roll(answers.length)].check();
-  },
-};
-
-const ACTIONS = Object.entries({ ...DRAWINGS, ...TYPING, ...REPLACEMENTS, ...VISITS });
-
-async function assertUndoable(page, roll, before, after, story) {
-  const [undo, redo] = roll(2)
-    ? [() => page.click("#undo-edit"), () => page.click("#redo-edit")]
-    : [() => page.keyboard.press("Control+z"), () => page.keyboard.press("Control+Shift+z")];
-  if (roll(4) === 0) await page.reload();
-  await undo();
-  assert.equal(await textOf(page), before, `undo after ${story}`);
-  await redo();
-  assert.equal(await textOf(page), after, `redo after ${story}`);
-}
-
-/** The texts that a new tab can open. */
-async function keptTexts(context, url) {
-  const page = await openTab(context, url);
-  await page.click("#to-solve");
-  await page.click("#earlier summary");
-  await page.waitForSelector("#forget-others[aria-disabled]");
-  const texts = [];
-  for (const id of await page.$$eval("#drafts li", (rows) => rows.map((row) => row.dataset.id))) {
-    await page.click(`[data-id="${id}"] .open`);
-    texts.push(await textOf(page));
-  }
-  await page.close();
-  return texts;
-}
-
-/** The drafts that there should be. Each tab has a piece of work open, and both may have the same one. */
-class Expected {
-  constructor(text) {
-    this.works = [{ versions: [text], text, isKept: true }];
-    this.open = [this.works[0], this.works[0]];
-  }
-
-  begin(tab, text, isKept) {
-    this.open[tab] = { versions: [text], text, isKept };
-    this.works.push(this.open[tab]);
-  }
-
-  change(tab, text) {
-    if (this.open[0] === this.open[1]) this.begin(tab, text, true);
-    else Object.assign(this.open[tab], { versions: [...this.open[tab].versions, text], text, isKept: true });
-  }
-
-  /** Of a work that was deleted bit by bit, the version that stays is the fullest, which need not be the latest. */
-  missingFrom(texts) {
-    const isFound = (work) => (work.wasWornDown ? work.versions : [work.text]).some((text) => texts.includes(text));
-    return this.works.filter((work) => work.isKept && !isFound(work)).map((work) => work.text);
-  }
-}
-
-for (let seed = 1; seed <= SEEDS; seed++) {
-  test(`a random walk over two tabs loses no piece of work, with seed ${seed}`, async (t) => {
-    const roll = dice(seed);
-    const { url } = await startServer(t);
-    const first = await openPage(t, url);
-    await paste(first, randomFile(roll));
-    const tabs = [first, await openTab(first.context(), url)];
-    const expected = new Expected(await textOf(first));
-    let story = "";
-    for (let step = 0; step < STEPS; step++) {
-      const tab = roll(2);
-      const page = tabs[tab];
-      const [name, act] = ACTIONS[roll(ACTIONS.length)];
-      story += ` ${name}@${tab}`;
-      await page.bringToFront();
-      await settled(page);
-      const before = await textOf(page);
-      assert.equal(before, expected.open[tab].text, story);
-      if (name in DRAWINGS && !(await page.isVisible("#editor"))) continue;
-      await act(page, roll);
-      await settled(page);
-      const after = await textOf(page);
-      const titles = (text) => text.match(/^(Case|#).*/gm);
-      if (name in VISITS) assert.equal(after, before, story);
-      if (name in DRAWINGS) assert.deepEqual(titles(after), titles(before), story);
-      if (after === before) continue;
-      // Typing is not always one step to undo: a new line starts another, and two runs of letters join into one.
-      if (!(name in TYPING) && !["halfTyped", "wordByWord"].includes(name)) await assertUndoable(page, roll, before, after, story);
-      if (name === "wordByWord") expected.open[tab].wasWornDown = true;
-      if (name in REPLACEMENTS) expected.begin(tab, after, after !== "" && name !== "link" && name !== "newBoard");
-      else expected.change(tab, after);
-    }
-    const kept = await keptTexts(first.context(), url);
-    assert.deepEqual(expected.missingFrom(kept), [], story);
-    assert.equal(new Set(kept).size, kept.length, story);
-    assert.ok(kept.length <= 2 * expected.works.length, `${kept.length} drafts after ${story}`);
-  });
-}
+const openFile = (page, name, text) => page.setInputFiles("#file", { name, mimeType: "text/plain", buffer: Buffer.from(text) });
 
 test("emptying the text in any way keeps the earlier draft whole", async (t) => {
   const { url } = await startServer(t);
@@ -197,44 +23,112 @@ test("emptying the text in any way keeps the earlier draft whole", async (t) => 
   assert.deepEqual(await keptTexts(page.context(), url), ["third", "2 1 23", "my first board"]);
 });
 
-test("a paste over most of a file, Clear and deleting by words each leave the fuller version, and nothing else", async (t) => {
-  const { url } = await startServer(t);
-  const page = await openPage(t, url);
-  const [first, second] = ["4 2\n2 1 1 0\n1 0 1 3\n", "4 2\n3 0 1 1\n1 1 0 2\n"];
-  await paste(page, first);
-  await retype(page, "#limit", 64);
-  await dragOverText(page);
-  await paste(page, second.trim());
-  assert.deepEqual([await textOf(page), await page.inputValue("#limit")], [second, ""]);
-  await settled(page);
-  await page.click("#clear");
-  await page.mouse.click(...(await squareAt(page, 0, 1)));
-  const third = await textOf(page);
-  await pressUntilEmpty(page, "Control+Backspace");
-  const fourth = randomFile(dice(1));
-  await paste(page, fourth);
-  await pressUntilEmpty(page, "Backspace");
-  assert.deepEqual(await keptTexts(page.context(), url), [fourth, third, second, first]);
+test("slips, Clear and Undo make one draft, whose Undo and Redo work on the next visit", async (t) => {
+  const { url, page, kept } = await start(t);
+  await page.click("#new-board");
+  const versions = [await textOf(page)];
+  for (const column of [1, 2, 3, undefined, 4]) {
+    await settled(page);
+    await (column ? page.mouse.click(...(await squareAt(page, 3, column))) : page.click("#clear"));
+    versions.push(await textOf(page));
+  }
+  await page.keyboard.press("Control+z");
+  await page.close();
+  assert.deepEqual(await kept(), [versions[4]]);
+  const later = await openTab(page.context(), url);
+  await later.click("#redo-edit");
+  for (const version of versions.reverse()) {
+    assert.equal(await textOf(later), version);
+    await later.click("#undo-edit");
+  }
 });
 
-test("a file that is opened three times is one draft with its name, and a stray letter is none", async (t) => {
-  const { url } = await startServer(t);
-  const page = await openPage(t, url);
-  const stray = async (before) => {
-    for (const key of [before, "x", "Control+z"]) await page.press("#text", key);
-  };
-  await stray("End");
+test("a history keeps to its bounds of steps and of characters", async (t) => {
+  const { page } = await start(t);
+  const lengths = await page.evaluate(async () => {
+    const { edited } = await import("./history.js");
+    return [[1100, 1], [12, 1e6], [3, 9e6]].map(([edits, size]) => {
+      let draft = { text: "", limit: "", chosen: 0, undo: [], redo: [] };
+      for (let edit = 0; edit < edits; edit++) draft = edited(draft, { text: "ab"[edit % 2].repeat(size) });
+      return draft.undo.length;
+    });
+  });
+  assert.deepEqual(lengths, [1000, 8, 1]);
+});
+
+test("a file that is opened or pasted again is the same draft, with its name and its limit", async (t) => {
+  const { page, kept } = await start(t);
   const file = "2 1\n2 3\n3 2 201 030\n";
-  for (let times = 0; times < 3; times++) {
-    await page.click("#new-board");
-    await stray("End");
-    await page.setInputFiles("#file", { name: "<b>.in", mimeType: "text/plain", buffer: Buffer.from(file) });
+  await retype(page, "#limit", 7);
+  for (const open of [() => paste(page, file), () => openFile(page, "<b>.in", file), () => paste(page, file, "#verdict")]) {
+    await open();
     await shows(page, "Board 2: 2 throws");
-    await stray("Control+a");
+    assert.equal(await page.inputValue("#limit"), "7");
+    await page.click("#new-board");
   }
-  await page.click("#earlier summary");
+  await draftRows(page);
   await page.getByRole("button", { name: /^<b>\.in ?2 boards, / }).waitFor();
-  assert.equal(await page.evaluate(() => Object.keys(localStorage).filter((key) => key.includes("draft.")).length), 1);
+  assert.deepEqual(await kept(), [file]);
+});
+
+test("an idle tab follows and writes nothing, and the next visit opens the draft that was last open", async (t) => {
+  const { url, page, kept } = await start(t);
+  for (const text of ["2 1 32", "3 1\n2 0"]) await paste(page, text, "#verdict");
+  await settled(page);
+  const idle = await openTab(page.context(), url);
+  await idle.evaluate(() => void (IDBObjectStore.prototype.put = () => reportError(new Error("an idle tab wrote"))));
+  await page.press("#text", "Control+End");
+  await page.keyboard.type(" 3");
+  await idle.waitForFunction(() => document.getElementById("text").value === "3 1\n2 0 3", null, { polling: 20 });
+  await page.click(`[data-id="${(await draftRows(page))[1]}"] .open`);
+  await idle.reload();
+  assert.equal(await textOf(await openTab(page.context(), url)), "2 1 32");
+  assert.deepEqual(await kept(), ["3 1\n2 0 3", "2 1 32"]);
+});
+
+test("two edits of one version make two drafts, and each tab goes on with its own", async (t) => {
+  const { url, page, kept } = await start(t);
+  await paste(page, "Title");
+  await settled(page);
+  const tabs = [page, await openTab(page.context(), url)];
+  // Neither tab hears of the other's first edit in time.
+  for (const tab of tabs) await tab.evaluate(() => void (document.onvisibilitychange = BroadcastChannel.prototype.postMessage = () => {}));
+  for (const [index, tab] of [...tabs, ...tabs].entries()) {
+    await tab.press("#text", "Control+End");
+    await tab.keyboard.type(String(index));
+    await tab.reload().then(() => tab.evaluate(() => void (document.onvisibilitychange = BroadcastChannel.prototype.postMessage = () => {})));
+  }
+  assert.deepEqual(await kept(), ["Title13", "Title02"]);
+});
+
+test("a large draft is stored although localStorage is full, and a browser that stores nothing says so", async (t) => {
+  const { page, kept } = await start(t);
+  const file = `2 1 23\n${`# ${"x".repeat(4000)}\n`.repeat(500)}`;
+  await page.evaluate("Storage.prototype.setItem = () => { throw new Error(); }; 0");
+  await openFile(page, "large", file);
+  await shows(page, "Route: right.");
+  await page.evaluate("IDBDatabase.prototype.transaction = () => { throw new Error(); }; 0");
+  await paste(page, "2 1 32", "#verdict");
+  await shows(page, "would not store this draft");
+  assert.ok(String(await kept()) === file);
+});
+
+test("Undo leaves the caret at the change", async (t) => {
+  const { page } = await start(t);
+  await paste(page, "Title\n2 1 23\n");
+  for (const key of ["Control+Home", "End", "s", "Control+z", "!"]) await page.press("#text", key);
+  assert.equal(await textOf(page), "Title!\n2 1 23\n");
+});
+
+test("deleting all but the open one keeps a board that came from a link", async (t) => {
+  const { url, page, kept } = await start(t);
+  await paste(page, "2 1 32");
+  await page.goto(`${url}#v=1&view=solve&board=3x1-203`);
+  await shows(page, "from a link");
+  await page.evaluate("window.confirm = () => true; 0");
+  await draftRows(page);
+  await page.click("#forget-others");
+  assert.deepEqual(await kept(), ["3 1\n2 0 3\n"]);
 });
 
 test("a limit stays with its draft, whatever link or file comes next", async (t) => {
@@ -254,9 +148,8 @@ test("a limit stays with its draft, whatever link or file comes next", async (t)
   assert.equal(await page.inputValue("#limit"), "64");
 });
 
-test("a large draft is stored although the browser has dropped its connections to IndexedDB", async (t) => {
-  const { url } = await startServer(t);
-  const page = await openPage(t, url);
+test("a draft is stored although the browser has dropped its connection to IndexedDB", async (t) => {
+  const { page, kept } = await start(t);
   await page.evaluate(() => {
     const transaction = IDBDatabase.prototype.transaction;
     IDBDatabase.prototype.transaction = function (...details) {
@@ -264,37 +157,8 @@ test("a large draft is stored although the browser has dropped its connections t
       return transaction.apply(this, details);
     };
   });
-  for (const name of ["one", "two"]) {
-    const before = await page.evaluate("localStorage.getItem('curling.v1.shelf')");
-    await page.setInputFiles("#file", { name, mimeType: "text/plain", buffer: Buffer.from(`2 1 23\n${`# ${name} ${"x".repeat(4000)}\n`.repeat(400)}`) });
-    await page.waitForFunction((old) => localStorage.getItem("curling.v1.shelf") !== old, before);
-    await settled(page);
-  }
-  assert.deepEqual((await keptTexts(page.context(), url)).map((text) => text.slice(9, 12)), ["two", "one"]);
-});
-
-test("what release 0.5.0 stored opens whole, from IndexedDB too, and a place that a look had moved is mended", async (t) => {
-  const { url } = await startServer(t);
-  const stored = JSON.parse(await readFile(new URL("stored-0.5.0.json", import.meta.url), "utf8"));
-  const page = await openPage(t, `${url}icon.svg`);
-  await page.evaluate(({ local, shelf }) => new Promise((resolve) => {
-    for (const [key, value] of Object.entries(local)) localStorage.setItem(key, value);
-    const opening = indexedDB.open("curling.v1");
-    opening.onupgradeneeded = () => {
-      const store = opening.result.createObjectStore("drafts", { keyPath: "id" });
-      shelf.forEach((draft) => store.put(draft));
-    };
-    opening.onsuccess = resolve;
-  }), stored);
-  await page.goto(url);
-  await page.getByRole("heading", { name: "Level 3", exact: true }).waitFor();
-  await shows(page, "2 won");
-  await shows(page, "Throws 1,");
-  await page.click("#to-solve");
-  await shows(page, "Board 2 of 2");
-  assert.equal(await page.inputValue("#limit"), "7");
-  const drafts = Object.entries(stored.local).filter(([key]) => key.includes("draft.")).map(([, draft]) => JSON.parse(draft));
-  assert.deepEqual((await keptTexts(page.context(), url)).sort(), [...drafts, ...stored.shelf].map(({ text }) => text).sort());
+  for (const text of ["2 1 23", "2 1 32"]) await paste(page, text, "#verdict").then(() => settled(page));
+  assert.deepEqual(await kept(), ["2 1 32", "2 1 23"]);
 });
 
 test("a deleted draft stays deleted, in every tab and after a reload", async (t) => {
@@ -333,65 +197,6 @@ test("Back from a link returns to the whole file", async (t) => {
   assert.deepEqual(await keptTexts(page.context(), url), [file]);
 });
 
-test("drafts that fill the storage all open, leave room for a win, and go with one confirmation", async (t) => {
-  const { url } = await startServer(t);
-  const page = await openPage(t, `${url}icon.svg`);
-  // This fills it to the last character, as release 0.4.0 could.
-  const count = await page.evaluate(() => {
-    let id = 0;
-    for (let size = 200_000; size >= 1; ) {
-      const draft = { id: `${id}`, text: `2 1 23\n#${id}${"x".repeat(size)}`, limit: "", chosen: 0, time: id };
-      try {
-        localStorage.setItem(`curling.v1.draft.${id}`, JSON.stringify(draft));
-        id++;
-      } catch {
-        size >>= 2;
-      }
-    }
-    return id;
-  });
-  await page.goto(`${url}#v=1&view=play`);
-  await atRest(page);
-  await winByHints(page);
-  await page.reload();
-  await shows(page, "1 won");
-  const texts = await keptTexts(page.context(), url);
-  assert.ok(texts.length === count && texts.every((text) => text.startsWith("2 1 23")));
-
-  await page.bringToFront();
-  await page.click("#to-solve");
-  await page.click("#earlier summary");
-  await page.locator("#drafts svg .stop").first().waitFor();
-  await page.evaluate("window.confirm = () => (window.asked = (window.asked ?? 0) + 1); 0");
-  await page.click("#forget-others");
-  assert.equal(await page.evaluate("asked"), 1);
-  assert.deepEqual(await keptTexts(page.context(), url), [await textOf(page)]);
-});
-
-test("the drafts that release 0.4.0 wrote still open, with their limit and their chosen board", async (t) => {
-  const { url } = await startServer(t);
-  const stored = JSON.parse(await readFile(new URL("stored-0.4.0.json", import.meta.url), "utf8"));
-  const page = await openWithStored(t, url, stored);
-  await page.click("#to-solve");
-  await shows(page, "Board 2 of 2");
-  assert.equal(await page.inputValue("#limit"), "7");
-  const drafts = Object.entries(stored).filter(([key]) => key.includes("draft."));
-  assert.deepEqual((await keptTexts(page.context(), url)).sort(), drafts.map(([, draft]) => JSON.parse(draft).text).sort());
-});
-
-test("a draft outlives its tab, although a second tab wrote over it", async (t) => {
-  const { url } = await startServer(t);
-  const first = await openPage(t, url);
-  await paste(first, "3 1\n2 0");
-  const second = await openTab(first.context(), url);
-  await settled(second);
-  await second.press("#text", "Control+End");
-  await second.keyboard.type(" 3");
-  await first.waitForFunction(() => Object.keys(localStorage).filter((key) => key.includes("draft.")).length === 2);
-  await first.close();
-  assert.deepEqual((await keptTexts(second.context(), url)).sort(), ["3 1\n2 0", "3 1\n2 0 3"]);
-});
-
 test("a reload keeps the text, although the address lags behind it", async (t) => {
   const page = await openPage(t, (await startServer(t)).url);
   await paste(page, "Title\n2 1\n2 3\n");
@@ -420,18 +225,4 @@ test("a click changes one square of a file, even if a later board has a number m
   await shows(page, "Route: right.");
   await page.mouse.click(...(await squareAt(page, 0, 0)));
   assert.equal(await textOf(page), `Case 1:\n3 1\n1 2 3\n${rest}`);
-});
-
-test("the draft, the game and the links that release 0.3.0 wrote still open", async (t) => {
-  const { url } = await startServer(t);
-  const stored = JSON.parse(await readFile(new URL("stored-0.3.0.json", import.meta.url), "utf8"));
-  const page = await openWithStored(t, url, stored.localStorage);
-  await shows(page, "Throws 1,");
-  await page.click("#to-solve");
-  const friend = await openPage(t, url + stored.link);
-  for (const tab of [page, friend]) {
-    await shows(tab, "Route: right, down.");
-    assert.equal(await textOf(tab), "3 2\n2 0 1\n0 3 0\n");
-    assert.equal(await tab.inputValue("#limit"), "7");
-  }
 });

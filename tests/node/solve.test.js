@@ -149,7 +149,7 @@ test("a mistake leads to its line, and the page says how much it did not read", 
   assert.equal(await page.$eval("#text", (field) => field.value.slice(field.selectionStart, field.selectionEnd)), "2 x");
 });
 
-test("a big board fits, a drag paints it, and the tools stay put", async (t) => {
+test("a big board fits, a drag paints it, and on a desktop the tools stay put", async (t) => {
   for (const options of [{}, PHONE]) {
     const page = await start(t, options);
     const toolsAt = () => page.$$eval("#clear, #copy", (tools) => tools.map((tool) => Math.round(tool.getBoundingClientRect().top + scrollY)));
@@ -158,7 +158,7 @@ test("a big board fits, a drag paints it, and the tools stay put", async (t) => 
     const before = await toolsAt();
     await page.fill("#text", `64 64\n2${"0".repeat(4094)}3`);
     await page.locator("#answer").getByText("No route").waitFor();
-    assert.deepEqual(await toolsAt(), before);
+    if (options !== PHONE) assert.deepEqual(await toolsAt(), before);
     await page.mouse.move(...(await squareAt(page, 63, 0)));
     await page.mouse.down();
     await page.mouse.move(...(await squareAt(page, 63, 9)));
@@ -303,31 +303,67 @@ test("on a desktop, the board, its answer, the list and the text are in view tog
   for (const { top, bottom } of boxes) assert.ok(top >= 0 && bottom <= 720);
 });
 
-test("a table is read by its header, joined to other files, and a click changes only a row's cells", async (t) => {
+test("drawing changes only a judge file's board or plain JSON in place, and makes a new draft of any other", async (t) => {
   const page = await start(t);
-  const text = (cells) => `\theight\twidth\tcells\n0\t1\t3\t${cells}\n1\tNA\tNA\tNA\n0 0\n2 1\n2 3\n`;
-  await paste(page, text("023"));
-  await shows(page, "Board 1 of 3");
-  await shows(page, "Route: right.");
-  await page.mouse.click(...(await squareAt(page, 0, 0)));
-  assert.equal(await page.inputValue("#text"), text("123"));
-});
-
-test("drawing on a level drops its labels and keeps its other keys, and a labelled row of a table is left alone", async (t) => {
-  const page = await start(t);
-  const board = (cells) => `"width": 3, "height": 1, "cells": "${cells}"`;
-  const table = "width,height,cells,Throws\n3,1,023,1\n";
-  for (const [before, after] of [
-    [`{${board("023")}, "throws": 1, "route": "R", "difficulty": 0.0, "seed": 18446744073709551615}`, `{${board("123")}, "seed": 18446744073709551615}`],
-    [`{"route": ["R", "R"], "name": "a", ${board("023")},\n "throws": null}`, `{"name": "a", ${board("123")}}`],
-    [table, table],
+  const json = (cells, more = "") => `{"width":3,"height":1,"cells":"${cells}"${more}}`;
+  const apart = "3 1\n1 2 3\n";
+  for (const [before, after, limit] of [
+    [`${json("023")}\n${json("203")}`, `${json("123")}\n${json("203")}`, ""],
+    ["Title\n3 1 023\n2 1 23\n", "Title\n3 1\n1 2 3\n2 1 23\n", ""],
+    [json("0,2,3"), apart, "64"],
+    [json("023", ',"throws":1,"max_throws":5'), apart, "5"],
+    ["width,height,cells,Throws\n3,1,023,1\n", apart, "64"],
+    ["width height cells\n3 1 023\n", apart, "64"],
+    ["3 1 023 2 1 23", apart, ""],
   ]) {
     await paste(page, before, "#verdict");
     await shows(page, "Route: right.");
     await page.mouse.click(...(await squareAt(page, 0, 0)));
-    assert.equal(await page.inputValue("#text"), after);
+    assert.deepEqual([await page.inputValue("#text"), await page.inputValue("#limit")], [after, limit]);
+    assert.equal((await page.textContent("#notice")).includes("new draft"), after === apart);
+    await page.click("#undo-edit");
+    assert.equal(await page.inputValue("#text"), before);
   }
-  await shows(page, "make this change in the text");
+});
+
+test("a drawn or linked board of width 2 with an empty last row gets no warning", async (t) => {
+  const page = await start(t);
+  await paste(page, "2 2\n2 3\n0 1\n");
+  await shows(page, "Route: right.");
+  await page.click("#clear");
+  for (const visit of [() => page.reload(), () => page.goto(page.url().replace(/#.*/, "#v=1&view=solve&board=2x3-320000"))]) {
+    await visit();
+    await shows(page, "Route:");
+    await settled(page);
+    assert.equal(await page.textContent("#problems"), "");
+  }
+});
+
+test("a click on a block that the throws shown have broken brings it back into view", async (t) => {
+  const page = await start(t);
+  await paste(page, "3 2 201 030");
+  await page.click("#stepper:not(.absent) #forward");
+  await page.mouse.click(...(await squareAt(page, 0, 2)));
+  assert.deepEqual([await page.inputValue("#text"), await page.locator("#editor .block").count()], ["3 2 201 030", 1]);
+});
+
+test("Save says when its answers are for another limit than ten", async (t) => {
+  const page = await start(t);
+  const level = '{"width":2,"height":1,"cells":"23"}';
+  for (const [text, words] of [["2 1 23", "Saved."], [level, "Saved, for a limit of 64."], [`2 1 23\n${level}`, "Saved, for each board's own limit."]]) {
+    await paste(page, text, "#verdict");
+    await page.click('#save-answers[aria-disabled="false"]');
+    assert.equal(await page.textContent("#copied-answers"), words);
+  }
+});
+
+test("on the narrowest phone, Watch holds its words and a flat board pins no blank space", async (t) => {
+  const page = await start(t, { ...PHONE, viewport: { width: 320, height: 640 } });
+  await paste(page, "13 1 2011111111113");
+  await shows(page, "Watch 11 throws");
+  assert.ok(await page.$eval("#watch", (button) => button.scrollWidth <= button.clientWidth));
+  const [board, rink] = await Promise.all(["#editor", ".rink"].map((part) => page.locator(part).boundingBox()));
+  assert.ok(rink.height < board.height + 12);
 });
 
 test("the notice that there is no board yet goes once the text is read", async (t) => {

@@ -32,7 +32,7 @@ const answers = new WeakMap();
  * @param {string} limit
  * @returns {number}
  */
-function limitOf({ maxThrows }, limit) {
+export function limitOf({ maxThrows }, limit) {
   return Number(limit || maxThrows);
 }
 

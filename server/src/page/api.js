@@ -1,7 +1,7 @@
 // The server's public JSON calls. Each is safe to repeat, so a call waits out any outage by itself.
 
 import { find, keepingFocus, part, say } from "./dom.js";
-import { keepToken, keptToken } from "./storage.js";
+import { keptToken, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
 
@@ -191,7 +191,7 @@ function askForToken(wasWrong) {
   return new Promise((resolve) => {
     form.onsubmit = (event) => {
       event.preventDefault();
-      keepToken(input.value.trim());
+      write("sessionStorage", "token", input.value.trim());
       keepingFocus("main", () => (form.hidden = true));
       tokenPrompt = undefined;
       resolve();

@@ -2,43 +2,38 @@
 
 import { element, find, keepingFocus, offer, part, shape } from "./dom.js";
 import { drawSmall } from "./drawing.js";
-import { keptDraft, keptDrafts } from "./shelf.js";
+import { amend, forget, openDraft, present } from "./drafts.js";
+import { keptDrafts } from "./shelf.js";
 import { boardsOf, readText } from "./text.js";
 import { count } from "./words.js";
 
-/** @import { KeptDraft } from "./shelf.js" */
+/** @import { Draft } from "./shelf.js" */
 
 const details = find("earlier", HTMLDetailsElement);
 
 /**
- * The rows that are listed, by draft. A row is made anew only if its draft has changed.
- * @type {Map<string, { time: number, row: HTMLElement }>}
+ * The rows that are listed, by the id of their draft's version.
+ * @type {Map<string, HTMLElement>}
  */
 let rows = new Map();
 
 /** Pictures are fetched one at a time, so that hundreds of drafts do not hold up the answers. */
 let pictures = Promise.resolve();
 
-/** @param {string} openId */
-export function listDrafts(openId) {
+export function listDrafts() {
   if (!details.open) return;
-  const rowOf = (/** @type {KeptDraft} */ draft) => (rows.get(draft.id)?.time === draft.time && rows.get(draft.id)?.row) || newRow(draft);
-  // Edits can make drafts equal. They get one row, which stands for the open one or else the latest.
-  const drafts = keptDrafts();
-  const open = drafts.find(({ id }) => id === openId);
-  const isListed = (/** @type {KeptDraft} */ draft) => draft === (draft.text === open?.text ? open : drafts.find(({ text }) => text === draft.text));
-  rows = new Map(drafts.filter(isListed).map((draft) => [draft.id, { time: draft.time, row: rowOf(draft) }]));
+  rows = new Map(keptDrafts().map((draft) => [draft.id, rows.get(draft.id) ?? newRow(draft)]));
   const list = part("drafts");
-  const wanted = [...rows.values()].map(({ row }) => row);
-  if (wanted.length !== list.children.length || wanted.some((row, index) => row !== list.children[index])) {
-    keepingFocus("drafts-title", () => list.replaceChildren(...wanted));
+  // A row that is put back loses the click that is under way on it.
+  if (rows.size !== list.children.length || [...rows.values()].some((row, index) => row !== list.children[index])) {
+    keepingFocus("drafts-title", () => list.replaceChildren(...rows.values()));
   }
-  for (const [id, { row }] of rows) row.setAttribute("aria-current", String(id === openId));
-  offer("forget-others", [...rows.keys()].some((id) => id !== openId));
+  for (const [id, row] of rows) row.setAttribute("aria-current", String(id === present().id));
+  offer("forget-others", [...rows.keys()].some((id) => id !== present().id));
 }
 
 /**
- * @param {KeptDraft} draft
+ * @param {Draft} draft
  * @returns {HTMLElement}
  */
 function newRow({ id, text, name, time }) {
@@ -60,21 +55,18 @@ function newRow({ id, text, name, time }) {
   return row;
 }
 
-/**
- * @param {() => string} openId
- * @param {{ open: (id: string) => void, forget: (ids: string[]) => void }} listeners
- */
-export function onDraftChosen(openId, { open, forget }) {
-  details.ontoggle = () => listDrafts(openId());
-  part("drafts").onclick = ({ target }) => {
-    const button = target instanceof Element ? target.closest("button") : null;
-    const id = button?.parentElement?.dataset.id;
-    if (!id) return;
-    if (button.className === "open") open(id);
-    else if (confirm("Delete this draft for good?")) forget(keptDrafts().flatMap((draft) => (draft.text === keptDraft(id)?.text ? draft.id : [])));
-  };
-  part("forget-others").onclick = () => {
-    const others = keptDrafts().map(({ id }) => id).filter((id) => id !== openId());
-    if (others.length && confirm(`Delete ${count(rows.size - Number(rows.has(openId())), "draft")} for good, and keep only the open one?`)) forget(others);
-  };
-}
+details.ontoggle = listDrafts;
+part("drafts").onclick = ({ target }) => {
+  const button = target instanceof Element ? target.closest("button") : null;
+  const id = button?.parentElement?.dataset.id;
+  if (!id) return;
+  if (button.className === "open") openDraft({ id });
+  else if (confirm("Delete this draft for good?")) forget([id]);
+};
+part("forget-others").onclick = () => {
+  const others = [...rows.keys()].filter((id) => id !== present().id);
+  if (!others.length || !confirm(`Delete ${count(others.length, "draft")} for good, and keep only the open one?`)) return;
+  // A link's board has no row until it is changed, or until it is kept like this.
+  if (present().isLoose && present().text.trim()) amend({ isLoose: false });
+  forget(others);
+};

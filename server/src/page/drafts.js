@@ -1,35 +1,34 @@
-// Keeps the solver's work. A draft is saved in place, but if that would lose most of what it held, the fuller version
-// stays as a draft of its own. Each tab remembers which text it last wrote to each draft. If it finds any other text
-// there, another tab has changed the draft, and this tab's version goes on as a second one.
+// The draft that this tab has open, and all that the user can do to it. Each piece of work has one draft, which is never
+// empty: emptying the text leaves the draft for an empty page, and a text on an empty page begins another.
 
-import { writeBoard } from "./board.js";
-import { say } from "./dom.js";
-import { present } from "./history.js";
-import { readLink } from "./link.js";
-import { LEAST_WORK, fullness, hasLostMost, sharedEnds } from "./loss.js";
-import { forgetDrafts, isDraft, keepDraft, keptDraft, keptDrafts } from "./shelf.js";
-import { keptLink, read, write } from "./storage.js";
+import { edited, stepped } from "./history.js";
+import { isDraft, keptDrafts, onDraftsChanged, replaceDrafts } from "./shelf.js";
+import { read, write } from "./storage.js";
 
-/** @import { Board } from "./board.js" */
-/** @import { History } from "./history.js" */
+/** @import { Draft } from "./shelf.js" */
 
-/**
- * `limit` is the text of the limit's field, and `chosen` the index of the board that is shown. `isDrawn` means that
- * the user has drawn the board, and typed none of its text. A board from a link or from "New board" `isPristine`
- * until it is changed, and is not stored. `name` is that of the file, and `fullest` an earlier text that held more.
- * A version that was kept from loss has the id of its `source`.
- * @typedef {{ id: string, text: string, limit: string, chosen: number, isDrawn?: boolean, isPristine?: boolean,
- *   name?: string, fullest?: string, source?: string }} Draft
- */
+const MAX_LOOSE_DRAFTS = 20;
 
-/** Across a reload, a tab keeps this many characters of the states before and after the present one. */
-const MAX_HISTORY_TEXT = 500_000;
+/** Loose drafts last only as long as their tab, for Undo and for Back. */
+let loose = [read("sessionStorage", "loose-drafts")].flat().filter(isDraft);
+
+/** @type {Draft} */
+let open;
 
 /**
- * For each draft, the checksum of the text that this tab last wrote to it or opened from it.
- * @type {Map<string, number>}
+ * Undo goes on from the start of a piece of work to the previous one. These are the ones that it has left, for Redo.
+ * @type {string[]}
  */
-let lastSeen = new Map();
+let left = [];
+
+/**
+ * Changes with the same cause, such as the squares of one drag, are one step. It is taken from the `base`, or else it
+ * has begun the draft.
+ * @type {{ cause?: unknown, base?: Draft }}
+ */
+let step = {};
+
+let listener = () => {};
 
 /** @returns {string} */
 function newId() {
@@ -37,148 +36,153 @@ function newId() {
 }
 
 /**
- * @param {Board} board
- * @param {number} [limit]
+ * @param {string} [work]
  * @returns {Draft}
  */
-export function draftOf(board, limit) {
-  return { ...blankDraft(), text: writeBoard(board), limit: String(limit ?? ""), isDrawn: true, isPristine: true };
-}
-
-/** @returns {Draft} */
-export function blankDraft() {
-  return { id: newId(), text: "", limit: "", chosen: 0, isDrawn: false, isPristine: false, name: undefined, source: undefined };
+function emptyPage(work = newId()) {
+  return { id: newId(), work, text: "", limit: "", chosen: 0, isLoose: true, time: Date.now(), undo: [], redo: [] };
 }
 
 /**
- * This tab's history, or else one that starts from the latest draft.
- * @returns {History<Draft>}
+ * A version, or else the one that has taken its place.
+ * @param {{ id?: string, work?: string }} wanted
+ * @returns {Draft | undefined}
  */
-export function loadHistory() {
-  // The storage's first layout kept its one draft as a link, which the view's next link replaces.
-  const old = readLink(keptLink("solve"));
-  if (old?.board) store({ ...draftOf(old.board, old.limit), isPristine: false });
-  const { states, at, seen } = Object(read("sessionStorage", "history"));
-  if (!Array.isArray(states) || !states.every(isDraft) || !states[at]) return { states: [{ ...(keptDrafts()[0] ?? blankDraft()), fullest: undefined }], at: 0 };
-  lastSeen = new Map(Array.isArray(seen) ? seen.filter(Array.isArray).map(([id, sum]) => [id, sum]) : []);
-  return { states, at };
+export function findDraft({ id, work }) {
+  const drafts = [...keptDrafts(), ...loose];
+  return drafts.find((draft) => draft.id === id) ?? drafts.find((draft) => draft.work === work);
 }
 
 /**
- * Saves the present draft and the tab's history. In the history that it gives, that draft may have another id.
- * @param {History<Draft>} history
- * @returns {History<Draft>}
+ * A tab starts with the draft that it had open, or else with the one that was last open in any tab.
+ * @returns {Draft}
  */
-export function saveHistory(history) {
-  const saved = isChangedElsewhere(present(history)) ? separated(history, present(history).id) : history;
-  const draft = present(saved);
-  saveDraft(draft);
-  const before = fitting(saved.states.slice(0, saved.at).reverse()).reverse();
-  const states = [...before, draft, ...fitting(saved.states.slice(saved.at + 1))];
-  const seen = [...lastSeen].filter(([id]) => states.some((state) => state.id === id));
-  // If the history does not fit in the storage, remove the older one there. Otherwise a reload would bring that back.
-  if (!write("sessionStorage", "history", { states, at: before.length, seen })) write("sessionStorage", "history", null);
-  return saved;
-}
-
-/** @param {Draft} draft */
-function saveDraft(draft) {
-  const kept = keptDraft(draft.id);
-  const sum = checksum(draft.text);
-  // A draft that was deleted comes back only if its text is changed.
-  const isDeleted = !kept && lastSeen.get(draft.id) === sum;
-  lastSeen.set(draft.id, sum);
-  const isSame = kept?.text === draft.text && kept.limit === draft.limit && kept.chosen === draft.chosen && kept.name === draft.name;
-  if (isDeleted || isSame) return;
-  const fullest = kept && keepLostVersions(kept, draft.text);
-  if (draft.isPristine || draft.text.trim().length < LEAST_WORK) forgetDrafts([draft.id]);
-  else store({ ...draft, fullest });
+export function present() {
+  if (open) return open;
+  const places = [read("sessionStorage", "open-draft"), read("localStorage", "last-draft")].map(Object);
+  const place = places.find(findDraft);
+  left = Array.isArray(place?.left) ? place.left : [];
+  return (open = findDraft(place ?? {}) ?? keptDrafts()[0] ?? emptyPage());
 }
 
 /**
- * Before a stored draft gives way to `text`, makes a draft of its latest and of its fullest version, if `text` has lost
- * most of that. Gives the fullest version if that must still be remembered.
- * @param {Draft} kept
- * @param {string} text
- * @returns {string | undefined}
+ * Opens a draft as it is. If it is gone, an empty page stands in for it.
+ * @param {{ id?: string, work?: string }} wanted
+ * @param {string[]} [stillLeft]
  */
-function keepLostVersions(kept, text) {
-  const { id, fullest = kept.text } = kept;
-  for (const version of new Set([kept.text, fullest])) {
-    // A text that is deleted bit by bit loses most of itself again and again. Its first version covers the later ones.
-    const covers = (/** @type {Draft} */ other) => other.source === id && sharedEnds(other.text, version) === version;
-    if (hasLostMost(version, text) && !keptDrafts().some(covers)) store({ ...kept, id: newId(), source: id, text: version, fullest: undefined });
-  }
-  const isFuller = (fullness(fullest).marks - fullness(text).marks || fullest.length - text.length) > 0;
-  return isFuller && !hasLostMost(fullest, text) ? fullest : undefined;
-}
-
-/** @param {Draft} draft */
-async function store(draft) {
-  if (!(await keepDraft({ ...draft, time: Date.now() }))) say("notice", "The browser would not store this draft, so keep a copy of your own.");
+export function openDraft(wanted, stillLeft = []) {
+  open = findDraft(wanted) ?? emptyPage(wanted.work);
+  left = stillLeft;
+  step = {};
+  const place = { id: open.id, work: open.work, left };
+  write("sessionStorage", "open-draft", place);
+  if (!open.isLoose) write("localStorage", "last-draft", place);
+  listener();
 }
 
 /**
- * Whether saving this draft would write over another tab's work.
+ * Stores a new version of the open draft, or the first of a new one.
  * @param {Draft} draft
+ * @returns {Draft}
+ */
+function stored(draft) {
+  const next = { ...draft, id: newId() };
+  loose = [...(next.isLoose ? [next] : []), ...loose.filter(({ work }) => work !== next.work)].slice(0, MAX_LOOSE_DRAFTS);
+  write("sessionStorage", "loose-drafts", loose);
+  replaceDrafts(next.work === open.work ? [open.id] : [], next.isLoose ? [] : [next]);
+  return next;
+}
+
+/** @returns {string} A limit that was typed on an empty page stays for the text that comes. */
+function limitToKeep() {
+  return open.text.trim() ? "" : open.limit;
+}
+
+/**
+ * Begins a piece of work.
+ * @param {Partial<Draft> & { text: string }} fields
+ * @param {unknown} [cause]
+ */
+export function begin(fields, cause) {
+  openDraft(stored({ ...emptyPage(), previous: open.work, limit: limitToKeep(), isLoose: !fields.text.trim(), ...fields }));
+  step = { cause };
+}
+
+/**
+ * Opens the draft that has a file's text, or else begins one.
+ * @param {string} file
+ * @param {string} [name]
+ */
+export function openText(file, name) {
+  const text = file.replace(/\r\n?/g, "\n");
+  const limit = limitToKeep();
+  const equal = [open, ...keptDrafts()].find((draft) => !draft.isLoose && draft.text === text);
+  if (!equal) return begin({ text, name });
+  openDraft(equal);
+  if (name && name !== equal.name) amend({ name });
+  if (limit) change({ limit });
+}
+
+/**
+ * Changes the text or the limit, as a step that can be undone.
+ * @param {Partial<Draft>} fields
+ * @param {unknown} [cause]
+ */
+export function change(fields, cause) {
+  const { text = open.text, limit = open.limit } = fields;
+  if (text === open.text && limit === open.limit) return;
+  if (!open.text.trim()) return text.trim() ? begin({ ...fields, text }, cause) : amend(fields);
+  const base = cause && cause === step.cause ? step.base : open;
+  if (!text.trim()) {
+    // A text that was deleted letter by letter stays as it was before the first of them.
+    if (base && base !== open) stored(base);
+    return begin({ text });
+  }
+  const changed = { ...fields, isLoose: false, time: Date.now() };
+  openDraft(stored(base ? edited(base, changed) : { ...open, ...changed }));
+  step = { cause, base };
+}
+
+/**
+ * Changes the open draft, and makes no step of that.
+ * @param {Partial<Draft>} fields
+ */
+export function amend(fields) {
+  openDraft(stored({ ...open, ...fields }), left);
+}
+
+/**
+ * @param {"undo" | "redo"} way
  * @returns {boolean}
  */
-export function isChangedElsewhere({ id, text }) {
-  const kept = keptDraft(id);
-  return kept !== undefined && kept.text !== text && checksum(kept.text) !== lastSeen.get(id);
+export function canGo(way) {
+  return open[way].length > 0 || Boolean(way === "undo" ? open.previous : left.length);
+}
+
+/** @param {"undo" | "redo"} way */
+export function go(way) {
+  if (open[way].length) amend(stepped(open, way));
+  else if (way === "undo" && open.previous) openDraft({ work: open.previous }, [...left, open.work]);
+  else if (way === "redo" && left.length) openDraft({ work: left.at(-1) }, left.slice(0, -1));
+}
+
+/** @param {string[]} ids */
+export function forget(ids) {
+  replaceDrafts(ids, []);
+  openDraft(open);
 }
 
 /**
- * Gives a draft a new id in every state of the history. After that, neither an edit nor an undo in this tab can
- * overwrite the stored draft with the old id.
- * @param {History<Draft>} history
- * @param {string} id
- * @returns {History<Draft>}
+ * Calls `newListener` after each change to the open draft or to the stored ones. This tab follows what others store.
+ * @param {() => void} newListener
  */
-function separated({ states, at }, id) {
-  const ownId = newId();
-  return { states: states.map((state) => (state.id === id ? { ...state, id: ownId } : state)), at };
-}
-
-/**
- * Makes a history ready to go on with a draft as it is stored now.
- * @param {History<Draft>} history
- * @param {Draft} kept
- * @returns {History<Draft>}
- */
-export function readyToOpen(history, kept) {
-  return lastSeen.get(kept.id) === checksum(kept.text) ? history : separated(history, kept.id);
-}
-
-/**
- * Takes deleted drafts out of a history, so that no undo or reload brings them back.
- * @param {History<Draft>} history
- * @param {string[]} ids
- * @returns {History<Draft>}
- */
-export function without({ states, at }, ids) {
-  const isLeft = (/** @type {Draft} */ { id }) => !ids.includes(id);
-  const before = states.slice(0, at).filter(isLeft);
-  const open = isLeft(states[at]) ? states[at] : blankDraft();
-  return { states: [...before, open, ...states.slice(at + 1).filter(isLeft)], at: before.length };
-}
-
-/**
- * The 32-bit FNV-1a hash.
- * @param {string} text
- * @returns {number}
- */
-function checksum(text) {
-  let sum = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) sum = Math.imul(sum ^ text.charCodeAt(index), 0x01000193);
-  return sum;
-}
-
-/**
- * @param {Draft[]} drafts
- * @returns {Draft[]}
- */
-function fitting(drafts) {
-  let room = MAX_HISTORY_TEXT;
-  return drafts.filter(({ text }) => (room -= text.length) >= 0);
+export function onDraftChanged(newListener) {
+  listener = newListener;
+  onDraftsChanged(() => {
+    if (!open) return;
+    const latest = findDraft(open) ?? (open.isLoose ? open : emptyPage());
+    if (latest !== open) step = {};
+    open = latest;
+    listener();
+  });
 }

@@ -1,6 +1,6 @@
 // The board that the solver shows, and the pointer, keys and fields that change it.
 
-import { BLOCK, ICE, indexOf, resized, squaresBetween, withCell } from "./board.js";
+import { BLOCK, ICE, indexOf, position, resized, squaresBetween, withCell } from "./board.js";
 import { find, part, say } from "./dom.js";
 import { draw, squareAt } from "./drawing.js";
 import { MOVES, arrowKey } from "./gestures.js";
@@ -68,7 +68,9 @@ function chosenTool() {
 function beginStroke(square, isTouch) {
   const tool = chosenTool();
   if (!square || tool === LOOK) return;
-  const paint = tool === BLOCK && shown.board.cells[indexOf(shown.board, square)] === BLOCK ? ICE : tool;
+  // A block that the throws shown have broken looks like ice, so a click puts it back into view.
+  const { blocks } = position(shown.board, shown.route.slice(0, shown.thrown));
+  const paint = tool === BLOCK && blocks.some(({ row, column }) => row === square.row && column === square.column) ? ICE : tool;
   stroke = { paint, before: shown.board, board: shown.board, isTouch };
   cursor = square;
   paintTo(square);
@@ -128,7 +130,6 @@ if (matchMedia("(pointer: coarse)").matches) lookUnlessPicked();
 part("tools").onclick = () => {
   hasPickedTool = true;
   svg.classList.toggle("looking", chosenTool() === LOOK);
-  say("notice", "");
 };
 svg.onpointerdown = (event) => {
   const isTouch = event.pointerType === "touch";

@@ -2,7 +2,7 @@
 // so it outlives any upgrade of the server.
 
 import { fromCode, toCode } from "./board.js";
-import { keepLink, read, write } from "./storage.js";
+import { readMap, write } from "./storage.js";
 
 /** @import { Board } from "./board.js" */
 
@@ -27,16 +27,9 @@ let timer = 0;
  */
 let knownAddress = location.hash;
 
-/**
- * A reload can bring back the address from before its latest change, so that address is not trusted. This is true
- * from a reload until the address next changes.
- */
-let isReloaded = performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "reload");
-
 addEventListener("hashchange", () => {
   knownAddress = location.hash;
   clearTimeout(timer);
-  isReloaded = false;
 });
 
 /**
@@ -73,16 +66,6 @@ export function isBroken(hash) {
 }
 
 /**
- * Whether this tab put the solver's link into the address itself, so that it brings nothing new.
- * @param {Link} link
- * @returns {boolean}
- */
-export function isOwnLink(link) {
-  const own = read("sessionStorage", "link.solve");
-  return own === writeLink(link) || (isReloaded && own !== null);
-}
-
-/**
  * Remembers the view, and shows where it stands in the address, unless the other view is open by now.
  * The browser's history also gets the `subject`, which names the draft or the game. So Back leads to the whole draft,
  * and not only to its board.
@@ -91,9 +74,10 @@ export function isOwnLink(link) {
  */
 export function showLink(link, subject) {
   if (document.getElementById(link.view)?.hidden) return;
-  // Only the view is remembered. On the next visit, the solver opens its latest draft, and the game the player's
-  // place.
-  keepLink(link.view, writeLink({ view: link.view }));
+  // Only the view is remembered. On the next visit, the solver opens the draft that was last open, and the game the
+  // player's place.
+  const plain = writeLink({ view: link.view });
+  write("localStorage", "links", [...readMap("links").set(link.view, plain).set("either", plain)]);
   clearTimeout(timer);
   const wait = pausedUntil - performance.now() - (subject === subjectOfAddress() ? 0 : HURRY_MS);
   if (wait > 0) timer = setTimeout(changeAddress, wait, link, subject);
@@ -123,7 +107,6 @@ export function subjectOfAddress() {
  */
 function changeAddress(link, subject) {
   if (location.hash !== knownAddress) return;
-  write("sessionStorage", `link.${link.view}`, writeLink(link));
   if (writeLink(link) === location.hash && subject === subjectOfAddress()) return;
   pausedUntil = Math.max(pausedUntil, performance.now()) + ADDRESS_PAUSE_MS;
   history.replaceState({ draftId: subject }, "", writeLink(link));

@@ -1,161 +1,119 @@
-// Where the drafts are stored. They share `localStorage` with the game, so they may use only a part of it, and a
-// win always has room. Drafts that do not fit go to the shelf, which is a store in IndexedDB.
+// Where the drafts are stored: in IndexedDB, with a copy in memory, so that reading one never has to wait.
+//
+// A record never changes. An edit deletes the version that it started from, and adds one with a new id. So no tab can
+// write over another's work, and if two tabs edit the same version, both of their drafts stay.
 
-import { keysFrom, read, remove, sizeOf, tryWrite, write } from "./storage.js";
+import { say } from "./dom.js";
 
-/** @import { Draft } from "./drafts.js" */
-
-/** @typedef {Draft & { time: number }} KeptDraft */
-
-const KEY = "draft.";
-
-/** IndexedDB has no event for another tab's change, so a tab that changes the shelf also writes this key. */
-const SHELF_CHANGED = "shelf";
-
-/** The characters that drafts may take in `localStorage`. Safari gives a site 2.6 million, and other browsers more. */
-const MAX_CHARACTERS = 1_500_000;
+/** @import { Patch } from "./history.js" */
 
 /**
- * A copy of the shelf, so that reading a draft never has to wait.
- * @type {Map<string, KeptDraft>}
+ * `id` names one version, and `work` all the versions of a piece of work. `previous` is the work that was open when this
+ * one began. `limit` is the text of the limit's field, `chosen` the index of the board that is shown, and `name` that of
+ * the file. `isDrawn` means that the user has typed none of the text. A draft that `isLoose` holds no work yet: it is an
+ * empty page, or an unchanged board from a link or from "New board".
+ * @typedef {{ id: string, work: string, previous?: string, text: string, limit: string, chosen: number, name?: string,
+ *   isDrawn?: boolean, isLoose?: boolean, time: number, undo: Patch[], redo: Patch[] }} Draft
  */
-let shelved = new Map();
 
-/** The changes that this tab has made to the shelf. */
-let changes = 0;
+/** @type {Map<string, any>} */
+let records = new Map();
 
-/** @returns {Promise<IDBDatabase>} */
-function openDatabase() {
-  return new Promise((resolve, reject) => {
-    const opening = indexedDB.open("curling.v1");
-    opening.onupgradeneeded = () => opening.result.createObjectStore("drafts", { keyPath: "id" });
-    opening.onsuccess = () => resolve(opening.result);
-    opening.onerror = reject;
-  });
+/**
+ * The changes that the browser has yet to take. A version that is to be deleted has no draft.
+ * @type {Map<string, Draft | undefined>}
+ */
+const pending = new Map();
+
+const otherTabs = new BroadcastChannel("curling.v1.drafts");
+
+/** @type {IDBDatabase | undefined} */
+let database;
+
+/**
+ * A transaction starts at once if it can, so that an edit is stored even if the page closes straight after it.
+ * @param {IDBTransactionMode} mode
+ * @param {(store: IDBObjectStore) => void} work
+ * @returns {Promise<boolean>} Whether the browser did it.
+ */
+async function transact(mode, work) {
+  // Safari drops the connections of a tab in the background, so a second try gets a new one.
+  for (let tries = 0; tries < 2; tries++) {
+    try {
+      database ??= await /** @type {Promise<IDBDatabase>} */ (new Promise((resolve, reject) => {
+        const opening = indexedDB.open("curling.v1");
+        opening.onupgradeneeded = () => opening.result.createObjectStore("drafts", { keyPath: "id" });
+        Object.assign(opening, { onsuccess: () => resolve(opening.result), onerror: reject });
+      }));
+      const transaction = database.transaction("drafts", mode);
+      work(transaction.objectStore("drafts"));
+      if (mode === "readwrite") transaction.commit();
+      await new Promise((resolve, reject) => Object.assign(transaction, { oncomplete: resolve, onabort: reject }));
+      return true;
+    } catch {
+      database = undefined;
+    }
+  }
+  return false;
 }
 
 /**
- * Runs one transaction, and gives nothing if the browser refuses it. Each has a connection of its own, because Safari
- * drops the connections of a tab in the background.
- * @template T
- * @param {"readonly" | "readwrite"} mode
- * @param {(store: IDBObjectStore) => T} work
- * @returns {Promise<T | undefined>}
+ * Brings the copy in memory up to date.
+ * @returns {Promise<any[]>} The records, some of which may be in an earlier layout.
  */
-async function onShelf(mode, work) {
-  try {
-    const database = await openDatabase();
-    const transaction = database.transaction("drafts", mode);
-    // This waits for the transaction to end.
-    database.close();
-    const result = work(transaction.objectStore("drafts"));
-    await new Promise((resolve, reject) => Object.assign(transaction, { oncomplete: resolve, onabort: reject }));
-    if (mode === "readwrite") write("localStorage", SHELF_CHANGED, Math.random());
-    return result;
-  } catch {
-    return undefined;
-  }
+export async function readShelf() {
+  /** @type {typeof records} */
+  const found = new Map();
+  const isRead = await transact("readonly", (store) => {
+    const ids = store.getAllKeys();
+    ids.onsuccess = () => ids.result.map(String).forEach((id) => {
+      if (records.has(id)) return found.set(id, records.get(id));
+      const request = store.get(id);
+      request.onsuccess = () => found.set(id, request.result);
+    });
+  });
+  if (isRead) records = new Map([...found, ...pending].filter(([, record]) => record));
+  return [...records.values()];
 }
 
 /**
  * @param {any} value
- * @returns {value is KeptDraft}
+ * @returns {value is Draft}
  */
 export function isDraft(value) {
-  return [value?.id, value?.text, value?.limit].every((field) => typeof field === "string") && Number.isInteger(value.chosen);
+  return [value?.id, value?.work, value?.text, value?.limit].every((field) => typeof field === "string") && [value.undo, value.redo].every(Array.isArray);
 }
 
-/**
- * @param {string} id
- * @returns {KeptDraft | undefined}
- */
-export function keptDraft(id) {
-  const local = read("localStorage", KEY + id);
-  const other = shelved.get(id);
-  return isDraft(local) && !(other && other.time >= local.time) ? local : other;
-}
-
-/**
- * Every draft, the latest first.
- * @returns {KeptDraft[]}
- */
+/** @returns {Draft[]} Every draft, the latest first. */
 export function keptDrafts() {
-  const ids = new Set([...keysFrom(KEY).map((key) => key.slice(KEY.length)), ...shelved.keys()]);
-  return [...ids].flatMap((id) => keptDraft(id) ?? []).sort((one, other) => other.time - one.time);
+  return [...records.values()].filter(isDraft).sort((one, other) => other.time - one.time);
 }
 
 /**
- * @param {KeptDraft} draft
- * @returns {Promise<boolean>} Whether the browser took it. `keptDraft` gives it at once either way.
+ * `keptDrafts` has the change at once. If the browser refuses it, the next change tries it again.
+ * @param {string[]} oldIds
+ * @param {Draft[]} drafts
+ * @returns {Promise<boolean>} Whether the browser took it.
  */
-export async function keepDraft(draft) {
-  const others = keysFrom(KEY).filter((key) => key !== KEY + draft.id);
-  const fits = sizeOf(others) + JSON.stringify(draft).length <= MAX_CHARACTERS;
-  if (!fits || !tryWrite("localStorage", KEY + draft.id, draft)) return shelve([draft]);
-  unshelve([draft.id]);
-  return true;
-}
-
-/** @param {string[]} ids */
-export function forgetDrafts(ids) {
-  for (const id of ids) remove(KEY + id);
-  unshelve(ids);
-}
-
-/**
- * A draft leaves `localStorage` only once the shelf has it.
- * @param {KeptDraft[]} drafts
- * @returns {Promise<boolean>}
- */
-async function shelve(drafts) {
-  changes++;
-  for (const draft of drafts) shelved.set(draft.id, draft);
-  if (!(await onShelf("readwrite", (store) => drafts.map((draft) => store.put(draft))))) return false;
-  for (const { id } of drafts) {
-    if (keptDraft(id) === shelved.get(id)) remove(KEY + id);
-  }
-  // Tell the other tabs again, because writing this key may have failed while the storage was full.
-  write("localStorage", SHELF_CHANGED, Math.random());
-  return true;
-}
-
-/** @param {string[]} ids */
-function unshelve(ids) {
-  const removed = ids.filter((id) => shelved.delete(id));
-  if (!removed.length) return;
-  changes++;
-  onShelf("readwrite", (store) => removed.map((id) => store.delete(id)));
+export async function replaceDrafts(oldIds, drafts) {
+  for (const id of oldIds) if (records.delete(id)) pending.set(id, undefined);
+  for (const draft of drafts) [records, pending].forEach((map) => map.set(draft.id, draft));
+  if (!pending.size) return true;
+  let changes = [...pending];
+  const isStored = await transact("readwrite", (store) => {
+    changes = [...pending];
+    for (const [id, draft] of changes) void (draft ? store.put(draft) : store.delete(id));
+  });
+  if (!isStored) say("notice", "The browser would not store this draft, so keep a copy of your own.");
+  for (const [id, draft] of isStored ? changes : []) if (pending.get(id) === draft) pending.delete(id);
+  otherTabs.postMessage("");
+  return isStored;
 }
 
 /**
- * Whether `openShelf` has anything to do. Most browsers never need the shelf, and their page does not wait for it.
- * @returns {boolean}
- */
-export function needsShelf() {
-  return keysFrom(SHELF_CHANGED).length > 0 || sizeOf(keysFrom(KEY)) > MAX_CHARACTERS;
-}
-
-/**
- * Reads the shelf. The storage's second layout let drafts fill `localStorage`, and this moves those to the shelf.
- * @returns {Promise<void>}
- */
-export async function openShelf() {
-  const changesBefore = changes;
-  const request = await onShelf("readonly", (store) => store.getAll());
-  // What was read is out of date if this tab has changed the shelf meanwhile.
-  if (changes !== changesBefore) return openShelf();
-  if (!request) return;
-  shelved = new Map(request.result.filter(isDraft).map((draft) => [draft.id, draft]));
-  if (sizeOf(keysFrom(KEY)) > MAX_CHARACTERS) await shelve(keptDrafts().filter((draft) => draft !== shelved.get(draft.id)));
-}
-
-/**
- * Calls `listener` whenever another tab has changed or deleted a draft.
+ * Calls `listener` whenever another tab may have changed a draft. A tab that was frozen has missed their messages.
  * @param {() => void} listener
  */
 export function onDraftsChanged(listener) {
-  addEventListener("storage", ({ key }) => {
-    if (key?.endsWith(SHELF_CHANGED)) openShelf().then(listener);
-    else if (key?.includes(KEY)) listener();
-  });
+  otherTabs.onmessage = document.onvisibilitychange = () => readShelf().then(listener);
 }

@@ -49,7 +49,7 @@ function goTo(wanted) {
 }
 
 /** @param {number} thrown */
-function stopAt(thrown) {
+export function stopAt(thrown) {
   clearInterval(film);
   film = undefined;
   say("watch", shown?.details?.values && shown.details.route ? `Watch ${count(Number(slider.max), "throw")}` : "Watch");

@@ -11,7 +11,7 @@ const unsaved = new Map();
 /**
  * @param {"localStorage" | "sessionStorage"} store
  * @param {string} key
- * @returns {unknown}
+ * @returns {any}
  */
 export function read(store, key) {
   try {
@@ -22,41 +22,21 @@ export function read(store, key) {
 }
 
 /**
+ * `read` gives the value until the page is closed, even if the browser refused it.
  * @param {"localStorage" | "sessionStorage"} store
  * @param {string} key
  * @param {unknown} value
  * @returns {boolean} Whether the browser took it.
  */
-export function tryWrite(store, key, value) {
+export function write(store, key, value) {
   try {
     window[store].setItem(PREFIX + key, JSON.stringify(value));
+    unsaved.delete(key);
     return true;
   } catch {
+    unsaved.set(key, value);
     return false;
   }
-}
-
-/**
- * Like `tryWrite`, but `read` gives the value until the page is closed, even if the browser refused it.
- * @param {"localStorage" | "sessionStorage"} store
- * @param {string} key
- * @param {unknown} value
- * @returns {boolean}
- */
-export function write(store, key, value) {
-  const isSaved = tryWrite(store, key, value);
-  if (isSaved) unsaved.delete(key);
-  else unsaved.set(key, value);
-  return isSaved;
-}
-
-/**
- * The characters that these keys take in lasting storage, which must have listed them.
- * @param {string[]} keys
- * @returns {number}
- */
-export function sizeOf(keys) {
-  return keys.reduce((size, key) => size + (localStorage.getItem(PREFIX + key)?.length ?? 0), 0);
 }
 
 /** @param {string} key */
@@ -97,27 +77,4 @@ export function readMap(key) {
 export function keptToken() {
   const token = read("sessionStorage", "token");
   return typeof token === "string" && /^[ -~]+$/.test(token) ? token : "";
-}
-
-/** @param {string} token */
-export function keepToken(token) {
-  write("sessionStorage", "token", token);
-}
-
-/**
- * The latest link of a view, or of either.
- * @param {"solve" | "play" | "either"} view
- * @returns {string}
- */
-export function keptLink(view) {
-  const link = readMap("links").get(view);
-  return typeof link === "string" ? link : "";
-}
-
-/**
- * @param {"solve" | "play"} view
- * @param {string} link
- */
-export function keepLink(view, link) {
-  write("localStorage", "links", [...readMap("links").set(view, link).set("either", link)]);
 }

@@ -15,9 +15,6 @@ import { writeBoard } from "./board.js";
 /** The server takes no larger request. The rest is room for the JSON around the text. */
 const MAX_TEXT_BYTES = (4 << 20) - 100;
 
-/** The fields of a record that tell of its board's solution, and so are outdated by a change to the board. */
-const LABELS = "throws|route|difficulty";
-
 const EXAMPLE = { width: 9, height: 7, cells: "001000000100103100000100000000000011001000000001110001211000100" };
 
 /**
@@ -38,12 +35,22 @@ export async function readText(text, signal) {
 }
 
 /**
- * An empty text stands for an example, which is there to be drawn on.
- * @param {string} text
- * @returns {Reading | undefined}
+ * A judge file of one board. An empty last row of two squares would be taken for the file's end, unless that follows.
+ * @param {Board} board
+ * @returns {string}
  */
-export function readingOfEmpty(text) {
-  return text.trim() ? undefined : { text, entries: [{ kind: "TEXT_ENTRY_KIND_BOARD", line: 1, lastLine: 1, board: EXAMPLE, maxThrows: JUDGE_LIMIT }] };
+export function fileOf(board) {
+  return writeBoard(board).replace(/\n0 0\n$/, "$&0 0\n");
+}
+
+/**
+ * What the server would make of a judge file of one board. An empty text stands for an example, to be drawn on.
+ * @param {string} text
+ * @param {Board} board
+ * @returns {Reading}
+ */
+export function readingOfOne(text, board = EXAMPLE) {
+  return { text, entries: [{ kind: "TEXT_ENTRY_KIND_BOARD", line: 1, lastLine: 1 + board.height, board, maxThrows: JUDGE_LIMIT }] };
 }
 
 /**
@@ -67,8 +74,8 @@ export function unreadLines({ text, entries, nextLine }) {
 }
 
 /**
- * Writes `board` over the lines of one entry, and leaves all other text as it is. Gives nothing if those
- * lines hold something else that would be lost, or are a table's row whose labels would become untrue.
+ * Writes `board` over the lines of one entry, and leaves all other text as it is. It gives nothing unless those lines
+ * hold just that board, as in a judge file or as plain JSON. Anything more could be lost, or become untrue.
  * @param {Reading} reading
  * @param {TextEntry} entry
  * @param {Board} board
@@ -76,49 +83,18 @@ export function unreadLines({ text, entries, nextLine }) {
  */
 export function withBoard({ text, entries, nextLine }, entry, board) {
   const { line, lastLine = line } = entry;
-  const overlaps = (/** @type {TextEntry} */ other) => other.line <= lastLine && (other.lastLine ?? other.line) >= line;
-  if (nextLine === lastLine || boardsOf({ text, entries }).filter(overlaps).length > 1) return undefined;
-  const lines = (text.trim() ? text : "\n").split("\n");
-  const header = lines.slice(0, line - 1).findLast((above) => /^[^{]*\bcells\b/i.test(above)) ?? "";
-  const written = rewritten(lines.slice(line - 1, lastLine).join("\n"), header, entry, board)?.split("\n");
-  if (!written) return undefined;
+  const { width = 0, height = 0, cells = "" } = entry.board ?? {};
+  const lines = (text.trim() ? text : writeBoard(EXAMPLE)).split("\n");
+  const old = lines.slice(line - 1, lastLine).join("").replace(/\s/g, "");
+  // A row of a table can look like a judge file's board, but then it has no limit.
+  const isJudged = entry.maxThrows === JUDGE_LIMIT && old === `${width}${height}${cells}`;
+  if (!isJudged && old !== JSON.stringify({ width, height, cells })) return undefined;
+  const written = isJudged ? writeBoard(board).trimEnd().split("\n") : [JSON.stringify({ width: board.width, height: board.height, cells: board.cells })];
   const added = written.length - (lastLine - line + 1);
-  lines.splice(line - 1, lastLine - line + 1, ...written);
+  const isLast = !lines.slice(lastLine).some((below) => below.trim());
+  lines.splice(line - 1, lastLine - line + 1, ...(isJudged && isLast ? fileOf(board).trimEnd().split("\n") : written));
   const shift = (/** @type {number | undefined} */ number) => (number && number > lastLine ? number + added : number);
   const changed = { ...entry, lastLine: lastLine + added, board };
   const shifted = (/** @type {TextEntry} */ other) => ({ ...other, line: shift(other.line) ?? 0, lastLine: shift(other.lastLine) });
   return { text: lines.join("\n"), entries: entries.map((other) => (other === entry ? changed : shifted(other))), nextLine: shift(nextLine) };
-}
-
-/**
- * @param {string} text The lines of `entry`.
- * @param {string} header That of the latest table above them, if there is one.
- * @param {TextEntry} entry
- * @param {Board} board
- * @returns {string | undefined}
- */
-function rewritten(text, header, { board: old }, board) {
-  if (/^[\s[,]*\{/.test(text)) return asLevel(text, board);
-  if (!header && !/[^\P{L}e]/iu.test(text)) return writeBoard(board).trimEnd();
-  if (new RegExp(`\\b(${LABELS})`, "i").test(header)) return undefined;
-  // In a table's row, or behind a label, only the cells can be found without a grammar.
-  const parts = old?.width === board.width && old.height === board.height ? text.split(old.cells) : [];
-  return parts.length === 2 ? parts.join(board.cells) : undefined;
-}
-
-/**
- * A level stays JSON, without its labels, and with its other keys as they were written.
- * @param {string} json
- * @param {Board} board
- * @returns {string | undefined}
- */
-function asLevel(json, board) {
-  const label = String.raw`"(${LABELS})"\s*:\s*("[^"]*"|\[[^\]]*\]|[^,}\s]*)`;
-  let level = json.replace(new RegExp(`${label}\\s*,\\s*`, "gi"), "").replace(new RegExp(`,\\s*${label}`, "gi"), "");
-  for (const [key, value] of Object.entries(board)) {
-    const parts = level.split(new RegExp(`("${key}"\\s*:\\s*)[^,}\\n]*`));
-    if (parts.length !== 3) return undefined;
-    level = parts[0] + parts[1] + JSON.stringify(value) + parts[2];
-  }
-  return level;
 }
