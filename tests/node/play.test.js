@@ -152,11 +152,12 @@ test("with the server down or frozen, a level is played and won, and one line of
 test("a late reply about another position is dropped", async (t) => {
   const { page } = await start(t, BOARD);
   const held = [];
-  await page.route("**/Hint", (route) => (route.request().postData().includes("UP") ? held.push(route) : route.continue()));
+  await page.route("**/Hint", (route) => (held.length ? route.continue() : held.push(route)));
   await Promise.all([page.waitForRequest("**/Hint"), press(page, "wh")]);
   await press(page, "zh");
   await shows(page, "Hint: right.");
-  await held[0].continue();
+  // The browser may have given that request up by now.
+  await Promise.allSettled([page.waitForResponse("**/Hint", { timeout: 500 }), held[0].continue()]);
   await press(page, "h");
   assert.deepEqual([await page.textContent("#told"), await page.textContent("#ending")], ["Hint: right.", ""]);
 });
@@ -310,11 +311,14 @@ test("a first visit on a phone shows a large board and a line of rules, and neit
 });
 
 test("a double click or a held Enter on the map opens that level, and no other", async (t) => {
-  const { page } = await start(t, "#v=1&view=play", { viewport: { width: 1280, height: 500 } });
+  const { page } = await start(t, "#v=1&view=play", { viewport: { width: 1280, height: 800 } });
   await winByHints(page);
-  await page.dblclick("#map :nth-child(5)", { delay: 60 });
+  // Once the first click has scrolled back, the pointer is over the row above.
+  await page.evaluate("scrollTo(0, 49)");
+  const tile = await page.locator("#map :nth-child(13)").boundingBox();
+  await page.mouse.dblclick(tile.x + 20, tile.y + 20, { delay: 60 });
   await shows(page, "Throws 0, par");
-  assert.deepEqual([await page.textContent("#stage"), await page.evaluate("document.activeElement.id")], ["Level 5", "stage"]);
+  assert.deepEqual([await page.textContent("#stage"), await page.locator("#map :focus").count()], ["Level 13", 0]);
   await page.focus("#map :nth-child(1)");
   await page.keyboard.down("Enter");
   await shows(page, "Play again?");

@@ -12,7 +12,7 @@ export const ICE = "0";
 export const BLOCK = "1";
 export const START = "2";
 export const GOAL = "3";
-export const MAX_SIDE = 64;
+const MAX_SIDE = 64;
 
 /**
  * @param {WireSquare} square

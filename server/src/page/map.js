@@ -6,6 +6,8 @@ import { MOVES, arrowKey } from "./gestures.js";
 import { keptBoard, keptGame, keptLevels, keptPlace, resultOf } from "./progress.js";
 import { count } from "./words.js";
 
+const DOUBLE_CLICK = { ms: 500, pixels: 16 };
+
 /** @param {number | undefined} open The level that is being played. */
 export function showMap(open) {
   const climb = Array.from({ length: TOP_LEVEL }, (_, index) => index + 1);
@@ -48,22 +50,21 @@ function showStage() {
 
 /** @param {(level: number) => void} listener */
 export function onLevelChosen(listener) {
-  part("map").onclick = ({ target }) => {
-    if (!(target instanceof HTMLButtonElement)) return;
+  let first = { timeStamp: -Infinity, x: 0, y: 0 };
+  part("map").onclick = (event) => {
+    if (!(event.target instanceof HTMLButtonElement)) return;
+    first = event;
     showStage();
-    listener(Number(target.textContent));
+    listener(Number(event.target.textContent));
   };
-}
-
-// A click on a level scrolls the page. So the second click of a double one would hit something else, and is dropped.
-let wasClickOnMap = false;
-for (const kind of /** @type {const} */ (["mousedown", "click"])) {
-  addEventListener(kind, (event) => {
-    if (event.detail <= 1) wasClickOnMap = event.target instanceof Node && part("map").contains(event.target);
-    if (event.detail <= 1 || !wasClickOnMap) return;
+  // A click on a level scrolls the page. So a second click or tap on the same spot would hit something else.
+  const dropSecond = (/** @type {MouseEvent} */ event) => {
+    const isNear = Math.hypot(event.x - first.x, event.y - first.y) < DOUBLE_CLICK.pixels;
+    if (!event.detail || !isNear || event.timeStamp - first.timeStamp > DOUBLE_CLICK.ms) return;
     event.preventDefault();
     event.stopPropagation();
-  }, { capture: true });
+  };
+  for (const kind of /** @type {const} */ (["mousedown", "click"])) addEventListener(kind, dropSecond, { capture: true });
 }
 
 part("map").onkeydown = (event) => {
