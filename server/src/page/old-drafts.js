@@ -20,6 +20,6 @@ export async function migrateDrafts() {
     return edited({ id: `moved-${id}`, work: id, text: fullest, limit, chosen, name, isDrawn, time, undo: [], redo: [] }, { text });
   });
   if (!(await replaceDrafts(shelved.map(({ id }) => id), drafts))) return;
-  [...keys, "shelf"].forEach(remove);
+  [...keys, ...keysFrom("shelf")].forEach(remove);
   if (board && links.delete("solve")) write("localStorage", "links", [...links]);
 }

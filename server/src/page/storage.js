@@ -39,10 +39,9 @@ export function write(store, key, value) {
   }
 }
 
-/** @param {string} key */
+/** @param {string} key One that `keysFrom` has given. */
 export function remove(key) {
-  unsaved.delete(key);
-  if (keysFrom(key).length) localStorage.removeItem(PREFIX + key);
+  localStorage.removeItem(PREFIX + key);
 }
 
 /**
