@@ -7,11 +7,11 @@
 
 mod request;
 mod response;
+mod rounds;
 #[cfg(test)]
 mod tests;
 mod turns;
 
-use std::future::poll_fn;
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::task::Poll;
 use std::time::{Duration, Instant};
@@ -25,6 +25,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::body::Body;
 
 use self::request::{OpenRequests, RequestBody};
+use self::rounds::poll_in_rounds;
 use self::turns::{InTurns, Turn};
 use super::HEAD_BUFFER;
 use crate::{limits::STREAM_WINDOW, peer::Resettable};
@@ -82,7 +83,7 @@ pub(super) async fn serve<Answer: Future<Output = Response<Body>> + Send + 'stat
             }
         })
     };
-    poll_fn(|task| {
+    poll_in_rounds(|task| {
         // The pings end only with the connection, which is noticed below.
         let _ = pings.poll_unpin(task);
         if should_leave.poll_unpin(task).is_ready() {

@@ -91,3 +91,15 @@ async fn a_peer_that_never_reads_its_socket_is_soon_read_no_further() {
     tokio::time::timeout(Duration::from_secs(1), theirs.write_all(&bytes)).await.unwrap_err();
     assert!((1..500).contains(&answered.load(Relaxed)), "{answered:?}");
 }
+
+#[test]
+fn a_future_that_keeps_waking_itself_gets_a_few_rounds_and_then_gives_way() {
+    let mut rounds = 0;
+    let restless = super::poll_in_rounds(|task| {
+        rounds += 1;
+        task.waker().wake_by_ref();
+        std::task::Poll::<()>::Pending
+    });
+    assert_eq!(futures_util::FutureExt::now_or_never(restless), None);
+    assert_eq!(rounds, 3);
+}
