@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { draftRows, keptTexts, openPage, openTab, paste, retype, settled, shows, squareAt, startServer, textOf } from "./browser.js";
+import { IS_FIREFOX, draftRows, keptTexts, openPage, openTab, paste, retype, settled, shows, squareAt, startServer, textOf } from "./browser.js";
 
 async function start(t) {
   const { url } = await startServer(t);
@@ -111,6 +111,17 @@ test("a large draft is stored although localStorage is full, and a browser that 
   await paste(page, "2 1 32", "#verdict");
   await shows(page, "would not store this draft");
   assert.ok(String(await kept()) === file);
+});
+
+test("a word that a phone's keyboard composes is one piece of work", { skip: IS_FIREFOX && "its driver cannot compose" }, async (t) => {
+  const { page, kept } = await start(t);
+  const keyboard = await page.context().newCDPSession(page);
+  for (const word of ["Title", "Other"]) {
+    await page.press("#text", "Control+a");
+    for (let end = 1; end <= word.length; end++) await keyboard.send("Input.imeSetComposition", { text: word.slice(0, end), selectionStart: end, selectionEnd: end });
+    await keyboard.send("Input.insertText", { text: word });
+  }
+  assert.deepEqual(await kept(), ["Other", "Title"]);
 });
 
 test("Undo leaves the caret at the change", async (t) => {

@@ -12,11 +12,8 @@ export const limitField = find("limit", HTMLInputElement);
 /** What the text box holds. Asking the box would copy a large file each time. */
 let shownText = "";
 
-/** The input that the box is about to get. One insertion may come as several events, which then have one `cause`. */
-let input = { cause: {}, inputType: "", replacesAll: false };
-
-/** Where the last input left the caret. */
-let caret = 0;
+/** The input that the box is about to get, and where the last one left the caret. One insertion may come as several events. */
+let input = { cause: {}, inputType: "", replacesAll: false, caret: 0 };
 
 export function showFields() {
   const { text, limit } = present();
@@ -36,16 +33,17 @@ function isAllSelected() {
   return !shownText.slice(0, textField.selectionStart).trim() && !shownText.slice(textField.selectionEnd).trim();
 }
 
-textField.onbeforeinput = ({ inputType }) => {
-  // Letters that are typed or deleted in one place make one step.
-  const goesOn = inputType === input.inputType && /Text$|Backward$|Forward$/.test(inputType) && textField.selectionStart === caret && textField.selectionEnd === caret;
-  input = { cause: goesOn ? input.cause : {}, inputType, replacesAll: isAllSelected() && shownText.trim() !== "" };
+textField.addEventListener("compositionstart", () => (input.inputType = ""));
+textField.onbeforeinput = ({ inputType, isComposing }) => {
+  // Letters that are typed or deleted in one place make one step. A phone's keyboard replaces its word with each letter.
+  const isAtCaret = textField.selectionStart === input.caret && textField.selectionEnd === input.caret;
+  const goesOn = inputType === input.inputType && (isComposing || (isAtCaret && /Text$|Backward$|Forward$/.test(inputType)));
+  input = { ...input, cause: goesOn ? input.cause : {}, inputType, replacesAll: !goesOn && isAllSelected() && shownText.trim() !== "" };
 };
 textField.oninput = () => {
   const { cause, replacesAll } = input;
-  input.replacesAll = false;
+  input = { ...input, replacesAll: false, caret: textField.selectionEnd };
   shownText = textField.value;
-  caret = textField.selectionEnd;
   if (replacesAll) begin({ text: shownText }, cause);
   else change({ text: shownText, isDrawn: false }, cause);
 };
